@@ -1,0 +1,1 @@
+"""Hierarchical Bayesian models of choices, confidence and response times."""

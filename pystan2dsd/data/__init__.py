@@ -1,0 +1,1 @@
+"""From the files that labs have to one tidy table of trials."""

@@ -1,0 +1,56 @@
+"""The tidy trials that every model is fitted to, and the record of how they were read."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What was understood. Only JSON types, because a saved fit stores it."""
+
+    sources: list[str] = field(default_factory=list)
+    """File names, without their folders."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The file's column for each role, such as {"rating": "Confidence"}."""
+    coding: Literal["stimulus", "accuracy", "response"] = "stimulus"
+    """`accuracy`: response +1 means correct and s ≥ 0. `response`: no right answer is known, and s = 1."""
+    labels: list[str] = field(default_factory=lambda: ["-1", "+1"])
+    """The file's labels for responses −1 and +1."""
+    n_ratings: int = 0
+    """Levels on the rating scale, used or not; 0 without ratings."""
+    binning: Literal["levels", "quantile", "pooled", "equal"] = "levels"
+    rating_labels: list[str] = field(default_factory=list)
+    """The file's value for each level, where ratings were not binned."""
+    bin_edges: dict[str, list[float]] = field(default_factory=dict)
+    """Each participant's inner edges, where ratings were binned."""
+    simultaneous: bool = False
+    """Whether the time column's name says that choice and confidence were one response."""
+    rows_read: int = 0
+    left_out: dict[str, int] = field(default_factory=dict)
+    """Rows that are not fitted, by reason."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences on conversions and doubts."""
+    odd: dict[str, list[str]] = field(default_factory=dict)
+    """Participants who are kept but deserve a look, by reason."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """One row per trial, in file order. Both tables are indexed by the row's position in the input."""
+
+    table: pd.DataFrame
+    """`participant` (text), `stimulus`, `response` (−1, 1), and `rating` (1 to L), `rt` and
+    `confidence_rt` (seconds) where the file has them. These three are floats, NaN where missing."""
+    predictors: pd.DataFrame
+    """The columns that formulas may use, under the file's names: floats or text, NaN where missing."""
+    reading: Reading
+
+    @property
+    def participants(self) -> list[str]:
+        """Sorted, so that the order of the rows never changes a result."""
+        return sorted(self.table["participant"].unique())
+
+    def __len__(self) -> int:
+        return len(self.table)
