@@ -34,6 +34,12 @@ class Reading:
     """Sentences on conversions and doubts."""
     odd: dict[str, list[str]] = field(default_factory=dict)
     """Participants who are kept but deserve a look, by reason."""
+    stimulus_labels: list[str] = field(default_factory=list)
+    """The file's labels for the stimuli that favour −1 and +1, where it has two categories."""
+    time_units: dict[str, str] = field(default_factory=dict)
+    """The file's unit, "s" or "ms", for `rt` and `confidence_rt`."""
+    unanswered: dict[str, int] = field(default_factory=dict)
+    """Rows without a response, for each participant who has any."""
 
 
 @dataclass(frozen=True, eq=False)

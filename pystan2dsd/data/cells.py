@@ -1,0 +1,141 @@
+"""A table of text cells that knows where each row came from, and what cells mean as numbers or labels."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from pystan2dsd.data.options import option
+from pystan2dsd.errors import InputError, unknown
+
+_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+_BLANKS = ["", "na", "n/a", "nan", "<na>", "#n/a", "#null!", "null", "[]", "."]
+# These can also name a condition, so they are blanks only where they cannot be labels.
+DOUBTFUL_BLANKS = ["none", "-", "--", "–", "—", "?"]
+_USUAL_CODES = [99, 999, 9999, 99999]
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    text: pd.DataFrame
+    """Every cell as trimmed text, empty where there was nothing."""
+    origin: pd.DataFrame
+    """Each row's `file` and `line`, for messages."""
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    """The order of the columns that came as pandas Categoricals."""
+    missing: dict[str, list[str]] = field(default_factory=dict)
+    """The codes that the user declared for each column."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should be told. Every step of the reading adds to it."""
+
+    def rows(self, keep: pd.Series) -> "Cells":
+        return replace(self, text=self.text[keep], origin=self.origin[keep])
+
+    def place(self, wrong: pd.Series) -> str:
+        """Where the first of the marked rows is."""
+        file, line = self.origin.loc[wrong.idxmax()]
+        return f"line {line} of {file}" if file else f"row {line} of the table"
+
+    def column(self, name: object) -> str:
+        """The column that the user means, whatever the letter case."""
+        if str(name) in self.text:
+            return str(name)
+        alike = [column for column in self.text if name_key(column) == name_key(name)]
+        if len(alike) != 1:
+            raise unknown("column", name, self.text.columns)
+        return alike[0]
+
+    def filled(self, column: str) -> pd.Series:
+        """The text of a column, NaN where it is blank or holds a declared code."""
+        text = self.text[column]
+        absent = text.str.lower().isin(_BLANKS)
+        if codes := self.missing.get(column):
+            absent |= label_keys(text).isin(codes)
+        return text.mask(absent)
+
+    def numbers_if_all(self, column: str) -> pd.Series | None:
+        """The column as floats, or None if it holds text."""
+        numbers, is_text = self._parse(column)
+        return None if is_text.any() else numbers
+
+    def numbers(self, column: str) -> pd.Series:
+        """The column as floats, refusing text."""
+        numbers, is_text = self._parse(column)
+        if is_text.any():
+            cell = self.text[column][is_text].iloc[0]
+            fix = f"If it marks a missing value, declare it with {option('missing')}."
+            if re.fullmatch(r"[+-]?[0-9.]+,[0-9,.]+", cell):
+                fix = f"Its comma could mark decimals or thousands: give the mark with {option('decimal')}."
+            raise InputError(
+                f"Column '{column}' must hold numbers, but {self.place(is_text)} has '{cell}'. {fix}"
+            )
+        return numbers
+
+    def measurements(self, column: str) -> pd.Series:
+        """The column as floats, refusing text and undeclared codes such as 999."""
+        numbers = self.numbers(column)
+        if (code := missing_code_in(numbers)) is not None:
+            raise self.stray(column, numbers, code)
+        return numbers
+
+    def stray(self, column: str, numbers: pd.Series, value: float, otherwise: str = "") -> InputError:
+        return InputError(
+            f"Column '{column}' has {value:g} ({self.place(numbers == value)}), far from its other values. "
+            f"If it marks a missing value, declare it with {option('missing')}. {otherwise}".strip()
+        )
+
+    def _parse(self, column: str) -> tuple[pd.Series, pd.Series]:
+        text = self.filled(column)
+        numbers = to_numbers(text)
+        return numbers, text.notna() & numbers.isna() & ~text.str.lower().isin(DOUBTFUL_BLANKS)
+
+
+def to_text(values: pd.Series) -> pd.Series:
+    """Values of any type as they would be typed, so that every kind of source is read in one way."""
+    text = values.astype("str").fillna("").str.strip()
+    if pd.api.types.is_float_dtype(values.dtype.categories if values.dtype == "category" else values):
+        return text.str.removesuffix(".0")
+    # The apostrophe keeps a spreadsheet from running a cell as a formula.
+    return text.str.normalize("NFC").str.replace(r"^'([=+@-])", r"\1", regex=True)
+
+
+def to_numbers(text: pd.Series) -> pd.Series:
+    """NaN where a cell is no finite number. Unlike `pd.to_numeric`, this keeps the last digit."""
+    numbers = text.where(text.str.fullmatch(_NUMBER)).astype("float64")
+    return numbers.where(np.isfinite(numbers))
+
+
+def label_keys(text: pd.Series) -> pd.Series:
+    """One spelling for each label: case and spaces make no new label, and neither does 1.0 for 1."""
+    return text.map({cell: label_key(cell) for cell in text.dropna().unique()}).astype("str")
+
+
+def label_key(label: object) -> str:
+    text = " ".join(str(label).casefold().split())
+    return repr(float(text) + 0.0).removesuffix(".0") if re.fullmatch(_NUMBER, text) else text
+
+
+def in_order(keys: Iterable[str]) -> list[str]:
+    """Numbers by size, then words by the alphabet."""
+    return sorted(keys, key=lambda key: (float(key) if re.fullmatch(_NUMBER, key) else np.inf, key))
+
+
+def usual_spellings(text: pd.Series, keys: pd.Series) -> dict[str, str]:
+    """The commonest way in which each key was written."""
+    counts = text.groupby([keys, text]).size().sort_values(kind="stable")
+    return dict(counts.index.tolist())
+
+
+def name_key(name: object) -> str:
+    """Column names match whatever their case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+def missing_code_in(numbers: pd.Series) -> float | None:
+    """A value such as -99 or 999 that dwarfs all the others."""
+    is_code = numbers.abs().isin(_USUAL_CODES)
+    others = numbers[~is_code].dropna()
+    stray = numbers[is_code & (numbers.abs() > 3 * others.abs().max())]
+    return float(stray.iloc[0]) if others.nunique() > 1 and len(stray) else None

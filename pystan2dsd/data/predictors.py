@@ -1,0 +1,40 @@
+"""The columns that formulas may use."""
+
+import pandas as pd
+
+from pystan2dsd.data.cells import Cells, missing_code_in, usual_spellings
+from pystan2dsd.data.columns import OUTCOMES
+from pystan2dsd.data.options import option
+
+
+def read_predictors(cells: Cells, columns: dict[str, str]) -> pd.DataFrame:
+    """Every column but the participant and the outcomes."""
+    taken = {columns.get(role) for role in ("participant", *OUTCOMES)}
+    predictors = {name: _predictor(cells, name) for name in cells.text if name not in taken}
+    return pd.DataFrame(predictors, index=cells.text.index)
+
+
+def _predictor(cells: Cells, name: str) -> pd.Series:
+    if name in cells.categories:
+        order = pd.CategoricalDtype(list(dict.fromkeys(filter(None, cells.categories[name]))))
+        declared = cells.text[name].where(cells.text[name].isin(order.categories))
+        values = declared.mask(declared.isin(cells.missing.get(name, [])))
+        return values.astype(order).cat.remove_unused_categories()
+    if (numbers := cells.numbers_if_all(name)) is not None and not _is_dose(cells, name, numbers):
+        if (code := missing_code_in(numbers)) is not None:
+            cells.notes.append(
+                f"Column '{name}' has {code:g}, far from its other values. If that marks a missing value, "
+                f"declare it with {option('missing')} before using the column in a formula."
+            )
+        return numbers
+    text = cells.filled(name)
+    keys = text.str.casefold()
+    if keys.nunique() == text.nunique():
+        return text
+    cells.notes.append(f"In column '{name}', labels that differ only by letter case were read as one.")
+    return keys.map(usual_spellings(text, keys)).astype("str")
+
+
+def _is_dose(cells: Cells, name: str, numbers: pd.Series) -> bool:
+    """Whether 'none' is a condition beside numbered ones, as in none, 10, 20. Python's None is a blank."""
+    return bool(cells.filled(name)[numbers.isna()].eq("none").any())

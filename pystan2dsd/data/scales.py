@@ -1,0 +1,130 @@
+"""The scale that a confidence column was recorded on: levels, words, a slider, or one that includes the choice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pystan2dsd.data.cells import DOUBTFUL_BLANKS, Cells, label_key, label_keys, name_key
+from pystan2dsd.data.labels import Labels
+from pystan2dsd.data.options import MAX_RATING_LEVELS, DataOptions, option
+from pystan2dsd.errors import InputError, listing
+
+MAX_GRID_LEVELS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    values: pd.Series
+    """Each row's rating as a number, NaN where missing."""
+    ends: tuple[float, float]
+    levels: list[str] | None = None
+    """The names of evenly spaced levels from end to end. A slider has none."""
+
+
+def read_scale(cells: Cells, column: str, options: DataOptions) -> Scale:
+    if options.rating_levels:
+        return _declared_levels(cells, column, [str(level).strip() for level in options.rating_levels])
+    text = cells.filled(column).dropna()
+    if cells.numbers_if_all(column) is None and not text.str.fullmatch(r"[-+0-9.,]+").any():
+        raise InputError(
+            f"The ratings in column '{column}' are words ({listing(sorted(text.unique()))}). Give their order, "
+            f"from least to most confident, with {option('rating_levels')}."
+        )
+    # Rounding joins values that differ only by a computer's arithmetic.
+    values = cells.numbers(column).round(9)
+    distinct = np.unique(values.dropna())
+    if options.rating_range:
+        low, high = options.rating_range
+        if (outside := (values < low) | (values > high)).any():
+            raise InputError(
+                f"Column '{column}' has {values[outside].iloc[0]:g} on {cells.place(outside)}, outside {low:g} to "
+                f"{high:g}. If it marks a missing value, declare it with {option('missing')}."
+            )
+        return _numeric_scale(values, np.union1d(distinct, [low, high]))
+    if (stray := _stray(distinct)) is not None:
+        fix = f"If it is a rating, give the ends of the scale with {option('rating_range')}."
+        raise cells.stray(column, values, stray, fix)
+    if name_key(column) == "rating" and np.isin(distinct, range(1, MAX_GRID_LEVELS + 1)).all():
+        # A tidy table counts its ratings from 1, whichever of them were used.
+        distinct = np.arange(1, distinct[-1] + 1)
+    return _numeric_scale(values, distinct)
+
+
+def unfold(cells: Cells, column: str, scale: Scale, options: DataOptions) -> tuple[Labels, Scale]:
+    """The choice and the confidence of a bipolar scale: the side of its middle, and the distance from it."""
+    low, high = scale.ends
+    middle = (low + high) / 2
+    if not (options.rating_levels or options.rating_range):
+        if low < 0 < high:
+            middle = 0.0
+        elif (low, high) not in [(0, 1), (0, 100)] and (low not in (0, 1) or scale.values.eq(middle).any()):
+            raise InputError(
+                f"The middle of the bipolar scale in column '{column}' is unclear from its values, {low:g} to "
+                f"{high:g}. Give the ends of the scale with {option('rating_range')}."
+            )
+    offset = (scale.values - middle).round(9).replace(0, np.nan)
+    sides = [f"below {middle:g}", f"above {middle:g}"]
+    if options.rating_levels and scale.levels:
+        sides = [scale.levels[0], scale.levels[-1]]
+    cells.notes.append(
+        f"Column '{column}' was split at its middle into a choice ({sides[0]} or {sides[1]}) and a confidence. "
+        f"Ratings exactly at the middle, which make no choice: {scale.values.eq(middle).sum():,}."
+    )
+    keys = np.sign(offset).map({-1: "-1", 1: "1"})
+    points = (
+        np.abs(np.linspace(low, high, len(scale.levels)) - middle) if scale.levels else offset.abs().dropna()
+    )
+    points = np.setdiff1d(np.round([*points, max(high - middle, middle - low)], 9), [0])
+    return Labels(keys, dict(zip(["-1", "1"], sides, strict=True))), _numeric_scale(offset.abs(), points)
+
+
+def _declared_levels(cells: Cells, column: str, levels: list[str]) -> Scale:
+    positions = {label_key(level): position for position, level in enumerate(levels, 1)}
+    if len(positions) != len(levels) or not 2 <= len(levels) <= MAX_RATING_LEVELS:
+        raise InputError(
+            f"{option('rating_levels')} must list 2 to {MAX_RATING_LEVELS} different levels, not: {listing(levels)}."
+        )
+    keys = label_keys(cells.filled(column))
+    values = keys.map(positions).astype(float)
+    if (strange := keys.notna() & values.isna() & ~keys.isin(DOUBTFUL_BLANKS)).any():
+        raise InputError(
+            f"Column '{column}' has '{cells.text[column][strange].iloc[0]}' on {cells.place(strange)}. Add it to "
+            f"{option('rating_levels')}, or declare it with {option('missing')}."
+        )
+    return Scale(values, (1, len(levels)), levels)
+
+
+def _numeric_scale(values: pd.Series, points: np.ndarray) -> Scale:
+    grid = _even_grid(points)
+    levels = None if grid is None else [f"{level:.4g}" for level in grid.round(9) + 0.0]
+    return Scale(values, (float(points[0]), float(points[-1])), levels)
+
+
+def _even_grid(points: np.ndarray) -> np.ndarray | None:
+    """The coarsest even grid with a step for each point, allowing for rounding such as 0.33 and 0.67."""
+    if len(points) == 1:
+        return points
+    for size in range(len(points), MAX_GRID_LEVELS + 1):
+        steps = (points - points[0]) / (points[-1] - points[0]) * (size - 1)
+        if np.abs(steps - steps.round()).max() < 0.04 and np.diff(steps.round()).all():
+            return np.linspace(points[0], points[-1], size)
+    return None
+
+
+def _stray(distinct: np.ndarray) -> float | None:
+    """A value at either end that does not belong to the scale of the others."""
+    if len(distinct) < 2:
+        return None
+    if distinct[0] < 0 <= distinct[1] and distinct[0] != -distinct[-1]:
+        return float(distinct[0])
+    # Two codes can sit side by side, as 98 and 99 do.
+    for count in (1, 2):
+        for rest, near in ((distinct[count:], distinct[count - 1]), (distinct[:-count], distinct[-count])):
+            if len(rest) < 2 or (len(rest) == 2 and _even_grid(distinct) is not None):
+                continue
+            gap = np.abs(rest - near).min()
+            is_far = gap >= 0.75 * np.ptp(rest) or near in (-99, -999, 999)
+            if is_far and gap > 3.01 * np.median(np.diff(rest)):
+                return float(near)
+    return None

@@ -1,0 +1,72 @@
+"""Whether a stimulus column holds two categories or a signed number, and how strong each stimulus was."""
+
+import numpy as np
+import pandas as pd
+
+from pystan2dsd.data.cells import Cells
+from pystan2dsd.data.labels import Labels
+from pystan2dsd.data.options import DataOptions, option
+from pystan2dsd.errors import InputError, listing
+
+
+def signed_stimulus(
+    cells: Cells, columns: dict[str, str], responses: Labels | None, options: DataOptions
+) -> pd.Series | None:
+    """The stimulus column as s itself, or None if it holds categories."""
+    column = columns["stimulus"]
+    if options.stimulus_coding:
+        return cells.numbers(column) if options.stimulus_coding == "signed" else None
+    if cells.numbers_if_all(column) is None:
+        # Among many numbers, one word is the fault, and `numbers` names it.
+        text = cells.filled(column).drop_duplicates()
+        return cells.numbers(column) if text.str.fullmatch(r"[-+0-9.,]+").sum() > 2 else None
+    numbers = cells.measurements(column)
+    values = np.unique(numbers.dropna())
+    if len(values) and values[0] < 0 < values[-1]:
+        return numbers
+    if responses and is_plus_minus_one(responses) and not {"correct", "strength"} & set(columns):
+        return _one_sided(cells, column, numbers, responses.signs(["-1", "1"]))
+    if len(values) > 2:
+        raise InputError(
+            f"The stimulus must be two categories or a signed number, but column '{column}' has "
+            f"{len(values):,} values of one sign: {listing(f'{value:g}' for value in values)}. If they are "
+            f"strengths, give the column as {option('strength')}; if one marks a missing value, declare it "
+            f"with {option('missing')}; if they all favour one response, set {option('stimulus_coding')} "
+            "to signed."
+        )
+    return None
+
+
+def is_plus_minus_one(responses: Labels) -> bool:
+    return set(responses.order) <= {"-1", "1"}
+
+
+def below_chance(agreement: pd.Series) -> bool:
+    """Whether values of ±1 are negative more often than guessing would explain."""
+    return bool(agreement.sum() < -2.5 * np.sqrt(agreement.abs().sum()))
+
+
+def read_strength(cells: Cells, column: str) -> pd.Series:
+    strength = cells.measurements(column)
+    if (negative := strength < 0).any():
+        raise InputError(
+            f"A strength has no sign, but column '{column}' has {strength[negative].iloc[0]:g} on "
+            f"{cells.place(negative)}. Give a signed column as {option('stimulus')}, or declare a missing "
+            f"value with {option('missing')}."
+        )
+    return strength
+
+
+def _one_sided(cells: Cells, column: str, numbers: pd.Series, response: pd.Series) -> pd.Series | None:
+    """Beside responses of ±1, a stimulus of one sign is s, as in a tidy table, unless it acts as two codes."""
+    values = np.unique(numbers.dropna())
+    if len(values) != 2 or (values % 1).any():
+        return numbers
+    favoured = response * np.sign(values.sum())
+    are_codes = any(below_chance(favoured[numbers == value]) for value in values)
+    cells.notes.append(
+        f"The values {values[0]:g} and {values[1]:g} of column '{column}' were read as "
+        f"{'two categories' if are_codes else 'strengths that favour the same response'}, going by the "
+        f"responses. To say which they are, use {option('stimulus_coding')}."
+    )
+    return None if are_codes else numbers
