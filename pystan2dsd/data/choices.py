@@ -138,8 +138,9 @@ def _runs_backwards(
             else f"taking '{last}' puts accuracy below chance"
         )
         raise InputError(
-            f"It is unclear which response goes with the higher or last value of column '{columns['stimulus']}': "
-            f"{cause}. Name that response ('{first}' or '{last}') with {option('positive')}."
+            "It is unclear which response goes with the higher or last value of column "
+            f"'{columns['stimulus']}': {cause}. Name that response ('{first}' or '{last}') with "
+            f"{option('positive')}."
         )
     if not (options.positive or below_chance(-agreement)):
         cells.notes.append(
@@ -154,8 +155,8 @@ def _check_accuracy(cells: Cells, columns: dict[str, str], choices: Choices, acc
     if wrong.any():
         response = columns.get("response") or columns["rating"]
         raise InputError(
-            f"Column '{columns['correct']}' disagrees with '{columns['stimulus']}' and '{response}' about which "
-            f"answers are correct, in {wrong.sum():,} of {len(wrong):,} rows, first on {cells.place(wrong)}. "
-            f"Set the column that is wrong aside with {option('ignore')}, or leave those rows out with "
-            f"{option('where')}."
+            f"Column '{columns['correct']}' disagrees with '{columns['stimulus']}' and '{response}' about "
+            f"which answers are correct, in {wrong.sum():,} of {len(wrong):,} rows, first on "
+            f"{cells.place(wrong)}. Set the column that is wrong aside with {option('ignore')}, or leave "
+            f"those rows out with {option('where')}."
         )

@@ -13,6 +13,7 @@ from pystan2dsd.errors import listing
 _FEW_TRIALS = 10
 _CLEAR_TREND = 4.0
 """In standard errors: strict, because every column is tried."""
+_COUNTERS = ("trial", "block", "session")
 _HINTS = {
     "rating": ("confidence", ("conf", "rating", "certain", "sure", "cj")),
     "stimulus": ("stimulus", ("stim", "cresp", "corrans", "direction", "side")),
@@ -76,33 +77,36 @@ def _about_strength(trials: Trials) -> list[str]:
         if _trend(trials, strength) > -3:
             return []
         return [
-            f"Accuracy falls as '{columns.get('strength') or columns['stimulus']}' grows. A strength should be "
-            "larger on easier trials; this column may measure difficulty."
+            f"Accuracy falls as '{columns.get('strength') or columns['stimulus']}' grows. A strength should "
+            "be larger on easier trials; this column may measure difficulty."
         ]
-    notes = []
-    for name, values in trials.predictors.select_dtypes("number").items():
-        if name in columns.values() or values.count() < len(values) / 2:
+    return [] if "strength" in columns else _unused_strengths(trials)
+
+
+def _unused_strengths(trials: Trials) -> list[str]:
+    numeric = trials.predictors.select_dtypes("number")
+    rising, falling, signed = [], [], []
+    for name, values in numeric.items():
+        is_counter = any(word in name_key(name) for word in _COUNTERS)
+        if is_counter or name in trials.reading.columns.values() or values.count() < len(values) / 2:
             continue
-        is_signed = values.min() < 0
         trend = _trend(trials, values.abs())
-        if (
-            is_signed
-            and trend > _CLEAR_TREND
-            and abs(np.sign(values * trials.table["stimulus"]).mean()) > 0.7
-        ):
-            notes.append(
-                f"Column '{name}' may be an unused signed strength. To use it, give it as {option('stimulus')}."
-            )
-        elif not is_signed and trend > _CLEAR_TREND:
-            notes.append(
-                f"Accuracy rises with column '{name}', which may be an unused strength. To use it, give it as "
-                f"{option('strength')}."
-            )
-        elif not is_signed and trend < -_CLEAR_TREND:
-            notes.append(
-                f"Accuracy falls with column '{name}'. If it sets the difficulty, use it in a formula."
-            )
-    return notes
+        if values.min() < 0:
+            follows_side = abs(np.sign(values * trials.table["stimulus"]).mean()) > 0.7
+            if follows_side and trend > _CLEAR_TREND:
+                signed.append(f"'{name}'")
+        elif abs(trend) > _CLEAR_TREND:
+            (rising if trend > 0 else falling).append(f"'{name}'")
+    advice = [
+        ("rises with", rising, f"That may be an unused strength: give it as {option('strength')}."),
+        (
+            "rises with the size of",
+            signed,
+            f"That may be a signed strength: give it as {option('stimulus')}.",
+        ),
+        ("falls with", falling, "That may measure difficulty: it suits a formula, but is no strength."),
+    ]
+    return [f"Accuracy {trend} {listing(names)}. {step}" for trend, names, step in advice if names]
 
 
 def _about_ratings(trials: Trials) -> list[str]:
@@ -114,16 +118,16 @@ def _about_ratings(trials: Trials) -> list[str]:
     if unused := [label for level, label in enumerate(reading.rating_labels, 1) if level not in used]:
         notes.append(f"Nobody used these ratings, which stay on the scale: {listing(unused)}.")
     by_response = table.groupby("response")["rating"].agg(["min", "max", "count"])
-    if len(by_response) == 2 and by_response["count"].min() >= _FEW_TRIALS:
-        if by_response["min"].max() > by_response["max"].min() and reading.coding != "accuracy":
-            notes.append(
-                "The two responses never share a rating. If the scale runs from sure of one response to sure "
-                f"of the other, use {option('bipolar')}."
-            )
+    are_apart = by_response["min"].max() > by_response["max"].min()
+    if are_apart and by_response["count"].min() >= _FEW_TRIALS and reading.coding != "accuracy":
+        notes.append(
+            "The two responses never share a rating. If the scale runs from sure of one response to sure "
+            f"of the other, use {option('bipolar')}."
+        )
     if _trend(trials, table["rating"]) < -_CLEAR_TREND:
         notes.append(
-            "Ratings are higher after errors than after correct answers. If the scale runs from sure to unsure, "
-            f"list it in reverse with {option('rating_levels')}."
+            "Ratings are higher after errors than after correct answers. If the scale runs from sure to "
+            f"unsure, list it in reverse with {option('rating_levels')}."
         )
     return notes
 
@@ -136,7 +140,8 @@ def _about_columns(trials: Trials) -> list[str]:
         found = [name for name in spare if any(part in name_key(name) for part in parts)]
         if found and role not in columns and (role == "rating" or trials.reading.coding != "stimulus"):
             notes.append(
-                f"No {role} column was found. If it is one of {listing(found)}, name it with {option(keyword)}."
+                f"No {role} column was found. If it is one of {listing(found)}, name it with "
+                f"{option(keyword)}."
             )
     return notes
 

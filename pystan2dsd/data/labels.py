@@ -59,9 +59,9 @@ def read_accuracy(cells: Cells, column: str) -> pd.Series:
     strange = keys.notna() & accuracy.isna()
     if strange.any():
         raise InputError(
-            f"Column '{column}' must say whether each answer was correct (1 or 0), but {cells.place(strange)} "
-            f"has '{cells.text[column][strange].iloc[0]}'. Declare a missing value with {option('missing')}. "
-            f"If the column holds the right answer, give it as {option('stimulus')}; if something else, "
-            f"set it aside with {option('ignore')}."
+            f"Column '{column}' must say whether each answer was correct (1 or 0), but "
+            f"{cells.place(strange)} has '{cells.text[column][strange].iloc[0]}'. Declare a missing value "
+            f"with {option('missing')}. If the column holds the right answer, give it as "
+            f"{option('stimulus')}; if something else, set it aside with {option('ignore')}."
         )
     return accuracy

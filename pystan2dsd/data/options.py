@@ -77,7 +77,7 @@ def checked_options(keywords: dict[str, Any]) -> DataOptions:
     if isinstance(given.get("rating_levels"), str):
         given["rating_levels"] = given["rating_levels"].split(",")
     for name in ("ignore", "missing", "rating_levels"):
-        given[name] = _as_list(given.get(name, ()))
+        given[name] = as_list(given.get(name, ()))
     if "rating_range" in given:
         given["rating_range"] = _as_range(given["rating_range"])
     return DataOptions(**given)
@@ -95,14 +95,14 @@ def check_limit(count: int, limit: int, things: str) -> None:
         )
 
 
-def _as_list(value: object) -> list[Any]:
+def as_list(value: object) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _as_range(ends: object) -> list[float]:
     problem = InputError(f"{option('rating_range')} must be two numbers, the lower first, not {ends}.")
     try:
-        low, high = map(float, _as_list(ends))
+        low, high = map(float, as_list(ends))
     except (TypeError, ValueError):
         raise problem from None
     if not 0 < high - low < float("inf"):

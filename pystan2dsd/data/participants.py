@@ -20,8 +20,8 @@ def read_ids(parts: list[Cells], cells: Cells, column: str | None) -> pd.Series:
     after_file = [stem for stem, has_column in zip(stems, named, strict=True) if not has_column]
     if twice := [stem for stem, count in Counter(after_file).items() if count > 1]:
         raise InputError(
-            f"Files without a participant column are named after the file, and several are called {twice[0]}. "
-            f"Rename them, or name a column with {option('participant')}."
+            "Files without a participant column are named after the file, and several are called "
+            f"{twice[0]}. Rename them, or name a column with {option('participant')}."
         )
     if after_file:
         cells.notes.append(
@@ -63,8 +63,8 @@ def join_covariates(cells: Cells, ids: pd.Series, options: DataOptions) -> tuple
 def check_joined(ids: pd.Series, joined: pd.Series) -> None:
     if len(lost := ids[~joined[ids.index]].unique()):
         raise InputError(
-            f"The covariates have no row for these participants: {listing(sorted(lost))}. Ids must match as text "
-            f"(007 is not 7). Add their rows, or leave them out with {option('where')}."
+            f"The covariates have no row for these participants: {listing(sorted(lost))}. Ids must match as "
+            f"text (007 is not 7). Add their rows, or leave them out with {option('where')}."
         )
 
 

@@ -1,4 +1,4 @@
-"""The scale that a confidence column was recorded on: levels, words, a slider, or one that includes the choice."""
+"""The scale of a confidence column: levels, words, a slider, or one that includes the choice."""
 
 from dataclasses import dataclass
 
@@ -28,8 +28,8 @@ def read_scale(cells: Cells, column: str, options: DataOptions) -> Scale:
     text = cells.filled(column).dropna()
     if cells.numbers_if_all(column) is None and not text.str.fullmatch(r"[-+0-9.,]+").any():
         raise InputError(
-            f"The ratings in column '{column}' are words ({listing(sorted(text.unique()))}). Give their order, "
-            f"from least to most confident, with {option('rating_levels')}."
+            f"The ratings in column '{column}' are words ({listing(sorted(text.unique()))}). Give their "
+            f"order, from least to most confident, with {option('rating_levels')}."
         )
     # Rounding joins values that differ only by a computer's arithmetic.
     values = cells.numbers(column).round(9)
@@ -38,8 +38,8 @@ def read_scale(cells: Cells, column: str, options: DataOptions) -> Scale:
         low, high = options.rating_range
         if (outside := (values < low) | (values > high)).any():
             raise InputError(
-                f"Column '{column}' has {values[outside].iloc[0]:g} on {cells.place(outside)}, outside {low:g} to "
-                f"{high:g}. If it marks a missing value, declare it with {option('missing')}."
+                f"Column '{column}' has {values[outside].iloc[0]:g} on {cells.place(outside)}, outside "
+                f"{low:g} to {high:g}. If it marks a missing value, declare it with {option('missing')}."
             )
         return _numeric_scale(values, np.union1d(distinct, [low, high]))
     if (stray := _stray(distinct)) is not None:
@@ -60,16 +60,16 @@ def unfold(cells: Cells, column: str, scale: Scale, options: DataOptions) -> tup
             middle = 0.0
         elif (low, high) not in [(0, 1), (0, 100)] and (low not in (0, 1) or scale.values.eq(middle).any()):
             raise InputError(
-                f"The middle of the bipolar scale in column '{column}' is unclear from its values, {low:g} to "
-                f"{high:g}. Give the ends of the scale with {option('rating_range')}."
+                f"The middle of the bipolar scale in column '{column}' is unclear from its values, {low:g} "
+                f"to {high:g}. Give the ends of the scale with {option('rating_range')}."
             )
     offset = (scale.values - middle).round(9).replace(0, np.nan)
     sides = [f"below {middle:g}", f"above {middle:g}"]
     if options.rating_levels and scale.levels:
         sides = [scale.levels[0], scale.levels[-1]]
     cells.notes.append(
-        f"Column '{column}' was split at its middle into a choice ({sides[0]} or {sides[1]}) and a confidence. "
-        f"Ratings exactly at the middle, which make no choice: {scale.values.eq(middle).sum():,}."
+        f"Column '{column}' was split at its middle into a choice ({sides[0]} or {sides[1]}) and a "
+        f"confidence. Ratings exactly at the middle, which make no choice: {scale.values.eq(middle).sum():,}."
     )
     keys = np.sign(offset).map({-1: "-1", 1: "1"})
     points = (
@@ -83,14 +83,15 @@ def _declared_levels(cells: Cells, column: str, levels: list[str]) -> Scale:
     positions = {label_key(level): position for position, level in enumerate(levels, 1)}
     if len(positions) != len(levels) or not 2 <= len(levels) <= MAX_RATING_LEVELS:
         raise InputError(
-            f"{option('rating_levels')} must list 2 to {MAX_RATING_LEVELS} different levels, not: {listing(levels)}."
+            f"{option('rating_levels')} must list 2 to {MAX_RATING_LEVELS} different levels, not: "
+            f"{listing(levels)}."
         )
     keys = label_keys(cells.filled(column))
     values = keys.map(positions).astype(float)
     if (strange := keys.notna() & values.isna() & ~keys.isin(DOUBTFUL_BLANKS)).any():
         raise InputError(
-            f"Column '{column}' has '{cells.text[column][strange].iloc[0]}' on {cells.place(strange)}. Add it to "
-            f"{option('rating_levels')}, or declare it with {option('missing')}."
+            f"Column '{column}' has '{cells.text[column][strange].iloc[0]}' on {cells.place(strange)}. Add "
+            f"it to {option('rating_levels')}, or declare it with {option('missing')}."
         )
     return Scale(values, (1, len(levels)), levels)
 

@@ -1,7 +1,6 @@
 """Gathering one or many files into a single table of cells."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +9,7 @@ from pystan2dsd.data.cells import Cells, name_key
 from pystan2dsd.data.columns import expected_names, participant_names
 from pystan2dsd.data.files import read_file, read_frame
 from pystan2dsd.data.numerals import standardise_numerals
-from pystan2dsd.data.options import MAX_ROWS, DataOptions, Source, check_limit
+from pystan2dsd.data.options import MAX_ROWS, DataOptions, Source, as_list, check_limit
 from pystan2dsd.errors import InputError
 
 
@@ -51,8 +50,7 @@ def stack(parts: list[Cells]) -> Cells:
 
 
 def _paths(source: object) -> list[Path]:
-    several = isinstance(source, Iterable) and not isinstance(source, str)
-    given = list(source) if several else [source]  # type: ignore[call-overload]
+    given = as_list(source)
     if not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("Give the data as the path of a file, a list of paths or one pandas DataFrame.")
     paths: dict[Path, Path] = {}

@@ -60,3 +60,12 @@ class Trials:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def __repr__(self) -> str:
+        return f"<Trials: {len(self):,} trials, {len(self.participants):,} participants>"
+
+    def __str__(self) -> str:
+        # Imported here because the summary is built on this class.
+        from pystan2dsd.data.summary import describe
+
+        return describe(self)

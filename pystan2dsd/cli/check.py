@@ -1,0 +1,39 @@
+"""Say how a file of trials is understood, without fitting anything."""
+
+import argparse
+from pathlib import Path
+
+from pystan2dsd.cli.data_options import add_data_options, trials_from
+from pystan2dsd.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    parser.add_argument("--tidy", type=Path, metavar="OUT.csv", help="write the trials that would be fitted")
+
+
+def run(args: argparse.Namespace) -> int:
+    # Imported late, so that --help does not wait for pandas.
+    from pystan2dsd.output import write_csv
+
+    trials = trials_from(args)
+    if args.tidy is None:
+        print(trials)
+        return 0
+    target = args.tidy.expanduser()
+    try:
+        _check_target(target, [Path(name).expanduser() for name in [*args.files, args.covariates] if name])
+        write_csv(trials.table.astype({"rating": "Int64"} if "rating" in trials.table else {}), target)
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
+    print(f"{trials}\n\nThe tidy trials are in {target}")
+    return 0
+
+
+def _check_target(target: Path, inputs: list[Path]) -> None:
+    if not target.exists():
+        return
+    if any(target.samefile(path) for path in inputs):
+        raise InputError(f"--tidy would overwrite the input file {target}. Choose another name.")
+    if not target.is_file():
+        raise InputError(f"--tidy needs the name of a file to write, and {target} is not one.")
