@@ -1,0 +1,12 @@
+"""Array mathematics that several models share. Nothing here knows about trials or fits."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+def unit_quadrature(n_nodes: int) -> tuple[Array, Array]:
+    """Gauss–Legendre nodes on (0, 1), with weights that sum to 1."""
+    nodes, weights = np.polynomial.legendre.leggauss(n_nodes)
+    return (nodes + 1) / 2, weights / 2

@@ -1,0 +1,36 @@
+// The plain interface between Stan and the kernels. They are compiled apart from Stan, because only they
+// may use this processor's vector instructions: CmdStan's own objects were built without them.
+#pragma once
+#include <vector>
+
+namespace kernels {
+
+// One argument of a likelihood.
+struct Column {
+  const double* value;
+  const int* index;  // each row's position in `value`, from 1; null if there is one value per row
+  double* gradient;  // as long as `value`, and added to; null for data
+};
+
+// Each returns the sum of count * log-likelihood. Columns are in the order of primitives.hpp.
+struct Rows {
+  int size;
+  const double* count;
+  std::vector<Column> columns;
+};
+double two_stage(const Rows& rows);
+double interval(const Rows& rows);
+double bivariate(const Rows& rows);
+double lognormal(const Rows& rows);
+double diffusion(const Rows& rows, int bound, const double* collapse_series);
+
+// Matrices are column-major with one row per person; `precision` is the same for all.
+struct People {
+  int size, n_deviations;
+  const double *precision, *information, *pull, *raw;
+};
+void place_deviations(const People& people, double* placed);
+void place_deviations_gradient(const People& people, const double* by_placed, double* by_precision,
+                               double* by_pull, double* by_raw);
+
+}  // namespace kernels

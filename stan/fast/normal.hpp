@@ -1,0 +1,64 @@
+// Normal probabilities, as in functions/primitives/normal.stan.
+#pragma once
+#include "tape.hpp"
+
+// ln P(low < Z < high), right far into both tails.
+inline Num log_interval(const Num& low, const Num& high) {
+  Mask flipped = low.value + high.value < 0;
+  Lanes near = flipped ? -high.value : low.value, far = flipped ? -low.value : high.value;
+  // Everything is scaled by the density at the point of the interval that is closest to 0.
+  Lanes closest = max(near, all(0));
+  Lanes at_near = exp((closest - near) * (closest + near) / 2), at_far = exp((closest - far) * (closest + far) / 2);
+  Lanes beyond_near = scaled_tail(abs(near)) * at_near;
+  Lanes mass = max((near < 0 ? 1 - beyond_near : beyond_near) - scaled_tail(abs(far)) * at_far, all(1e-200));
+  Lanes slope = 1 / (ROOT_2PI * mass);
+  return tape.record(log(mass) - closest * closest / 2, low, -slope * (flipped ? at_far : at_near), high,
+                     slope * (flipped ? at_near : at_far));
+}
+
+// Owen's T(h, reach / h), given the tail beyond |h|. Slopes above 1 are turned into slopes below 1.
+inline Lanes owens_t(Lanes h, Lanes reach, Lanes tail_h) {
+  static const Quadrature<10> rule;
+  Lanes longer = max(abs(h), abs(reach)), slope = min(abs(h), abs(reach)) / longer, sum{};
+  for (int i = 0; i < 10; ++i) {
+    Lanes radius = 1 + slope * slope * (rule.node[i] * rule.node[i]);
+    sum += rule.weight[i] * exp(-longer * longer * radius / 2) / radius;
+  }
+  Lanes shallow = sum * slope / (2 * PI), tail_reach = normal_tail(abs(reach));
+  Lanes steep = (tail_h + tail_reach) / 2 - tail_h * tail_reach - shallow;
+  return sign(h) * sign(reach) * (abs(reach) > abs(h) ? steep : shallow);
+}
+
+// P(X > x, Y > y) for standard normals with correlation rho.
+inline Num upper_quadrant(const Num& x, const Num& y, const Num& rho) {
+  Lanes h = abs(x.value) < 1e-14 ? all(1e-14) : x.value, k = abs(y.value) < 1e-14 ? all(1e-14) : y.value;
+  Lanes apart = 1 / sqrt(max(1 - rho.value * rho.value, all(1e-16)));
+  Lanes k_given_h = (k - rho.value * h) * apart, h_given_k = (h - rho.value * k) * apart;
+  Lanes tail_h = normal_tail(abs(h)), tail_k = normal_tail(abs(k));
+  Lanes value = (sign(h) * tail_h + sign(k) * tail_k) / 2 + (max(h, k) < 0 ? all(1) : all(0)) -
+                owens_t(h, k_given_h, tail_h) - owens_t(k, h_given_k, tail_k);
+  Num edges = tape.record(value, x, -normal_density(h) * normal_tail(k_given_h), y,
+                          -normal_density(k) * normal_tail(h_given_k));
+  return tape.record(value, edges, all(1), rho, normal_density(h) * normal_density(k_given_h) * apart);
+}
+
+// P(X > criterion * L) for X ~ Normal(lead, 1) and a lognormal L with mean 1.
+inline Num above_noisy_criterion(const Num& lead, const Num& criterion, const Num& noise) {
+  static const Quadrature<40> rule;
+  // The nodes stop where the criterion is out of X's reach, so that they stay dense on the step before it.
+  Num reach = log((at_least(lead, 0) + 6) / at_least(criterion, 1e-100)) / noise + 0.5 * noise;
+  Num span = at_least(at_most(reach, 6), -6) + 6;
+  Lanes sum{}, by_lead{}, by_criterion{}, by_noise{}, by_span{}, sd = noise.value;
+  for (int i = 0; i < 40; ++i) {
+    Lanes draw = span.value * rule.node[i] - 6, factor = exp(sd * (draw - sd / 2));
+    Lanes weight = rule.weight[i] * normal_density(draw), gap = criterion.value * factor - lead.value;
+    Lanes above = weight * normal_tail(gap), edge = weight * normal_density(gap);
+    sum += above;
+    by_lead += edge;
+    by_criterion -= edge * factor;
+    by_noise -= edge * factor * criterion.value * (draw - sd);
+    by_span -= rule.node[i] * (above * draw + edge * factor * criterion.value * sd);
+  }
+  Num rest = tape.record(Lanes{}, noise, by_noise, span, by_span);
+  return (tape.record(sum, lead, by_lead, criterion, by_criterion) + rest) * span;
+}
