@@ -1,9 +1,11 @@
 """When and where a diffusion first reaches a bound. `start` and `u` are positive toward that bound."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import exprel
 
-from pystan2dsd.maths import Array, collapse
+from pystan2dsd.maths import Array, collapse, unit_quadrature
 
 
 def log_choice(u: Array, start: Array) -> Array:
@@ -55,3 +57,17 @@ def log_drift_factor(u: Array, sv: Array, distance: Array, time: Array) -> Array
     """What a Normal(u, sv) drift multiplies the driftless density by, whatever the bound's shape."""
     spread = 1 + sv**2 * time
     return (2 * distance * u + (distance * sv) ** 2 - u**2 * time) / (2 * spread) - np.log(spread) / 2
+
+
+def time_nodes(longest: Array, width: Array, closes: Array | float) -> Iterator[tuple[Array, Array | float]]:
+    """Decision times and log weights that average over (longest − width, longest), before the bounds close."""
+    if not np.any(width):
+        yield longest, 0.0
+        return
+    # Nodes are even in the fourth root of time, which puts them on the density's steep rise.
+    first = np.maximum(longest - width, 1e-12) ** 0.25
+    span = np.maximum(np.clip(longest, 1e-12, closes) ** 0.25 - first, 1e-50)
+    for node, weight in zip(*unit_quadrature(14), strict=True):
+        root = first + span * node
+        share = np.where(width > 0, 4 * span * root**3 / np.maximum(width, 1e-100), 1)
+        yield np.where(width > 0, root**4, longest), np.log(weight * share)

@@ -1,0 +1,41 @@
+"""From trials and the user's wishes to a design: formulas, priors, and what is fixed."""
+
+from typing import Any
+
+import pandas as pd
+
+from pystan2dsd.data import Trials, read_trials
+from pystan2dsd.design.design import Design
+from pystan2dsd.design.spec import Spec
+from pystan2dsd.errors import InputError
+
+__all__ = ["Design", "Spec", "build"]
+
+
+def build(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Design:
+    """Lay a model over the trials without fitting it. Print the result to see its links and priors.
+
+    Parameters
+    ----------
+    formulas
+        Such as ["tau ~ anxiety", "theta ~ instruction + (instruction | participant)"].
+    free, fixed
+        ["sv"] frees a parameter that is off by default; {"k": 1.0} holds one, in natural units.
+    priors
+        Replacements by name, on the link scale: {"tau": "normal(-1, 0.5)", "tau_sd": "half-normal(0.3)"}.
+    links
+        {"k": "identity"} lets sensitivity be negative.
+    pooled
+        Parameters that are the same for everyone.
+    correlated
+        Whether to estimate correlations between parameters across participants.
+    prior_only
+        Whether to ignore the outcomes and draw from the prior.
+    sensitivity, criteria, bound, timing, ...
+        The model's own options.
+    """
+    if isinstance(trials, pd.DataFrame):
+        trials = read_trials(trials)
+    if not isinstance(trials, Trials):
+        raise InputError(f"Expected trials from read_trials, not a {type(trials).__name__}.")
+    return Design(trials, Spec.of(model, **options))

@@ -1,0 +1,95 @@
+"""Reading a formula. It names columns and a few transformations of them, and is never run as code."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import formulaic
+from formulaic.errors import FormulaicError
+
+from pystan2dsd.errors import InputError
+
+MAX_LENGTH = 1_000
+MAX_CROSSINGS = 5
+
+_NAME = r"(?P<column>`[^`]+`|[\w.]+)"
+_TRANSFORMS = {
+    "category": re.compile(rf"C\({_NAME}(?:, ?['\"]?(?P<reference>[^'\"()]+)['\"]?)?\)"),
+    "log": re.compile(rf"log\({_NAME}\)"),
+    "abs": re.compile(rf"abs\({_NAME}\)"),
+    "scale": re.compile(rf"scale\({_NAME}\)"),
+    "square": re.compile(rf"I\({_NAME} ?\*\* ?2\)"),
+}
+_BY_PARTICIPANT = re.compile(r"(?:^|\+)\s*\(((?:[^|()]|\([^|()]*\))*)\|\|?([^|()]*)\)(?=\s*(?:\+|$))")
+
+
+@dataclass(frozen=True, order=True)
+class Factor:
+    text: str
+    column: str
+    transform: str = ""
+    reference: str = ""
+
+
+Term = tuple[Factor, ...]
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str
+    parameter: str
+    terms: list[Term]
+    slopes: list[Term]
+    """The terms whose effect differs between participants."""
+
+
+def parameter_of(text: str) -> str:
+    if text.count("~") != 1:
+        raise InputError(f"'{text[:80]}' is not a formula. Write one like \"tau ~ anxiety\".")
+    return text.split("~")[0].strip()
+
+
+def parse(text: str, participant_column: str = "participant") -> Formula:
+    parameter, right = parameter_of(text), text.split("~")[1].strip()
+    slopes: list[Term] = []
+    for inside, group in _BY_PARTICIPANT.findall(right):
+        if group.strip(" `").casefold() not in ("participant", participant_column.casefold()):
+            raise InputError(f"In '{text}', effects can vary only by participant, not by '{group.strip()}'.")
+        slopes += _terms(inside, text)
+    terms = _terms(_BY_PARTICIPANT.sub("", right).strip(" +") or "1", text)
+    for slope in slopes:
+        if set(slope) not in map(set, terms):
+            name = ":".join(factor.text for factor in slope)
+            raise InputError(f"In '{text}', {name} varies by participant but has no average effect. Add '+ {name}'.")
+    return Formula(text, parameter, terms, slopes)
+
+
+def _terms(right: str, text: str) -> list[Term]:
+    operators = re.sub(r"`[^`]*`", "", _TRANSFORMS["square"].sub("", right))
+    if len(text) > MAX_LENGTH or len(re.findall(r"\*|/|:\s*\(", operators)) > MAX_CROSSINGS:
+        raise InputError(f"A formula may have {MAX_LENGTH:,} characters and {MAX_CROSSINGS} crossings at most.")
+    if re.search(r"\||\*\*|\^", operators):
+        raise InputError(
+            f"'{text}' cannot be honoured. Write a slope for each person as x + (x | participant), "
+            "a square as I(x**2) and an interaction as a*b."
+        )
+    try:
+        parsed: Any = formulaic.Formula(right)
+    except (FormulaicError, SyntaxError) as error:
+        raise InputError(f"'{text}' cannot be read: {str(error).splitlines()[0]}") from None
+    if "1" not in map(str, parsed):
+        raise InputError(f"'{text}' removes the intercept. Keep it: the effects table gives the contrasts.")
+    return [tuple(_factor(factor, text) for factor in term.factors) for term in parsed if str(term) != "1"]
+
+
+def _factor(factor: Any, text: str) -> Factor:
+    if factor.eval_method.value == "lookup":
+        return Factor(factor.expr, factor.expr)
+    for transform, pattern in _TRANSFORMS.items():
+        if match := pattern.fullmatch(factor.expr):
+            reference = match.groupdict().get("reference") or ""
+            return Factor(factor.expr, match["column"].strip("`"), transform, reference)
+    raise InputError(
+        f"In '{text}', {factor.expr} is not allowed. A formula takes columns and C(x), C(x, 'reference'), "
+        "log(x), abs(x), scale(x) and I(x**2). Compute anything else as a new column."
+    )

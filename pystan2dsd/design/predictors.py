@@ -1,0 +1,160 @@
+"""From a formula and the trials to centred, scaled columns, and back to the predictors' own units."""
+
+import formulaic
+import numpy as np
+import pandas as pd
+from formulaic.parser.types import Factor as Lookup
+from formulaic.parser.types import Term as Product
+
+from pystan2dsd.data import Trials
+from pystan2dsd.data.options import check_limit
+from pystan2dsd.design.formulas import Factor, Formula
+from pystan2dsd.errors import InputError, listing, unknown
+from pystan2dsd.maths import Array
+
+MAX_TERMS = 50
+_FUNCTIONS = {"log": np.log, "abs": np.abs, "square": np.square}
+
+
+class Predictors:
+    """Averages give each participant the same weight, however many trials they have."""
+
+    def __init__(self, formula: Formula, trials: Trials) -> None:
+        self.formula = formula
+        self._owner = trials.table["participant"]
+        weight = 1 / self._owner.groupby(self._owner).transform("size").to_numpy()
+        self.weight = weight / weight.sum()
+        self._factors = sorted({factor for term in formula.terms for factor in term})
+        self.data = pd.DataFrame({factor.column: self._column(trials, factor.column) for factor in self._factors})
+        self._observed = {factor: self._transformed(factor, self.data) for factor in self._factors}
+        self._levels = {factor: self._categories(factor) for factor in self._factors if self._is_category(factor)}
+
+        own_units = self._matrix(self.data, centred=False)
+        self.names = [str(name) for name in own_units.columns[1:]]
+        check_limit(len(self.names), MAX_TERMS, f"terms in '{formula.text}'")
+        raw = own_units.to_numpy()[:, 1:]
+        self._check_independent(raw)
+        # Interactions are formed from centred numbers, so that no prior depends on where a scale has its 0.
+        # A formula without its main effects means something else once centred, and is taken as written.
+        for self._centred in (True, False):  # noqa: B020
+            unscaled = self._matrix(self.data, self._centred).to_numpy()[:, 1:]
+            self._mean, self._scale = self.weight @ unscaled, np.array([self.step(x) for x in unscaled.T])
+            self.columns = (unscaled - self._mean) / self._scale
+            if self._solve_own_units(raw):
+                break
+
+        sloped = [{factor.text for factor in term} for term in formula.slopes]
+        term_of = {i: term for term, columns in own_units.model_spec.term_indices.items() for i in columns}
+        self.sloped = [{each.expr for each in term_of[i + 1].factors} in sloped for i in range(len(self.names))]
+        self.within = pd.DataFrame(raw).groupby(self._owner.to_numpy()).nunique().gt(1).any().tolist()
+        for name, has_slope, within in zip(self.names, self.sloped, self.within, strict=True):
+            if has_slope and not within:
+                raise InputError(
+                    f"In '{formula.text}', {name} never changes within a participant, so it cannot have a "
+                    "slope for each. Remove it from the brackets."
+                )
+
+    def step(self, values: Array) -> float:
+        """A typical change: the gap between two values, or else an SD."""
+        if len(np.unique(values)) == 2:
+            return float(np.ptp(values))
+        return float(np.sqrt(self.weight @ (values - self.weight @ values) ** 2))
+
+    def contrasts(self) -> dict[tuple[str, str], tuple[dict[str, object], dict[str, object]]]:
+        """For each predictor and label, the setting to start from and the one to compare with it."""
+        found = {}
+        for column in self.data:
+            values = self.data[column]
+            levels = [own for factor, own in self._levels.items() if factor.column == column]
+            if levels or values.nunique() == 2:
+                first, *others = levels[0] if levels else sorted(values.unique())
+                pairs = {f"{_label(other)} − {_label(first)}": (first, other) for other in others}
+            else:
+                mean, sd = self.weight @ values, self.step(values.to_numpy())
+                pairs = {f"+1 SD ({sd:.3g}) from the mean ({mean:.3g})": (mean, mean + sd)}
+            found |= {(column, label): ({column: a}, {column: b}) for label, (a, b) in pairs.items()}
+        return found
+
+    def average_with(self, setting: dict[str, object]) -> Array:
+        """The average of `columns` had every trial had this setting."""
+        unscaled = self._matrix(self.data.assign(**setting), self._centred).to_numpy()[:, 1:]
+        return (self.weight @ unscaled - self._mean) / self._scale
+
+    def _column(self, trials: Trials, name: str) -> pd.Series:
+        s = trials.table["stimulus"]
+        available = {"stimulus": s, "strength": s.abs()} | dict(trials.predictors.items())
+        if name not in available:
+            if name in trials.reading.columns.values() or name in trials.table:
+                raise InputError(f"In '{self.formula.text}', '{name}' is an outcome or the id, not a predictor.")
+            raise unknown("column", name, available)
+        values = available[name]
+        if (missing := values.isna()).any():
+            raise InputError(
+                f"'{name}' is missing on {missing.sum():,} trials, of participants "
+                f"{listing(self._owner[missing].unique())}. Fill it in, or leave those rows out with --where."
+            )
+        if values.nunique() == 1:
+            raise InputError(f"'{name}' is the same on every trial, so it has no effect to estimate. Remove it.")
+        return values
+
+    def _is_category(self, factor: Factor) -> bool:
+        return factor.transform == "category" or not pd.api.types.is_numeric_dtype(self.data[factor.column])
+
+    def _categories(self, factor: Factor) -> list[object]:
+        levels = list(pd.Categorical(self.data[factor.column]).remove_unused_categories().categories)
+        if len(levels) > MAX_TERMS:
+            raise InputError(
+                f"'{factor.column}' is read as {len(levels):,} categories ({listing(levels, 4)}), and the limit "
+                f"is {MAX_TERMS}. If it is a number, declare the cells that are not with --missing."
+            )
+        if factor.reference and factor.reference not in map(_label, levels):
+            raise unknown(f"level of {factor.column}", factor.reference, map(_label, levels))
+        return sorted(levels, key=lambda level: _label(level) != factor.reference)
+
+    def _transformed(self, factor: Factor, data: pd.DataFrame) -> pd.Series:
+        values = data[factor.column]
+        if factor.transform in ("", "category"):
+            return values
+        if self._is_category(factor) or (factor.transform == "log" and (values <= 0).any()):
+            kind = "positive numbers" if factor.transform == "log" else "numbers"
+            raise InputError(f"{factor.text} needs {kind} in every row of '{factor.column}'.")
+        if factor.transform == "scale":
+            observed = self.data[factor.column].to_numpy()
+            return (values - self.weight @ observed) / np.sqrt(np.cov(observed, aweights=self.weight, ddof=0))
+        return _FUNCTIONS[factor.transform](values)
+
+    def _matrix(self, data: pd.DataFrame, centred: bool) -> pd.DataFrame:
+        frame = {}
+        for factor in self._factors:
+            values = self._transformed(factor, data)
+            if levels := self._levels.get(factor):
+                frame[factor.text] = pd.Categorical(values, levels).rename_categories(_label)
+            else:
+                frame[factor.text] = values.to_numpy(float) - centred * (self.weight @ self._observed[factor])
+        products = [Product([Lookup(each.text, eval_method="lookup") for each in term]) for term in self.formula.terms]
+        terms = formulaic.SimpleFormula([Product([Lookup("1", eval_method="literal")]), *products])
+        return terms.get_model_matrix(pd.DataFrame(frame), context={})
+
+    def _check_independent(self, raw: Array) -> None:
+        centred = raw - raw.mean(axis=0)
+        unexplained = np.zeros(len(self.names))
+        diagonal = np.abs(np.diag(np.linalg.qr(centred, mode="r")))
+        unexplained[: len(diagonal)] = diagonal
+        for index in np.flatnonzero(unexplained <= 1e-7 * np.linalg.norm(centred, axis=0)):
+            raise InputError(
+                f"'{self.formula.text}' is collinear: {self.names[index]} follows from "
+                f"{listing(['the intercept', *self.names[:index]])}. Remove one of them."
+            )
+
+    def _solve_own_units(self, raw: Array) -> bool:
+        """Finds `to_own_units`, such that columns @ b = [1, raw] @ (to_own_units @ b), if there is one."""
+        mean, sd = self.weight @ raw, raw.std(axis=0)
+        standard = (raw - mean) / sd
+        solution = np.linalg.lstsq(standard, self.columns)[0]
+        slopes = solution / sd[:, None]
+        self.to_own_units = np.vstack([-mean @ slopes, slopes])
+        return bool(np.allclose(standard @ solution, self.columns, atol=1e-6))
+
+
+def _label(level: object) -> str:
+    return f"{level:.10g}" if isinstance(level, float) else str(level)

@@ -1,0 +1,39 @@
+"""What the user asked of a model, in JSON types, so that a saved fit can build its design again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pystan2dsd.data.options import as_list
+from pystan2dsd.errors import InputError
+
+
+@dataclass(frozen=True)
+class Spec:
+    model: str
+    options: dict[str, Any] = field(default_factory=dict)
+    formulas: list[str] = field(default_factory=list)
+    free: list[str] = field(default_factory=list)
+    fixed: dict[str, Any] = field(default_factory=dict)
+    priors: dict[str, Any] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)
+    pooled: list[str] = field(default_factory=list)
+    correlated: bool = False
+    prior_only: bool = False
+
+    @classmethod
+    def of(cls, model: str, **keywords: Any) -> "Spec":
+        """From the keywords of `build`. Those that it does not know are the model's own options."""
+        given = {name: value for name, value in keywords.items() if value is not None}
+        parts: dict[str, Any] = {}
+        for name in ("formulas", "free", "pooled"):
+            parts[name] = [str(item) for item in as_list(given.pop(name, []))]
+        for name in ("fixed", "priors", "links"):
+            if not isinstance(mapping := given.pop(name, {}), Mapping):
+                raise InputError(f"{name} must be a dictionary by parameter name, not {mapping!r}.")
+            parts[name] = {str(key): np.array(value, dtype=object).tolist() for key, value in mapping.items()}
+        for name in ("correlated", "prior_only"):
+            parts[name] = bool(given.pop(name, False))
+        return cls(model, options=given, **parts)

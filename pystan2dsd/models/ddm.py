@@ -1,0 +1,162 @@
+"""The drift-diffusion model, mixed with contaminants. The dynamic models of confidence add a rating to it."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, ClassVar
+
+import numpy as np
+
+from pystan2dsd.errors import InputError
+from pystan2dsd.maths import Array, collapse, unit_quadrature
+from pystan2dsd.maths.passage import log_drift_factor, log_driftless, share_left, time_nodes
+from pystan2dsd.maths.walk import first_passage
+from pystan2dsd.models.base import Model, Outcome, Rows, Values
+from pystan2dsd.models.parameter import DRIFT_BIAS, SENSITIVITY, Parameter
+from pystan2dsd.models.two_stage import START
+
+BOUNDS = ("constant", "exponential", "linear")
+_IMPOSSIBLE = -1e100
+_NONNEGATIVE: dict[str, Any] = {"domain": "0 or more", "neutral": 0}
+
+# In the order of stan/functions/decision.stan.
+DECISION = [
+    SENSITIVITY,
+    DRIFT_BIAS,
+    Parameter("theta", "distance from the midpoint to a bound", "log", (0, 0.7), domain="positive", moves_criteria=True),
+    replace(START, domain="a finite number", sampled_as="z / (theta − sz/2)"),
+    Parameter("t0", "shortest non-decision time, in seconds", "log", (-1, 0.7), 0.5, domain="0 or more"),
+    Parameter("contaminant", "share of guesses and lapses", "logit", (-4, 1), domain="at least 0 and below 1", neutral=0),
+    Parameter("omega", "collapse rate of the bounds, per second", "log", (-1.2, 1), **_NONNEGATIVE),
+    Parameter("sigma", "noise SD per √second", "log", (0, 0.7), domain="positive", neutral=1, status="off"),
+    Parameter("sv", "SD of the drift between trials", "log", (-0.7, 1), status="off", **_NONNEGATIVE),
+    Parameter("sz", "width of the start's range", "logit", (-1.5, 1), status="off", sampled_as="sz / (2·theta)", **_NONNEGATIVE),
+    Parameter("st0", "width of the non-decision time's range", "log", (-1.9, 0.7), status="off", **_NONNEGATIVE),
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """A decision, in units of the noise. `start` and `u`, the mean drift, are positive toward the choice."""
+
+    time: Array
+    height: Array
+    start: Array
+    u: Array
+
+
+class Diffusion(Model):
+    name = "ddm"
+    title = "the drift-diffusion model (DDM)"
+    program = "diffusion"
+    outcomes: ClassVar[tuple[str, ...]] = ("response", "rt")
+    choices: ClassVar[dict[str, tuple[Any, ...]]] = {"bound": BOUNDS, "scale": ("required", "unidentified")}
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [each.absent() if each.name in self.lacks() else each for each in DECISION]
+
+    def lacks(self) -> set[str]:
+        return {"omega"} if self.options["bound"] == "constant" else set()
+
+    def stan_data(self, rows: Rows) -> dict[str, Any]:
+        bound = self.options["bound"]
+        series = collapse.series().ravel() if bound == "exponential" else []
+        timing = {"simultaneous": 0, "measured": 0, "confidence_rt": []}
+        return {"rt": rows.rt, "bound": BOUNDS.index(bound), "collapse_series": series} | timing
+
+    def natural(self, p: Values, sampled: Collection[str]) -> Values:
+        sz = 2 * p["theta"] * p["sz"] if "sz" in sampled else p["sz"]
+        return p | {"sz": sz, "z": (p["theta"] - sz / 2) * p["z"] if "z" in sampled else p["z"]}
+
+    def starting_values(self, rows: Rows) -> dict[str, float]:
+        # From too long a t0 there is no way back: the faster trials are contaminants and pull on nothing.
+        fast, median = np.quantile(rows.rt, [0.1, 0.5])
+        return {"t0": 0.6 * fast, "theta": np.sqrt(1.3 * (median - 0.6 * fast)), "omega": 0.2 / median}
+
+    def check_values(self, p: Values) -> None:
+        if np.any(np.abs(p["z"]) + p["sz"] / 2 >= p["theta"]):
+            raise InputError("The start must lie between the bounds: abs(z) + sz/2 must be below theta.")
+
+    def check_held(self, held: dict[str, float]) -> None:
+        if not any(held.get(name) for name in ("sigma", "theta", "k", "v0")) and self.options.get("scale") == "required":
+            raise InputError(
+                "With sigma free, nothing sets the scale: multiplying drift, theta, z and sigma by one number "
+                "changes no prediction. Fix k, v0 or theta, or ask for this with the option scale='unidentified'."
+            )
+
+    def delay(self, p: Values) -> Array:
+        """The part of rt that is not decision time, at its shortest."""
+        return p["t0"]
+
+    def log_rating(self, rows: Rows, p: Values, path: Path) -> Array | float:
+        return 0.0
+
+    def confidence(self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator) -> Array | None:
+        """A draw of the variable that the criteria cut, given the trial's own drift toward the choice."""
+        return None
+
+    def log_likelihood(self, rows: Rows, p: Values) -> Array:
+        decision = reduce(np.logaddexp, (density for _, density in self.paths(rows, p)))
+        return np.logaddexp(decision, log_contaminant(rows, p))
+
+    def paths(self, rows: Rows, p: Values) -> Iterator[tuple[Path, Array]]:
+        """The quadrature over sz and st0: each node, and its term of the log density of a real decision."""
+        p, bound = in_noise_units(p), self.options["bound"]
+        theta, omega, u = p["theta"], p["omega"], rows.r * (p["v0"] + p["k"] * rows.s)
+        closes = 1 / np.maximum(omega, 1e-12) if bound == "linear" else np.inf
+        start_nodes = list(zip(*unit_quadrature(12 if np.any(p["sz"]) else 1), strict=True))
+        for time, log_weight in time_nodes(rows.rt - self.delay(p), p["st0"], closes):
+            in_time = (time > 1e-9) & (time < closes * (1 - 1e-9))
+            time = np.where(in_time, time, 1e-9)
+            height = theta * share_left(bound, omega, time)
+            for node, weight in start_nodes:
+                start = rows.r * p["z"] + p["sz"] * (node - 0.5)
+                inside = np.abs(start) < theta
+                path = Path(time, height, start * inside, u)
+                density = (
+                    log_driftless(bound, theta, omega, path.start, time)
+                    + log_drift_factor(u, p["sv"], height - path.start, time)
+                    + self.log_rating(rows, p, path)
+                    + (log_weight + np.log(weight) + np.log1p(-p["contaminant"]))
+                )
+                yield path, np.where(in_time & inside, density, _IMPOSSIBLE)
+
+    def perturbations(self, rows: Rows, p: Values) -> tuple[Array, Array, Array]:
+        total, sums = self.log_likelihood(rows, p), np.zeros(())
+        for path, density in self.paths(rows, p):
+            eta = perturbation(rows.r, path)
+            sums = sums + np.exp(density - total) * np.stack([np.ones_like(eta), eta, eta**2])
+        return sums[0], sums[1] / np.maximum(sums[0], 1e-300), sums[2] / np.maximum(sums[0], 1e-300)
+
+    def simulate(self, rows: Rows, p: Values, rng: np.random.Generator) -> Outcome:
+        p, bound = in_noise_units(p), self.options["bound"]
+        v = p["v0"] + p["k"] * rows.s
+        drift, start = rng.normal(v, p["sv"]), p["z"] + p["sz"] * rng.uniform(-0.5, 0.5, v.shape)
+        r, time = first_passage(bound, p["theta"], p["omega"], start, drift, rng)
+        path = Path(time, p["theta"] * share_left(bound, p["omega"], time), r * start, r * v)
+        confidence = self.confidence(rows, p, path, r * drift, rng)
+        rt = time + self.delay(p) + p["st0"] * rng.random(v.shape)
+
+        guess = rng.random(v.shape) < p["contaminant"]
+        return Outcome(
+            np.where(guess, rng.choice([-1.0, 1.0], v.shape), r),
+            None if confidence is None else np.where(guess, np.nan, confidence),
+            {"rt": np.where(guess, rng.pareto(1, v.shape), rt), "eta": np.where(guess, np.nan, perturbation(r, path))},
+        )
+
+
+def in_noise_units(p: Values) -> Values:
+    return p | {name: p[name] / p["sigma"] for name in ("k", "v0", "theta", "z", "sv", "sz")}
+
+
+def perturbation(r: Array, path: Path) -> Array:
+    """The noise that had built up by the decision, in SDs, positive toward +1."""
+    return r * (path.height - path.start - path.u * path.time) / np.sqrt(path.time)
+
+
+def log_contaminant(rows: Rows, p: Values) -> Array:
+    """Any response, any rating, and a time with density 1 / (1 + rt)²: the same for every model."""
+    options = 2 * np.where(rows.rating > 0, rows.n_ratings, 1)
+    with np.errstate(divide="ignore"):
+        return np.log(p["contaminant"]) - np.log(options * (1 + rows.rt) ** 2)

@@ -1,0 +1,92 @@
+"""Signal detection theory, and what its rivals share: one sample x ~ Normal(k·s, 1) against c chooses."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from pystan2dsd.maths import Array
+from pystan2dsd.maths.normal import log_interval, log_rectangle
+from pystan2dsd.models.base import Model, Outcome, Rows, Values
+from pystan2dsd.models.parameter import SENSITIVITY, Parameter
+
+CRITERION = Parameter(
+    "c",
+    "criterion of the choice; above 0 favours −1",
+    "identity",
+    (0, 0.5),
+    spread=0.5,
+    neutral=0,
+    favours_response=True,
+    adds_to_drift=True,
+)
+NOISE = Parameter("noise", "noise in confidence", "log", (-0.5, 1), domain="0 or more", moves_criteria=True)
+
+
+class OneSample(Model):
+    program = "static"
+    variant: ClassVar[int]
+    """Its number in stan/static.stan."""
+    own: ClassVar[tuple[Parameter, ...]] = ()
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [SENSITIVITY, CRITERION, *self.own]
+
+    def stan_data(self, rows: Rows) -> dict[str, Any]:
+        return {"variant": self.variant}
+
+    def simulate(self, rows: Rows, p: Values, rng: np.random.Generator) -> Outcome:
+        mu = p["k"] * rows.s
+        x = rng.normal(mu)
+        r = np.where(x > p["c"], 1.0, -1.0)
+        return Outcome(r, self.confidence(x, r, mu, p, rng))
+
+    def confidence(self, x: Array, r: Array, mu: Array, p: Values, rng: np.random.Generator) -> Array:
+        """A draw of the variable that the criteria cut."""
+        raise NotImplementedError
+
+
+def lead(rows: Rows, p: Values) -> Array:
+    """The mean of r·(x − c)."""
+    return rows.r * (p["k"] * rows.s - p["c"])
+
+
+class SignalDetection(OneSample):
+    name = "sdt"
+    title = "signal detection theory (SDT)"
+    variant = 2
+    positive_criteria = True
+
+    def log_likelihood(self, rows: Rows, p: Values) -> Array:
+        mean = lead(rows, p)
+        return log_interval(p["low"] - mean, p["high"] - mean)
+
+    def confidence(self, x: Array, r: Array, mu: Array, p: Values, rng: np.random.Generator) -> Array:
+        return r * (x - p["c"])
+
+
+class Readout(NamedTuple):
+    """A confidence variable that is jointly normal with r·x, as in stan/functions/rivals.stan."""
+
+    per_mean: Array | float
+    """The weight of r·mu in its mean. The next two are those of abs(mu) and r·c."""
+    per_visibility: Array | float
+    per_criterion: Array | float
+    variance: Array | float
+    covariance: Array | float
+
+
+class NormalReadout(OneSample):
+    typical_criterion = 0.8
+
+    def readout(self, p: Values) -> Readout:
+        raise NotImplementedError
+
+    def criteria_frame(self, p: Values) -> tuple[float, Array]:
+        return 0.0, np.sqrt(self.readout(p).variance)
+
+    def log_likelihood(self, rows: Rows, p: Values) -> Array:
+        y, mu = self.readout(p), p["k"] * rows.s
+        mean = rows.r * (y.per_mean * mu + y.per_criterion * p["c"]) + y.per_visibility * np.abs(mu)
+        sd = np.sqrt(y.variance)
+        return log_rectangle(-lead(rows, p), (p["low"] - mean) / sd, (p["high"] - mean) / sd, y.covariance / sd)

@@ -1,0 +1,173 @@
+"""A rough normal picture of the posterior, found in NumPy before sampling.
+
+Stan samples in coordinates that make this picture a standard normal, and starts from draws of it, so warm-up
+is short. Each person's information is the outer product of their trials' scores, which is never negative.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pystan2dsd.design import Design
+from pystan2dsd.maths import Array
+from pystan2dsd.models.parameter import LINKS
+
+_MOST_ROUNDS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    coefficient: Array
+    covariance: Array
+    """Of the coefficients, with the deviations integrated out."""
+    spread: Array
+    spread_error: Array
+    deviation: Array
+    information: Array
+    """Each person's, over their deviations: (J, Q, Q)."""
+    pull: Array
+    """The slope of each person's log-likelihood where their deviations are 0: (J, Q)."""
+    pull_slope: Array
+    """How that falls as the coefficients rise: (J, Q, K)."""
+
+    def place(self, shift: Array, spread: Array, raw: Array) -> Array:
+        """Deviations from standard normal numbers, as in stan/functions/primitives/deviations.stan."""
+        root = np.linalg.cholesky(self.information + np.diag(spread**-2.0))
+        half = np.linalg.solve(root, (self.pull - self.pull_slope @ shift)[..., None])
+        return np.linalg.solve(root.mT, half + raw[..., None])[..., 0]
+
+    def stan_data(self) -> dict[str, Any]:
+        variance = np.diag(self.covariance)
+        following = np.linalg.solve(self.information + np.diag(self.spread**-2.0), self.pull_slope)
+        slope = ((following @ self.covariance) ** 2).sum(axis=0).T / self.spread**4
+        n_people, n_deviations, n_coefficients = self.pull_slope.shape
+        return {
+            "coefficient_centre": self.coefficient,
+            "coefficient_root": np.linalg.cholesky(self.covariance / np.sqrt(np.outer(variance, variance))),
+            "variance_floor": np.maximum(variance - slope @ self.spread**2, 1e-3 * variance),
+            "variance_slope": slope,
+            "spread_unit": self.spread_unit,
+            "information": self.information.reshape(n_people, n_deviations**2),
+            "pull": self.pull.T.ravel(),
+            "pull_slope": self.pull_slope.transpose(1, 0, 2).reshape(n_people * n_deviations, n_coefficients),
+        }
+
+    @property
+    def spread_unit(self) -> Array:
+        return np.maximum(self.spread, self.spread_error)
+
+
+def find_guide(design: Design) -> Guide:
+    """Gauss–Newton steps for coefficients and deviations, alternating with updates of the spreads."""
+    coefficient, deviation = _start(design)
+    spread = design.spread_prior / 2
+    best = -np.inf
+    for _ in range(_MOST_ROUNDS):
+        slope, information = _slopes(design, coefficient, deviation)
+        guide, step, own_step, following = _newton(design, coefficient, deviation, spread, slope, information)
+        deviation, value = _search_each(design, coefficient, deviation, spread, own_step)
+        for share in (1, 0.3, 0.1):
+            trial = coefficient + share * step, deviation - share * following @ step
+            if (trial_value := _total(design, trial[0], _each(design, *trial, spread))) > value:
+                (coefficient, deviation), value = trial, trial_value
+                break
+        gain, spread = value - best, _new_spread(design, guide, deviation)
+        if gain < 0.05 * len(deviation) and np.all(np.abs(spread - guide.spread) < 0.1 * guide.spread_error):
+            break
+        best = value + _log_population(deviation, spread).sum() - _log_population(deviation, guide.spread).sum()
+    return _newton(design, coefficient, deviation, spread, *_slopes(design, coefficient, deviation))[0]
+
+
+def _start(design: Design) -> tuple[Array, Array]:
+    coefficient, deviation = design.prior_mean.copy(), np.zeros((len(design.participants), len(design.varying)))
+    if design.spec.prior_only:
+        return coefficient, deviation
+    people = [design.rows.take(slice(*ends)) for ends in zip(design.first_row, design.first_row[1:], strict=False)]
+    starts = [design.model.starting_values(rows) for rows in people]
+    for index, term in enumerate(design.terms):
+        if term.name in starts[0]:
+            link = LINKS[design.hierarchy.parameters[term.parameter].link]
+            own = link.forward(np.array([start[term.name] for start in starts]))
+            coefficient[index] = own.mean()
+            if index in design.varying:
+                deviation[:, design.varying.index(index)] = own - own.mean()
+    return coefficient, deviation
+
+
+def _log_likelihood(design: Design, linear: Array) -> Array:
+    if design.spec.prior_only:
+        return np.zeros(len(design.rows))
+    # A trial step may land anywhere, and is then rejected.
+    with np.errstate(all="ignore"):
+        return np.fmax(design.log_likelihood(linear), -1e6)
+
+
+def _log_population(deviation: Array, spread: Array) -> Array:
+    return -((deviation / spread) ** 2).sum(axis=1) / 2
+
+
+def _each(design: Design, coefficient: Array, deviation: Array, spread: Array) -> Array:
+    by_row = design.count * _log_likelihood(design, design.linear(coefficient, deviation))
+    return np.add.reduceat(by_row, design.first_row[:-1]) + _log_population(deviation, spread)
+
+
+def _total(design: Design, coefficient: Array, each: Array) -> float:
+    return float(each.sum() - (((coefficient - design.prior_mean) / design.prior_sd) ** 2).sum() / 2)
+
+
+def _slopes(design: Design, coefficient: Array, deviation: Array) -> tuple[Array, Array]:
+    """Each person's gradient (J, K) and information (J, K, K) for the coefficients."""
+    linear = design.linear(coefficient, deviation)
+    steps = 1e-6 * (design.prior_sd[:, None] * design.feeds).max(axis=0)
+    here = _log_likelihood(design, linear)
+    by_slot = np.array([_log_likelihood(design, linear + step) - here for step in np.diag(steps)]).T / steps
+    score = (by_slot @ design.feeds.T) * design.x[design.cell]
+    weighted = score * design.count[:, None]
+    ends = zip(design.first_row, design.first_row[1:], strict=False)
+    information = np.array([weighted[start:end].T @ score[start:end] for start, end in ends])
+    return np.add.reduceat(weighted, design.first_row[:-1]), information
+
+
+def _newton(
+    design: Design, coefficient: Array, deviation: Array, spread: Array, slope: Array, information: Array
+) -> tuple[Guide, Array, Array, Array]:
+    """The picture here, the coefficients' step, each person's own step, and how people follow the former."""
+    cross = information[:, design.varying]
+    own, own_slope = cross[:, :, design.varying], slope[:, design.varying]
+    own_covariance = np.linalg.inv(own + np.diag(spread**-2.0))
+    own_step = np.einsum("jab,jb->ja", own_covariance, own_slope - deviation / spread**2)
+    following = own_covariance @ cross
+    precision = (information - cross.mT @ following).sum(axis=0) + np.diag(design.prior_sd**-2.0)
+    covariance = np.linalg.inv(precision)
+    prior_slope = (design.prior_mean - coefficient) / design.prior_sd**2
+    step = covariance @ (slope.sum(axis=0) - np.einsum("jqk,jq->k", cross, own_step) + prior_slope)
+
+    resolved = 1 - np.einsum("jqq->jq", own_covariance) / spread**2
+    variance_error = np.sqrt(2 / np.maximum((resolved**2).sum(axis=0), 1e-12)) * spread**2
+    error = np.minimum(np.sqrt(spread**2 + variance_error) - spread, 0.6 * design.spread_prior)
+    pull = own_slope + np.einsum("jab,jb->ja", own, deviation)
+    return Guide(coefficient, covariance, spread, error, deviation, own, pull, cross), step, own_step, following
+
+
+def _search_each(
+    design: Design, coefficient: Array, deviation: Array, spread: Array, step: Array
+) -> tuple[Array, float]:
+    """Each person takes the longest of a few shares of their step that is an improvement."""
+    value, waiting = _each(design, coefficient, deviation, spread), np.full(len(deviation), step.size > 0)
+    for share in (1, 0.4, 0.15, 0.03):
+        if waiting.any():
+            trial = deviation + share * step * waiting[:, None]
+            trial_value = _each(design, coefficient, trial, spread)
+            better = trial_value > value
+            deviation, value = np.where(better[:, None], trial, deviation), np.maximum(value, trial_value)
+            waiting &= ~better
+    return deviation, _total(design, coefficient, value)
+
+
+def _new_spread(design: Design, guide: Guide, deviation: Array) -> Array:
+    """MacKay's update, with one imagined participant who keeps it from reaching 0."""
+    own_variance = np.einsum("jqq->jq", np.linalg.inv(guide.information + np.diag(guide.spread**-2.0)))
+    resolved = (1 - own_variance / guide.spread**2).sum(axis=0) * (1 - 1 / len(deviation))
+    imagined = np.minimum(guide.spread_error, design.spread_prior / 2)
+    return np.sqrt(((deviation**2).sum(axis=0) + imagined**2) / (resolved + 1))

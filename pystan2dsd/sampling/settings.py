@@ -1,0 +1,53 @@
+"""How to sample."""
+
+import os
+import secrets
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+from pystan2dsd.errors import InputError, unknown
+
+METHODS = ("nuts", "approximate")
+_RANGES = {
+    "seed": (0, 2**32 - 1),
+    "chains": (1, 64),
+    "warmup": (20, 100_000),
+    "draws": (20, 100_000),
+    "max_treedepth": (1, 20),
+    "cores": (1, 4096),
+}
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "nuts"
+    seed: int = field(default_factory=lambda: secrets.randbelow(2**31))
+    chains: int = 4
+    warmup: int = 300
+    draws: int = 1000
+    adapt_delta: float = 0.9
+    max_treedepth: int = 10
+    cores: int = field(default_factory=available_cores)
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise unknown("method", self.method, METHODS)
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or not low <= int(value) <= high:
+                raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
+            object.__setattr__(self, name, int(value))
+        if not isinstance(self.adapt_delta, Real) or not 0 < self.adapt_delta < 1:
+            raise InputError(f"adapt_delta must lie between 0 and 1, not {self.adapt_delta!r}.")
+
+    @classmethod
+    def take_from(cls, keywords: dict[str, Any]) -> "Settings":
+        """Removes its own keywords. `None` stands for the default."""
+        given = {each.name: keywords.pop(each.name, None) for each in fields(cls)}
+        return cls(**{name: value for name, value in given.items() if value is not None})
