@@ -1,6 +1,7 @@
 """A table of text cells that knows where each row came from, and what cells mean as numbers or labels."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -15,6 +16,8 @@ _BLANKS = ["", "na", "n/a", "nan", "<na>", "#n/a", "#null!", "null", "[]", "."]
 # These can also name a condition, so they are blanks only where they cannot be labels.
 DOUBTFUL_BLANKS = ["none", "-", "--", "–", "—", "?"]
 _USUAL_CODES = [99, 999, 9999, 99999]
+# Codes wherever they stand. 99 is not one: it is also a point on a slider and the key code of "c".
+SURE_CODES = [-99, -999, -9999, 999, 9999]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +29,7 @@ class Cells:
     categories: dict[str, list[str]] = field(default_factory=dict)
     """The order of the columns that came as pandas Categoricals."""
     missing: dict[str, list[str]] = field(default_factory=dict)
-    """The codes that the user declared for each column."""
+    """The missing codes that the user declared, as each column spells them."""
     notes: list[str] = field(default_factory=list)
     """What the user should be told. Every step of the reading adds to it."""
 
@@ -50,10 +53,7 @@ class Cells:
     def filled(self, column: str) -> pd.Series:
         """The text of a column, NaN where it is blank or holds a declared code."""
         text = self.text[column]
-        absent = text.str.lower().isin(_BLANKS)
-        if codes := self.missing.get(column):
-            absent |= label_keys(text).isin(codes)
-        return text.mask(absent)
+        return text.mask(text.str.lower().isin(_BLANKS) | text.isin(self.missing.get(column, [])))
 
     def numbers_if_all(self, column: str) -> pd.Series | None:
         """The column as floats, or None if it holds text."""
@@ -112,8 +112,15 @@ def label_keys(text: pd.Series) -> pd.Series:
     return text.map({cell: label_key(cell) for cell in text.dropna().unique()}).astype("str")
 
 
+def has_label(text: pd.Series, labels: list[str]) -> pd.Series:
+    """Which cells spell one of the labels. Numbers are compared in bulk, as a column can hold millions."""
+    numbers = to_numbers(text)
+    keys = pd.Series(map(label_key, labels), dtype="str")
+    return numbers.isin(to_numbers(keys).dropna()) | label_keys(text.where(numbers.isna())).isin(keys)
+
+
 def label_key(label: object) -> str:
-    text = " ".join(str(label).casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
     return repr(float(text) + 0.0).removesuffix(".0") if re.fullmatch(_NUMBER, text) else text
 
 

@@ -85,7 +85,9 @@ def _about_strength(trials: Trials) -> list[str]:
 
 def _unused_strengths(trials: Trials) -> list[str]:
     numeric = trials.predictors.select_dtypes("number")
-    rising, falling, signed = [], [], []
+    rising: list[str] = []
+    falling: list[str] = []
+    signed: list[str] = []
     for name, values in numeric.items():
         is_counter = any(word in name_key(name) for word in _COUNTERS)
         if is_counter or name in trials.reading.columns.values() or values.count() < len(values) / 2:

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import math
+import re
 from collections import Counter
 from itertools import islice
 from pathlib import Path
@@ -15,6 +17,8 @@ from pystan2dsd.data.options import MAX_COLUMNS, MAX_MEGABYTES, MAX_ROWS, check_
 from pystan2dsd.errors import InputError, listing, unknown
 
 _TOP_ROWS = 100
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SEPARATORS = ",;\t|"
 _FORMATS = "Save it as CSV (UTF-8), TSV, Excel (.xlsx) or Parquet."
 
 
@@ -41,12 +45,17 @@ def read_frame(frame: pd.DataFrame, file: str = "") -> Cells:
         for name, column in frame.items()
         if column.dtype == "category"
     }
-    text = pd.DataFrame({name: to_text(column) for name, column in frame.items()})
+    try:
+        text = pd.DataFrame({name: to_text(column) for name, column in frame.items()})
+    except UnicodeError as error:
+        raise InputError(f"{file or 'The table'} has a column of binary data. Leave it out.") from error
     return Cells(text, pd.DataFrame({"file": file, "line": text.index + 1}), categories)
 
 
 def _read_text(content: bytes, file: str, expected: set[str]) -> Cells:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # The library's scores are for prose and misjudge tables, so the first encoding that fits is taken.
+    fitting = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    decoded = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if decoded is None or "\0" in str(decoded):
         raise InputError(f"{file} is not a table in a known format or encoding. {_FORMATS}")
     text = str(decoded).replace("\r\n", "\n").replace("\r", "\n")
@@ -55,14 +64,15 @@ def _read_text(content: bytes, file: str, expected: set[str]) -> Cells:
     check_limit(text.count("\n") - 1, MAX_ROWS, f"rows in {file}")
     lines = list(islice(io.StringIO(text[:1_000_000]), _TOP_ROWS))
     try:
-        separator = csv.Sniffer().sniff("".join(lines), delimiters=",;\t|").delimiter
-        top = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+        separator = csv.Sniffer().sniff(_table_sample(lines, expected), _SEPARATORS).delimiter
+        top = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         header = _header_row(top, expected)
         width = max(map(len, top[header:]))
         check_limit(width, MAX_COLUMNS, f"columns in {file}")
         grid = pd.read_csv(
-            io.StringIO(text.split("\n", header)[-1]),
+            io.StringIO(text),
             sep=separator,
+            skiprows=header,
             names=range(width + 1),
             dtype="str",
             na_filter=False,
@@ -70,7 +80,10 @@ def _read_text(content: bytes, file: str, expected: set[str]) -> Cells:
             skipinitialspace=True,
         )
     except (csv.Error, pd.errors.ParserError) as error:
-        raise InputError(f"{file} cannot be split into columns ({str(error).strip()}). {_FORMATS}") from error
+        raise InputError(
+            f"{file} cannot be split into columns ({str(error).strip()}). Its rows need the same number of "
+            "cells, separated by commas, semicolons, tabs or bars."
+        ) from error
     grid = grid.apply(to_text).set_axis(grid.index + header)
     overlong = grid.iloc[:, len(top[header]) :].ne("").any(axis=1)
     if overlong.any():
@@ -78,7 +91,19 @@ def _read_text(content: bytes, file: str, expected: set[str]) -> Cells:
             f"Line {overlong.idxmax() + 1} of {file} has more cells than the header has names. "
             "Name every column, and put quotes around cells that contain the separator."
         )
-    return _below_header(grid, file)
+    cells = _below_header(grid, file)
+    if (spanning := cells.text.apply(lambda column: column.str.contains("\n")).any(axis=1)).any():
+        cells.notes.append(
+            f"A quoted cell on {cells.place(spanning)} runs over several lines. If its quote is a stray "
+            "one, the trials on those lines were not read."
+        )
+    return cells
+
+
+def _table_sample(lines: list[str], expected: set[str]) -> str:
+    """The lines from the header on, less quoted text: titles and lists of keys would mislead."""
+    known = [_known(re.split(f"[{_SEPARATORS}]", line), expected) for line in lines]
+    return re.sub(r"\"[^\"]*\"|['\"]", "", "".join(lines[known.index(max(known)) :]))
 
 
 def _read_binary(content: bytes, file: str, expected: set[str], sheet: str | None) -> Cells:

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pystan2dsd.data.cells import DOUBTFUL_BLANKS, Cells, in_order, label_keys, usual_spellings
+from pystan2dsd.data.cells import (
+    DOUBTFUL_BLANKS,
+    SURE_CODES,
+    Cells,
+    in_order,
+    label_keys,
+    to_numbers,
+    usual_spellings,
+)
 from pystan2dsd.data.options import option
 from pystan2dsd.errors import InputError, listing
 
@@ -46,6 +54,9 @@ def two_labels(cells: Cells, column: str, role: str) -> Labels:
             f"{option('missing')}, leave rows out with {option('where')}, or name another column with "
             f"{option(role)}."
         )
+    for code in SURE_CODES:
+        if str(code) in spellings:
+            raise cells.stray(column, to_numbers(keys), code)
     return Labels(keys, spellings)
 
 

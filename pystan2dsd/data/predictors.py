@@ -28,7 +28,7 @@ def _predictor(cells: Cells, name: str) -> pd.Series:
             )
         return numbers
     text = cells.filled(name)
-    keys = text.str.casefold()
+    keys = text.str.normalize("NFKC").str.casefold()
     if keys.nunique() == text.nunique():
         return text
     cells.notes.append(f"In column '{name}', labels that differ only by letter case were read as one.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pystan2dsd.data.cells import Cells, label_key, name_key
+from pystan2dsd.data.cells import Cells, has_label, name_key
 from pystan2dsd.data.choices import Choices, read_choices
 from pystan2dsd.data.columns import find_columns
 from pystan2dsd.data.doubts import doubts, odd_participants
@@ -79,7 +79,10 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     check_limit(ids.nunique(), MAX_PARTICIPANTS, "participants")
     columns = _without_empty(cells, columns, options)
 
-    responses, scale = _responses_and_scale(cells, columns, options)
+    responses = two_labels(cells, columns["response"], "response") if "response" in columns else None
+    scale = None
+    if options.bipolar:
+        responses, scale = _split_bipolar(cells, columns, responses, options)
     choices = read_choices(cells, columns, responses, options)
     kept = _usable_rows(cells, ids, choices)
     unanswered = choices.response.isna()
@@ -109,11 +112,15 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
         {"participant": ids, "stimulus": choices.stimulus + 0.0, "response": choices.response}
     )
     table = table[kept].astype({"response": int})
-    reading = _add_ratings(table, reading, scale, options)
+    # Only the rows that are fitted set the scale: unanswered trials often hold a rating of 0.
+    if scale is None and "rating" in columns and not _is_empty(cells, columns["rating"]):
+        scale = read_scale(cells, columns["rating"], options)
+    if scale is not None:
+        reading = _add_ratings(table, reading, scale, options)
     reading = _add_times(table, reading, cells, options)
     trials = Trials(table, read_predictors(cells, columns), reading)
     notes = list(dict.fromkeys(cells.notes + doubts(trials)))
-    odd = odd_participants(trials, scale.values[kept] if scale else None)
+    odd = odd_participants(trials, scale.values[table.index] if scale else None)
     return replace(trials, reading=replace(reading, notes=notes, odd=odd))
 
 
@@ -135,12 +142,11 @@ def _with_missing_codes(cells: Cells, columns: dict[str, str], options: DataOpti
     for declared in options.missing:
         name, _, code = str(declared).rpartition("=")
         for column in [cells.column(name)] if name else everywhere:
-            codes.setdefault(column, []).append(label_key(code))
-    declared_cells = replace(cells, missing=codes)
-    counts = {name: cells.filled(name).count() - declared_cells.filled(name).count() for name in codes}
-    if found := [f"{count:,} in '{name}'" for name, count in counts.items() if count]:
+            codes.setdefault(column, []).append(code)
+    coded = {name: cells.text[name][has_label(cells.text[name], codes[name])] for name in codes}
+    if found := [f"{len(text):,} in '{name}'" for name, text in coded.items() if len(text)]:
         cells.notes.append(f"Cells that hold a declared missing code: {listing(found, 30)}.")
-    return declared_cells
+    return replace(cells, missing={name: text.unique().tolist() for name, text in coded.items()})
 
 
 def _filtered(cells: Cells, columns: dict[str, str], options: DataOptions) -> Cells:
@@ -173,14 +179,10 @@ def _is_empty(cells: Cells, column: str) -> bool:
     return numbers is not None and not numbers.count()
 
 
-def _responses_and_scale(
-    cells: Cells, columns: dict[str, str], options: DataOptions
-) -> tuple[Labels | None, Scale | None]:
-    responses = two_labels(cells, columns["response"], "response") if "response" in columns else None
-    scale = read_scale(cells, columns["rating"], options) if "rating" in columns else None
-    if scale is None or not options.bipolar:
-        return responses, scale
-    sides, scale = unfold(cells, columns["rating"], scale, options)
+def _split_bipolar(
+    cells: Cells, columns: dict[str, str], responses: Labels | None, options: DataOptions
+) -> tuple[Labels, Scale]:
+    sides, scale = unfold(cells, columns["rating"], read_scale(cells, columns["rating"], options), options)
     if responses and (sides.keys.groupby(responses.keys).nunique() > 1).any():
         raise InputError(
             f"The side of the scale in column '{columns['rating']}' does not follow the responses in "
@@ -202,8 +204,8 @@ def _usable_rows(cells: Cells, ids: pd.Series, choices: Choices) -> pd.Series:
     return usable
 
 
-def _add_ratings(table: pd.DataFrame, reading: Reading, scale: Scale | None, options: DataOptions) -> Reading:
-    if scale is None or not scale.values[table.index].count():
+def _add_ratings(table: pd.DataFrame, reading: Reading, scale: Scale, options: DataOptions) -> Reading:
+    if not scale.values[table.index].count():
         return reading
     ratings = code_ratings(scale, table["participant"], options)
     table["rating"] = ratings.values
@@ -218,15 +220,16 @@ def _add_ratings(table: pd.DataFrame, reading: Reading, scale: Scale | None, opt
 
 def _add_times(table: pd.DataFrame, reading: Reading, cells: Cells, options: DataOptions) -> Reading:
     declared = {"rt": options.time_unit, "confidence_rt": options.confidence_rt_unit or options.time_unit}
-    units = {}
+    columns, units = dict(reading.columns), {}
     for role, unit in declared.items():
-        if role in reading.columns:
-            table[role], units[role] = read_times(cells, reading.columns[role], table["participant"], unit)
-            if units[role] == "ms":
-                cells.notes.append(
-                    f"Column '{reading.columns[role]}' was converted from milliseconds to seconds."
-                )
-    return replace(reading, time_units=units)
+        if role not in columns:
+            continue
+        seconds, file_unit = read_times(cells, columns[role], table["participant"], unit)
+        if seconds.count():
+            table[role], units[role] = seconds, file_unit
+        else:
+            cells.notes.append(f"Column '{columns.pop(role)}' has no time above zero and was not used.")
+    return replace(reading, columns=columns, time_units=units)
 
 
 def _nonzero(counts: dict[str, int] | pd.Series) -> dict[str, int]:

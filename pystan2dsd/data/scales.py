@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pystan2dsd.data.cells import DOUBTFUL_BLANKS, Cells, label_key, label_keys, name_key
+from pystan2dsd.data.cells import DOUBTFUL_BLANKS, SURE_CODES, Cells, label_key, label_keys, name_key
 from pystan2dsd.data.labels import Labels
 from pystan2dsd.data.options import MAX_RATING_LEVELS, DataOptions, option
 from pystan2dsd.errors import InputError, listing
@@ -119,13 +119,15 @@ def _stray(distinct: np.ndarray) -> float | None:
         return None
     if distinct[0] < 0 <= distinct[1] and distinct[0] != -distinct[-1]:
         return float(distinct[0])
-    # Two codes can sit side by side, as 98 and 99 do.
-    for count in (1, 2):
-        for rest, near in ((distinct[count:], distinct[count - 1]), (distinct[:-count], distinct[-count])):
+    if len(distinct) == 2:
+        return float(distinct[1]) if distinct[1] in (99, *SURE_CODES) else None
+    # Codes can sit side by side, as 97, 98 and 99 do.
+    for count in range(1, min(4, len(distinct))):
+        for rest, near in ((distinct[:-count], distinct[-count]), (distinct[count:], distinct[count - 1])):
             if len(rest) < 2 or (len(rest) == 2 and _even_grid(distinct) is not None):
                 continue
             gap = np.abs(rest - near).min()
-            is_far = gap >= 0.75 * np.ptp(rest) or near in (-99, -999, 999)
+            is_far = gap >= 0.75 * np.ptp(rest) or near in SURE_CODES
             if is_far and gap > 3.01 * np.median(np.diff(rest)):
                 return float(near)
     return None

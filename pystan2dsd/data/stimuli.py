@@ -23,6 +23,8 @@ def signed_stimulus(
     numbers = cells.measurements(column)
     values = np.unique(numbers.dropna())
     if len(values) and values[0] < 0 < values[-1]:
+        if not (responses and is_plus_minus_one(responses)):
+            _check_lone_negative(cells, column, numbers)
         return numbers
     if responses and is_plus_minus_one(responses) and not {"correct", "strength"} & set(columns):
         return _one_sided(cells, column, numbers, responses.signs(["-1", "1"]))
@@ -57,8 +59,16 @@ def read_strength(cells: Cells, column: str) -> pd.Series:
     return strength
 
 
+def _check_lone_negative(cells: Cells, column: str, numbers: pd.Series) -> None:
+    """A rare -1 or -9 beside two categories would otherwise turn them into signed strengths."""
+    counts = numbers.value_counts().sort_index()
+    if len(counts) == 3 and counts.index[1] >= 0 and 2 * counts.iloc[0] < counts.iloc[1:].min():
+        fix = f"If the stimulus is a signed number, set {option('stimulus_coding')} to signed."
+        raise cells.stray(column, numbers, counts.index[0], fix)
+
+
 def _one_sided(cells: Cells, column: str, numbers: pd.Series, response: pd.Series) -> pd.Series | None:
-    """Beside responses of ±1, a stimulus of one sign is s, as in a tidy table, unless it acts as two codes."""
+    """Beside responses of ±1, a stimulus of one sign is s, as in a tidy table, or else two codes."""
     values = np.unique(numbers.dropna())
     if len(values) != 2 or (values % 1).any():
         return numbers

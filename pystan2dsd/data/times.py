@@ -20,11 +20,14 @@ def read_times(cells: Cells, column: str, participant: pd.Series, unit: str | No
         cells.notes.append(
             f"Times of zero or less in column '{column}' were read as missing: {timeouts.sum():,}."
         )
-    unit = unit or _unit(column, times.dropna(), participant)
-    return (times / 1000 if unit == "ms" else times), unit
+    unit = unit or _unit(cells, column, times.dropna(), participant)
+    if unit == "s":
+        return times, unit
+    cells.notes.append(f"Column '{column}' was converted from milliseconds to seconds.")
+    return times / 1000, unit
 
 
-def _unit(column: str, times: pd.Series, participant: pd.Series) -> str:
+def _unit(cells: Cells, column: str, times: pd.Series, participant: pd.Series) -> str:
     typical = times.median()
     if times.empty:
         return "s"
@@ -41,5 +44,12 @@ def _unit(column: str, times: pd.Series, participant: pd.Series) -> str:
         raise InputError(
             f"Column '{column}' seems to mix seconds and milliseconds: see participants {listing(mixed)}. "
             f"Convert it to one unit or, if it has only one, give that with {option('time_unit')}."
+        )
+    fractional = times % 1 > 0
+    if unit == "ms" and fractional.any() and (times[fractional] < _MOST_SECONDS).all():
+        raise InputError(
+            f"Column '{column}' holds whole milliseconds, but {cells.place(fractional)} has "
+            f"{times[fractional].iloc[0]:g}. If its point separates thousands, set {option('decimal')} to a "
+            f"comma. Otherwise convert the column to one unit, or confirm ms with {option('time_unit')}."
         )
     return unit

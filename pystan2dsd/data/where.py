@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from pystan2dsd.data.cells import Cells, label_key, label_keys, to_numbers
+from pystan2dsd.data.cells import Cells, has_label, label_keys
 from pystan2dsd.data.options import option
 from pystan2dsd.errors import InputError
 
@@ -88,11 +88,9 @@ class _Filter:
         value = _constant(right)
         if isinstance(value, str) and column == self.id_column:
             found = text == value
-        elif isinstance(value, bool):
-            found = label_keys(text).isin([label_key(value), label_key(int(value))])
         else:
-            found = (
-                label_keys(text) == label_key(value) if isinstance(value, str) else to_numbers(text) == value
+            found = has_label(
+                text, [str(value), str(int(value))] if isinstance(value, bool) else [str(value)]
             )
         if not found.any():
             self.cells.notes.append(
