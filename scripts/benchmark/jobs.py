@@ -10,7 +10,7 @@ class Job:
     program: str
     function: str
     prepare: str | None = None
-    """Compiles, in a process that is not counted. Any `compile_seconds` it returns are taken off the job's."""
+    """Compiles, in an uncounted process. Any `compile_seconds` it returns are taken off the CPU time."""
     in_peers_python: bool = False
 
 
