@@ -21,7 +21,11 @@ from pystan2dsd.models.tables import as_columns
 MAX_COEFFICIENTS = 200
 MAX_DEVIATIONS = 150_000
 MAX_DESIGN_NUMBERS = 20_000_000
-_NEEDS = {"rating": "ratings (--confidence)", "rt": "response times (--rt)", "confidence_rt": "ratings' times (--confidence-rt)"}
+_NEEDS = {
+    "rating": "ratings (--confidence)",
+    "rt": "response times (--rt)",
+    "confidence_rt": "ratings' times (--confidence-rt)",
+}
 
 
 class Design:
@@ -34,7 +38,9 @@ class Design:
 
     def __init__(self, trials: Trials, spec: Spec) -> None:
         kind = model_named(spec.model)
-        timing = {"timing": "simultaneous"} if trials.reading.simultaneous and "timing" in kind.choices else {}
+        timing = (
+            {"timing": "simultaneous"} if trials.reading.simultaneous and "timing" in kind.choices else {}
+        )
         self.model = kind(**timing | spec.options)
         self.all_trials, self.trials = trials, _usable(trials, self.model)
         self.participants = self.trials.participants
@@ -62,7 +68,9 @@ class Design:
         self.x = np.column_stack([np.broadcast_to(term.column, len(table))[first] for term in self.terms])
         n_ratings = self.trials.reading.n_ratings if "rating" in model.outcomes else 0
         self.trial_rows = each = Rows.of(table[list({"stimulus", *model.outcomes, *model.needs})], n_ratings)
-        self.row_of_trial, first = _groups([self.trial_cell, each.r, each.rating, each.s, each.rt, each.confidence_rt])
+        self.row_of_trial, first = _groups(
+            [self.trial_cell, each.r, each.rating, each.s, each.rt, each.confidence_rt]
+        )
         self.rows, self.cell = each.take(first), self.trial_cell[first]
         self.count = np.bincount(self.row_of_trial).astype(float)
         self.first_row = np.searchsorted(self.owner[self.cell], np.arange(len(self.participants) + 1))
@@ -96,14 +104,20 @@ class Design:
     def row_values(self, linear: Array, rows: Rows, cell: Any) -> Values:
         """What the model's likelihood takes, for rows whose cells are at these positions in `linear`."""
         p = self.values(linear)
-        by_row = {name: value.take(cell, axis=-1) if value.ndim else value for name, value in p.items() if name != "g"}
+        by_row = {
+            name: value.take(cell, axis=-1) if value.ndim else value
+            for name, value in p.items()
+            if name != "g"
+        }
         return by_row | (around_ratings(self.model, p["g"], rows, cell) if "g" in p else {})
 
     def log_likelihood(self, linear: Array) -> Array:
         """One value for each row, not multiplied by its count."""
         return self.model.log_likelihood(self.rows, self.row_values(linear, self.rows, self.cell))
 
-    def pieces(self, coefficient: Array, deviation: Array, size: int = 60_000) -> Iterator[tuple[slice, Rows, Values]]:
+    def pieces(
+        self, coefficient: Array, deviation: Array, size: int = 60_000
+    ) -> Iterator[tuple[slice, Rows, Values]]:
         """A few rows at a time with their values under every draw, so that memory stays small."""
         step = max(size // len(coefficient), 1)
         for start in range(0, len(self.rows), step):
@@ -121,7 +135,9 @@ class Design:
         }
         g = p.pop("g", None)
         columns = as_columns(self.model.simulate(rows, p, rng), g, rng)
-        return columns | ({"rating": np.where(rows.rating > 0, columns["rating"], np.nan)} if g is not None else {})
+        return columns | (
+            {"rating": np.where(rows.rating > 0, columns["rating"], np.nan)} if g is not None else {}
+        )
 
     @property
     def priors(self) -> pd.DataFrame:
@@ -142,7 +158,11 @@ class Design:
 
     def __str__(self) -> str:
         hierarchy = self.hierarchy
-        held = {each.name: hierarchy.held.get(each.name) for each in self.model.parameters if each.status != "absent"}
+        held = {
+            each.name: hierarchy.held.get(each.name)
+            for each in self.model.parameters
+            if each.status != "absent"
+        }
         fixed = {name: value for name, value in held.items() if value is not None} | self.spec.fixed
         width = max(map(len, hierarchy.priors.used))
         return "\n".join(

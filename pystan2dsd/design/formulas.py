@@ -60,14 +60,18 @@ def parse(text: str, participant_column: str = "participant") -> Formula:
     for slope in slopes:
         if set(slope) not in map(set, terms):
             name = ":".join(factor.text for factor in slope)
-            raise InputError(f"In '{text}', {name} varies by participant but has no average effect. Add '+ {name}'.")
+            raise InputError(
+                f"In '{text}', {name} varies by participant but has no average effect. Add '+ {name}'."
+            )
     return Formula(text, parameter, terms, slopes)
 
 
 def _terms(right: str, text: str) -> list[Term]:
     operators = re.sub(r"`[^`]*`", "", _TRANSFORMS["square"].sub("", right))
     if len(text) > MAX_LENGTH or len(re.findall(r"\*|/|:\s*\(", operators)) > MAX_CROSSINGS:
-        raise InputError(f"A formula may have {MAX_LENGTH:,} characters and {MAX_CROSSINGS} crossings at most.")
+        raise InputError(
+            f"A formula may have {MAX_LENGTH:,} characters and {MAX_CROSSINGS} crossings at most."
+        )
     if re.search(r"\||\*\*|\^", operators):
         raise InputError(
             f"'{text}' cannot be honoured. Write a slope for each person as x + (x | participant), "

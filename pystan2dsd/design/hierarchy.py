@@ -26,7 +26,9 @@ class Hierarchy:
         self.priors = Priors(spec.priors)
         self._check_names()
         self.held = self._held()
-        self.parameters = {each.name: self._linked(each) for each in model.parameters if each.name not in self.held}
+        self.parameters = {
+            each.name: self._linked(each) for each in model.parameters if each.name not in self.held
+        }
         """The estimated ones."""
         if self._rated and "g" not in spec.fixed:
             self.parameters["g"] = CRITERIA
@@ -45,13 +47,23 @@ class Hierarchy:
         self.lkj_shape = 0.0
         if spec.correlated:
             if len(self.varying) < 2:
-                raise InputError("Correlations need several participants and two parameters that vary between them.")
-            (self.lkj_shape,) = self.priors.get("correlation", "lkj", (2,), "the correlations between participants")
+                raise InputError(
+                    "Correlations need several participants and two parameters that vary between them."
+                )
+            (self.lkj_shape,) = self.priors.get(
+                "correlation", "lkj", (2,), "the correlations between participants"
+            )
         self.priors.check_all_used()
 
     def _check_names(self) -> None:
         spec = self._spec
-        for name in [*spec.free, *spec.fixed, *spec.pooled, *spec.links, *map(formulas.parameter_of, spec.formulas)]:
+        for name in [
+            *spec.free,
+            *spec.fixed,
+            *spec.pooled,
+            *spec.links,
+            *map(formulas.parameter_of, spec.formulas),
+        ]:
             if name not in parameter_names(self._model):
                 raise unknown(f"{spec.model} parameter", name, parameter_names(self._model))
         for name in set(spec.free) & set(spec.fixed):
@@ -68,13 +80,17 @@ class Hierarchy:
                 held[each.name] = float(each.neutral or 0)
             elif coding == "accuracy" and each.favours_response:
                 if each.name in spec.free:
-                    raise InputError(f"Only accuracy is known, so {each.name}, a bias to one side, cannot be freed.")
+                    raise InputError(
+                        f"Only accuracy is known, so {each.name}, a bias to one side, cannot be freed."
+                    )
                 held[each.name] = 0.0
                 self.notes.append(f"Only accuracy is known, so the bias {each.name} is fixed at 0.")
             elif coding == "response" and each.adds_to_drift and "k" not in spec.fixed:
                 redundant = "k" if each.name in spec.free else each.name
                 held[redundant] = 0.0
-                self.notes.append(f"Without a stimulus, k and {each.name} do the same, so {redundant} is fixed at 0.")
+                self.notes.append(
+                    f"Without a stimulus, k and {each.name} do the same, so {redundant} is fixed at 0."
+                )
         if coding == "accuracy" and self._model.options.get("criteria") == "per-response":
             raise InputError("Only accuracy is known, so there are no responses for criteria to differ by.")
         self._model.check_held(held)
@@ -100,7 +116,9 @@ class Hierarchy:
             if name in seen:
                 raise InputError(f"{name} has two formulas. Join them into one with +.")
             if name not in self.parameters:
-                raise InputError(f"'{text}' is on {name}, which is not estimated here. Free it, or do not fix it.")
+                raise InputError(
+                    f"'{text}' is on {name}, which is not estimated here. Free it, or do not fix it."
+                )
             if formula.slopes and len(self._trials.participants) == 1:
                 raise InputError(f"'{text}' has a slope for each participant, and there is only one.")
             seen.add(name)
@@ -118,9 +136,13 @@ class Hierarchy:
         parameter, slot = self.parameters[name], len(self.slots)
         per_level = self._model.options["sensitivity"] == "per-level"
         self.slots.append(Slot(name, parameter.link))
-        self.terms += terms.intercepts(parameter, slot, self._trials, per_level, self._varies(name), self.priors)
+        self.terms += terms.intercepts(
+            parameter, slot, self._trials, per_level, self._varies(name), self.priors
+        )
         if name in self.predictors:
-            unit = 1 / terms.typical_strength(self._trials) if (name, parameter.link) == ("k", "identity") else 1
+            unit = (
+                1 / terms.typical_strength(self._trials) if (name, parameter.link) == ("k", "identity") else 1
+            )
             self.terms += terms.effects(parameter, self.predictors[name], [slot], self.priors, unit)
 
     def _add_criteria(self) -> None:
@@ -129,8 +151,12 @@ class Hierarchy:
         if "g" in self._spec.fixed:
             g = checked_criteria(self._model, self._spec.fixed["g"])
             if g.shape not in ((steps.size,), (self.sides, steps.size)) or (np.diff(g) == 0).any():
-                raise InputError(f"With {steps.size + 1} ratings, a fixed g is {steps.size} increasing numbers.")
-            self.slots += [Slot("g", "identity", value) for value in np.broadcast_to(g, (self.sides, steps.size)).flat]
+                raise InputError(
+                    f"With {steps.size + 1} ratings, a fixed g is {steps.size} increasing numbers."
+                )
+            self.slots += [
+                Slot("g", "identity", value) for value in np.broadcast_to(g, (self.sides, steps.size)).flat
+            ]
             self.stack = np.eye(self.sides * steps.size)
             return
         self.slots += steps.slots()
@@ -161,4 +187,6 @@ class Hierarchy:
 
 def parameter_names(model: Model) -> list[str]:
     """Those that can be estimated."""
-    return [each.name for each in model.parameters if each.status != "absent"] + ["g"] * ("rating" in model.outcomes)
+    return [each.name for each in model.parameters if each.status != "absent"] + ["g"] * (
+        "rating" in model.outcomes
+    )

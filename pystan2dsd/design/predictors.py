@@ -25,9 +25,13 @@ class Predictors:
         weight = 1 / self._owner.groupby(self._owner).transform("size").to_numpy()
         self.weight = weight / weight.sum()
         self._factors = sorted({factor for term in formula.terms for factor in term})
-        self.data = pd.DataFrame({factor.column: self._column(trials, factor.column) for factor in self._factors})
+        self.data = pd.DataFrame(
+            {factor.column: self._column(trials, factor.column) for factor in self._factors}
+        )
         self._observed = {factor: self._transformed(factor, self.data) for factor in self._factors}
-        self._levels = {factor: self._categories(factor) for factor in self._factors if self._is_category(factor)}
+        self._levels = {
+            factor: self._categories(factor) for factor in self._factors if self._is_category(factor)
+        }
 
         own_units = self._matrix(self.data, centred=False)
         self.names = [str(name) for name in own_units.columns[1:]]
@@ -36,16 +40,18 @@ class Predictors:
         self._check_independent(raw)
         # Interactions are formed from centred numbers, so that no prior depends on where a scale has its 0.
         # A formula without its main effects means something else once centred, and is taken as written.
-        for self._centred in (True, False):  # noqa: B020
+        for self._centred in (True, False):
             unscaled = self._matrix(self.data, self._centred).to_numpy()[:, 1:]
-            self._mean, self._scale = self.weight @ unscaled, np.array([self.step(x) for x in unscaled.T])
-            self.columns = (unscaled - self._mean) / self._scale
+            self._mean, self.scale = self.weight @ unscaled, np.array([self.step(x) for x in unscaled.T])
+            self.columns = (unscaled - self._mean) / self.scale
             if self._solve_own_units(raw):
                 break
 
         sloped = [{factor.text for factor in term} for term in formula.slopes]
         term_of = {i: term for term, columns in own_units.model_spec.term_indices.items() for i in columns}
-        self.sloped = [{each.expr for each in term_of[i + 1].factors} in sloped for i in range(len(self.names))]
+        self.sloped = [
+            {each.expr for each in term_of[i + 1].factors} in sloped for i in range(len(self.names))
+        ]
         self.within = pd.DataFrame(raw).groupby(self._owner.to_numpy()).nunique().gt(1).any().tolist()
         for name, has_slope, within in zip(self.names, self.sloped, self.within, strict=True):
             if has_slope and not within:
@@ -78,14 +84,16 @@ class Predictors:
     def average_with(self, setting: dict[str, object]) -> Array:
         """The average of `columns` had every trial had this setting."""
         unscaled = self._matrix(self.data.assign(**setting), self._centred).to_numpy()[:, 1:]
-        return (self.weight @ unscaled - self._mean) / self._scale
+        return (self.weight @ unscaled - self._mean) / self.scale
 
     def _column(self, trials: Trials, name: str) -> pd.Series:
         s = trials.table["stimulus"]
         available = {"stimulus": s, "strength": s.abs()} | dict(trials.predictors.items())
         if name not in available:
             if name in trials.reading.columns.values() or name in trials.table:
-                raise InputError(f"In '{self.formula.text}', '{name}' is an outcome or the id, not a predictor.")
+                raise InputError(
+                    f"In '{self.formula.text}', '{name}' is an outcome or the id, not a predictor."
+                )
             raise unknown("column", name, available)
         values = available[name]
         if (missing := values.isna()).any():
@@ -94,7 +102,9 @@ class Predictors:
                 f"{listing(self._owner[missing].unique())}. Fill it in, or leave those rows out with --where."
             )
         if values.nunique() == 1:
-            raise InputError(f"'{name}' is the same on every trial, so it has no effect to estimate. Remove it.")
+            raise InputError(
+                f"'{name}' is the same on every trial, so it has no effect to estimate. Remove it."
+            )
         return values
 
     def _is_category(self, factor: Factor) -> bool:
@@ -131,7 +141,9 @@ class Predictors:
                 frame[factor.text] = pd.Categorical(values, levels).rename_categories(_label)
             else:
                 frame[factor.text] = values.to_numpy(float) - centred * (self.weight @ self._observed[factor])
-        products = [Product([Lookup(each.text, eval_method="lookup") for each in term]) for term in self.formula.terms]
+        products = [
+            Product([Lookup(each.text, eval_method="lookup") for each in term]) for term in self.formula.terms
+        ]
         terms = formulaic.SimpleFormula([Product([Lookup("1", eval_method="literal")]), *products])
         return terms.get_model_matrix(pd.DataFrame(frame), context={})
 

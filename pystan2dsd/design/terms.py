@@ -60,7 +60,10 @@ def intercepts(
         spread = spread and spread / typical_strength(trials)
     if not per_level:
         return [Term(name, "Intercept", [slot], prior, spread)]
-    return [Term(name, f"{level:.12g}", [slot], prior, spread, 1.0 * (strength == level)) for level in levels(trials)]
+    return [
+        Term(name, f"{level:.12g}", [slot], prior, spread, 1.0 * (strength == level))
+        for level in levels(trials)
+    ]
 
 
 def typical_strength(trials: Trials) -> float:
@@ -97,7 +100,9 @@ def effects(
         if predictors.sloped[index]:
             spread = unit * _spread(f"{name}_slope", parameter.spread / 2, "each such effect", priors)
         column, source = predictors.columns[:, index], (predictors.formula.parameter, index)
-        terms.append(Term(name, label + suffix, slots, [unit * each for each in prior], spread, column, source))
+        terms.append(
+            Term(name, label + suffix, slots, [unit * each for each in prior], spread, column, source)
+        )
     return terms
 
 
@@ -116,7 +121,11 @@ class CriteriaSteps:
         self._slots = first_slot + np.arange(len(self.sides) * self.size).reshape(len(self.sides), -1)
 
     def slots(self) -> list[Slot]:
-        return [Slot("g", "identity" if i == self._anchor else "log") for _ in self.sides for i in range(self.size)]
+        return [
+            Slot("g", "identity" if i == self._anchor else "log")
+            for _ in self.sides
+            for i in range(self.size)
+        ]
 
     def stack(self) -> Array:
         """criteria = steps @ stack."""
@@ -135,7 +144,11 @@ class CriteriaSteps:
                 lower = i + 1 if self._anchor is not None and i < self._anchor else i
                 label = f"gap {lower}-{lower + 1}"
                 if i == self._anchor:
-                    name, centre, subject = "g", self._model.typical_criterion, "middle criterion, standardised"
+                    name, centre, subject = (
+                        "g",
+                        self._model.typical_criterion,
+                        "middle criterion, standardised",
+                    )
                     label = f"criterion {i + 1}"
                 prior = priors.get(name, "normal", (centre, 1), f"the median participant's {subject}")
                 spread = _spread(name, 1, subject, priors) if varies else None

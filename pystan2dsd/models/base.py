@@ -121,6 +121,10 @@ class Model:
     def check_held(self, held: dict[str, float]) -> None:
         """Refuse a set of fixed parameters that leaves the model unidentified."""
 
+    def not_comparable(self) -> str | None:
+        """Why `log_likelihood` cannot score this model's draws, if so."""
+        return None
+
     def walk(self, rows: Rows, p: Values, rng: np.random.Generator) -> Outcome:
         raise InputError(f"walk=True is for 2dsd; {self.name} has only one simulator.")
 

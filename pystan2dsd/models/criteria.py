@@ -36,7 +36,9 @@ def checked_criteria(model: Model, given: object) -> Array:
     except (TypeError, ValueError):
         raise InputError(f"g must be a list of numbers, not {given!r}.") from None
     if np.isnan(g).any() or (np.diff(g) < 0).any():
-        raise InputError("The criteria g must be numbers that increase from the lowest rating to the highest.")
+        raise InputError(
+            "The criteria g must be numbers that increase from the lowest rating to the highest."
+        )
     if model.positive_criteria and (g < 0).any():
         raise InputError(f"In {model.name} the criteria g are distances from c, so none can be negative.")
     return g

@@ -23,15 +23,39 @@ _NONNEGATIVE: dict[str, Any] = {"domain": "0 or more", "neutral": 0}
 DECISION = [
     SENSITIVITY,
     DRIFT_BIAS,
-    Parameter("theta", "distance from the midpoint to a bound", "log", (0, 0.7), domain="positive", moves_criteria=True),
+    Parameter(
+        "theta",
+        "distance from the midpoint to a bound",
+        "log",
+        (0, 0.7),
+        domain="positive",
+        moves_criteria=True,
+    ),
     replace(START, domain="a finite number", sampled_as="z / (theta − sz/2)"),
     Parameter("t0", "shortest non-decision time, in seconds", "log", (-1, 0.7), 0.5, domain="0 or more"),
-    Parameter("contaminant", "share of guesses and lapses", "logit", (-4, 1), domain="at least 0 and below 1", neutral=0),
+    Parameter(
+        "contaminant",
+        "share of guesses and lapses",
+        "logit",
+        (-4, 1),
+        domain="at least 0 and below 1",
+        neutral=0,
+    ),
     Parameter("omega", "collapse rate of the bounds, per second", "log", (-1.2, 1), **_NONNEGATIVE),
     Parameter("sigma", "noise SD per √second", "log", (0, 0.7), domain="positive", neutral=1, status="off"),
     Parameter("sv", "SD of the drift between trials", "log", (-0.7, 1), status="off", **_NONNEGATIVE),
-    Parameter("sz", "width of the start's range", "logit", (-1.5, 1), status="off", sampled_as="sz / (2·theta)", **_NONNEGATIVE),
-    Parameter("st0", "width of the non-decision time's range", "log", (-1.9, 0.7), status="off", **_NONNEGATIVE),
+    Parameter(
+        "sz",
+        "width of the start's range",
+        "logit",
+        (-1.5, 1),
+        status="off",
+        sampled_as="sz / (2·theta)",
+        **_NONNEGATIVE,
+    ),
+    Parameter(
+        "st0", "width of the non-decision time's range", "log", (-1.9, 0.7), status="off", **_NONNEGATIVE
+    ),
 ]
 
 
@@ -79,7 +103,10 @@ class Diffusion(Model):
             raise InputError("The start must lie between the bounds: abs(z) + sz/2 must be below theta.")
 
     def check_held(self, held: dict[str, float]) -> None:
-        if not any(held.get(name) for name in ("sigma", "theta", "k", "v0")) and self.options.get("scale") == "required":
+        if (
+            not any(held.get(name) for name in ("sigma", "theta", "k", "v0"))
+            and self.options.get("scale") == "required"
+        ):
             raise InputError(
                 "With sigma free, nothing sets the scale: multiplying drift, theta, z and sigma by one number "
                 "changes no prediction. Fix k, v0 or theta, or ask for this with the option scale='unidentified'."
@@ -92,7 +119,9 @@ class Diffusion(Model):
     def log_rating(self, rows: Rows, p: Values, path: Path) -> Array | float:
         return 0.0
 
-    def confidence(self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator) -> Array | None:
+    def confidence(
+        self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator
+    ) -> Array | None:
         """A draw of the variable that the criteria cut, given the trial's own drift toward the choice."""
         return None
 
@@ -142,7 +171,10 @@ class Diffusion(Model):
         return Outcome(
             np.where(guess, rng.choice([-1.0, 1.0], v.shape), r),
             None if confidence is None else np.where(guess, np.nan, confidence),
-            {"rt": np.where(guess, rng.pareto(1, v.shape), rt), "eta": np.where(guess, np.nan, perturbation(r, path))},
+            {
+                "rt": np.where(guess, rng.pareto(1, v.shape), rt),
+                "eta": np.where(guess, np.nan, perturbation(r, path)),
+            },
         )
 
 

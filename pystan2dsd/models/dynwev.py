@@ -14,11 +14,31 @@ from pystan2dsd.models.wev import VISIBILITY_WEIGHT
 
 VISIBILITY = [
     VISIBILITY_WEIGHT,
-    Parameter("svis", "noise SD of visibility per √second", "log", (-0.7, 1), domain="0 or more", moves_criteria=True),
-    Parameter("sigvis", "SD of visibility's drift between trials", "log", (-0.7, 1), domain="0 or more", moves_criteria=True),
+    Parameter(
+        "svis",
+        "noise SD of visibility per √second",
+        "log",
+        (-0.7, 1),
+        domain="0 or more",
+        moves_criteria=True,
+    ),
+    Parameter(
+        "sigvis",
+        "SD of visibility's drift between trials",
+        "log",
+        (-0.7, 1),
+        domain="0 or more",
+        moves_criteria=True,
+    ),
 ]
 TIME_PENALTY = Parameter(
-    "time_penalty", "power of elapsed time that divides confidence", "log", (-0.7, 0.7), 0.5, "0 or more", neutral=0
+    "time_penalty",
+    "power of elapsed time that divides confidence",
+    "log",
+    (-0.7, 0.7),
+    0.5,
+    "0 or more",
+    neutral=0,
 )
 
 
@@ -47,7 +67,9 @@ class DynamicVisibility(DynamicTwoStage):
     def confidence(self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator) -> Array:
         evidence = super().confidence(rows, p, path, drift, rng) - path.start
         elapsed = path.time + self.tau(rows, p)
-        visibility = rng.normal(rng.normal(np.abs(path.u), p["sigvis"]) * elapsed, p["svis"] * np.sqrt(elapsed))
+        visibility = rng.normal(
+            rng.normal(np.abs(path.u), p["sigvis"]) * elapsed, p["svis"] * np.sqrt(elapsed)
+        )
         return ((1 - p["w"]) * evidence + p["w"] * visibility) / elapsed ** p["time_penalty"]
 
 

@@ -15,7 +15,9 @@ from pystan2dsd.models.sdt import OneSample, lead
 class MetaD(OneSample):
     name = "meta-d"
     title = "the meta-d′ model"
-    own = (Parameter("m_ratio", "meta-d′ over d′", "log", (-0.2, 0.7), domain="0 or more", moves_criteria=True),)
+    own = (
+        Parameter("m_ratio", "meta-d′ over d′", "log", (-0.2, 0.7), domain="0 or more", moves_criteria=True),
+    )
     # The second sample is truncated at m·c, as meta-d′ was defined, or at c, as in HMeta-d.
     choices: ClassVar = {"truncation": ("scaled", "hmeta-d")}
     positive_criteria = True
@@ -29,7 +31,9 @@ class MetaD(OneSample):
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
         second = self.second_lead(rows.r, p["k"] * rows.s, p)
-        return log_ndtr(lead(rows, p)) + log_interval(p["low"] - second, p["high"] - second) - log_ndtr(second)
+        return (
+            log_ndtr(lead(rows, p)) + log_interval(p["low"] - second, p["high"] - second) - log_ndtr(second)
+        )
 
     def confidence(self, x: Array, r: Array, mu: Array, p: Values, rng: np.random.Generator) -> Array:
         second = self.second_lead(r, mu, p)

@@ -86,5 +86,10 @@ DRIFT_BIAS = Parameter(
     adds_to_drift=True,
 )
 POST_DECISION_TIME = Parameter(
-    "tau", "how long evidence keeps arriving after the choice", "log", (-0.7, 1), domain="positive", moves_criteria=True
+    "tau",
+    "how long evidence keeps arriving after the choice",
+    "log",
+    (-0.7, 1),
+    domain="positive",
+    moves_criteria=True,
 )

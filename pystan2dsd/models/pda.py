@@ -14,7 +14,12 @@ class PostDecisional(NormalReadout):
     variant = 7
     own = (
         Parameter(
-            "b", "evidence after the choice, relative to that before", "log", (-0.7, 1), domain="0 or more", moves_criteria=True
+            "b",
+            "evidence after the choice, relative to that before",
+            "log",
+            (-0.7, 1),
+            domain="0 or more",
+            moves_criteria=True,
         ),
     )
 

@@ -89,4 +89,6 @@ class NormalReadout(OneSample):
         y, mu = self.readout(p), p["k"] * rows.s
         mean = rows.r * (y.per_mean * mu + y.per_criterion * p["c"]) + y.per_visibility * np.abs(mu)
         sd = np.sqrt(y.variance)
-        return log_rectangle(-lead(rows, p), (p["low"] - mean) / sd, (p["high"] - mean) / sd, y.covariance / sd)
+        return log_rectangle(
+            -lead(rows, p), (p["low"] - mean) / sd, (p["high"] - mean) / sd, y.covariance / sd
+        )

@@ -99,12 +99,17 @@ def _rows(table: pd.DataFrame, columns: list[str], g: Array | None, complete: bo
     rules = {
         "stimulus": ("a finite number", np.isfinite),
         "response": ("-1 or 1", lambda values: values.isin([-1, 1])),
-        "rating": (f"a whole number from 1 to {n_ratings}", lambda values: values.isin(range(1, n_ratings + 1))),
+        "rating": (
+            f"a whole number from 1 to {n_ratings}",
+            lambda values: values.isin(range(1, n_ratings + 1)),
+        ),
     }
     for column in columns:
         if column not in table:
             raise unknown("column", column, table)
-        rule, holds = rules.get(column, ("a time in seconds", lambda values: (values >= 0) & (values < np.inf)))
+        rule, holds = rules.get(
+            column, ("a time in seconds", lambda values: (values >= 0) & (values < np.inf))
+        )
         cells = table[column] if complete or column == "stimulus" else table[column].dropna()
         if len(wrong := cells[~holds(pd.to_numeric(cells, errors="coerce").astype(float))]):
             raise InputError(f"In a tidy table, {column} is {rule}, not {wrong.iloc[0]}.")

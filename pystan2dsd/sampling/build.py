@@ -3,6 +3,7 @@
 import hashlib
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -30,7 +31,9 @@ def executable(program: str, *, plain: bool = False) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if not _runs(target):
-                print(f"Compiling {program}.stan. This happens once and takes about a minute.", file=sys.stderr)
+                print(
+                    f"Compiling {program}.stan. This happens once and takes about a minute.", file=sys.stderr
+                )
                 _compile(program, plain, toolchain, target)
     return target
 
@@ -52,10 +55,15 @@ def _vector_flags() -> str:
 
 def _key(program: str, plain: bool, toolchain: Toolchain) -> str:
     digest = hashlib.sha256(repr((program, plain, toolchain, platform.machine(), _vector_flags())).encode())
-    # The other programs lie at the top; everything in a folder may be included.
-    for source in [paths.STAN / f"{program}.stan", *sorted(paths.STAN.glob("*/**/*.*"))]:
+    fast = [] if plain else sorted(paths.STAN.glob("fast/**/*.*"))
+    for source in [*_with_includes(paths.STAN / f"{program}.stan"), *fast]:
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
+
+
+def _with_includes(source: Path) -> list[Path]:
+    included = re.findall(r"^\s*#include\s+(\S+)", source.read_text(encoding="utf-8"), re.MULTILINE)
+    return [source, *(each for name in included for each in _with_includes(paths.STAN / name))]
 
 
 def _compile(program: str, plain: bool, toolchain: Toolchain, target: Path) -> None:
@@ -77,8 +85,12 @@ def _compile(program: str, plain: bool, toolchain: Toolchain, target: Path) -> N
                 f"VECTOR_FLAGS={_vector_flags()}",
             ]
         environment = os.environ | toolchain.environment
-        result = subprocess.run(command, cwd=toolchain.cmdstan, env=environment, capture_output=True, text=True)
+        result = subprocess.run(
+            command, cwd=toolchain.cmdstan, env=environment, capture_output=True, text=True
+        )
         if result.returncode:
-            raise StanError(f"{program}.stan did not compile (it needs 2 GB of memory):\n{result.stderr[-3000:]}")
+            raise StanError(
+                f"{program}.stan did not compile (it needs 2 GB of memory):\n{result.stderr[-3000:]}"
+            )
         with replacing(target) as copy:
             shutil.copy(source / program, copy)

@@ -22,7 +22,9 @@ class Draws:
     def thinned(self, most: int) -> tuple[Array, Array]:
         """Coefficients (D, K) and deviations (D, J, Q) of up to `most` draws, spaced evenly over all chains."""
         total = self.coefficient[..., 0].size
-        chosen = np.unravel_index(np.linspace(0, total, min(most, total), endpoint=False).astype(int), self.shape)
+        chosen = np.unravel_index(
+            np.linspace(0, total, min(most, total), endpoint=False).astype(int), self.shape
+        )
         return self.coefficient[chosen], self.deviation[chosen]
 
     @property

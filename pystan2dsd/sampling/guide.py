@@ -75,15 +75,22 @@ def find_guide(design: Design) -> Guide:
         gain, spread = value - best, _new_spread(design, guide, deviation)
         if gain < 0.05 * len(deviation) and np.all(np.abs(spread - guide.spread) < 0.1 * guide.spread_error):
             break
-        best = value + _log_population(deviation, spread).sum() - _log_population(deviation, guide.spread).sum()
+        best = (
+            value + _log_population(deviation, spread).sum() - _log_population(deviation, guide.spread).sum()
+        )
     return _newton(design, coefficient, deviation, spread, *_slopes(design, coefficient, deviation))[0]
 
 
 def _start(design: Design) -> tuple[Array, Array]:
-    coefficient, deviation = design.prior_mean.copy(), np.zeros((len(design.participants), len(design.varying)))
+    coefficient, deviation = (
+        design.prior_mean.copy(),
+        np.zeros((len(design.participants), len(design.varying))),
+    )
     if design.spec.prior_only:
         return coefficient, deviation
-    people = [design.rows.take(slice(*ends)) for ends in zip(design.first_row, design.first_row[1:], strict=False)]
+    people = [
+        design.rows.take(slice(*ends)) for ends in zip(design.first_row, design.first_row[1:], strict=False)
+    ]
     starts = [design.model.starting_values(rows) for rows in people]
     for index, term in enumerate(design.terms):
         if term.name in starts[0]:
@@ -147,7 +154,12 @@ def _newton(
     variance_error = np.sqrt(2 / np.maximum((resolved**2).sum(axis=0), 1e-12)) * spread**2
     error = np.minimum(np.sqrt(spread**2 + variance_error) - spread, 0.6 * design.spread_prior)
     pull = own_slope + np.einsum("jab,jb->ja", own, deviation)
-    return Guide(coefficient, covariance, spread, error, deviation, own, pull, cross), step, own_step, following
+    return (
+        Guide(coefficient, covariance, spread, error, deviation, own, pull, cross),
+        step,
+        own_step,
+        following,
+    )
 
 
 def _search_each(

@@ -53,7 +53,9 @@ def sample(design: Design, guide: Guide, settings: Settings) -> Draws:
                     running.exception(timeout=0.2)
             return _read(design, running.result().csv_files)
         except (RuntimeError, ValueError) as error:
-            raise StanError(f"Stan stopped while sampling {design.model.name}: {str(error)[:1500]}") from error
+            raise StanError(
+                f"Stan stopped while sampling {design.model.name}: {str(error)[:1500]}"
+            ) from error
         finally:
             # After an interrupt, cmdstanpy would wait for its chains and then start those still queued.
             while not running.done():
@@ -91,14 +93,18 @@ def _kill_chains(data: str) -> None:
 def _read(design: Design, files: list[str]) -> Draws:
     """Reads only the columns that are kept. cmdstanpy's own reader would need four times the memory."""
     with Path(files[0]).open(errors="replace") as lines:
-        names = np.array([name.split(".")[0] for name in next(line for line in lines if line[0] != "#").strip().split(",")])
+        names = np.array(
+            [name.split(".")[0] for name in next(line for line in lines if line[0] != "#").strip().split(",")]
+        )
     kept = np.flatnonzero(np.isin(names, [*_STATS, "coefficient", "spread", "correlation_root", "deviation"]))
     is_deviation, small, large = names[kept] == "deviation", [], []
     for file in files:
         with Path(file).open(errors="replace") as lines:
             table = np.loadtxt(lines, delimiter=",", comments=["#", "lp__"], usecols=kept, ndmin=2)
         small.append(table[:, ~is_deviation])
-        by_deviation = table[:, is_deviation].reshape(len(table), len(design.varying), len(design.participants))
+        by_deviation = table[:, is_deviation].reshape(
+            len(table), len(design.varying), len(design.participants)
+        )
         large.append(by_deviation.mT.astype(np.float32))
 
     def column(name: str) -> Array:
@@ -106,7 +112,9 @@ def _read(design: Design, files: list[str]) -> Draws:
 
     correlation = None
     if design.hierarchy.lkj_shape:
-        transposed = column("correlation_root").reshape(len(files), -1, len(design.varying), len(design.varying))
+        transposed = column("correlation_root").reshape(
+            len(files), -1, len(design.varying), len(design.varying)
+        )
         correlation = transposed.mT @ transposed
     stats: dict[str, Any] = {ours: column(name)[..., 0] for name, ours in _STATS.items()}
     stats["diverging"] = stats["diverging"].astype(bool)

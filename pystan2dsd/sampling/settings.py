@@ -28,7 +28,7 @@ class Settings:
     method: str = "nuts"
     seed: int = field(default_factory=lambda: secrets.randbelow(2**31))
     chains: int = 4
-    warmup: int = 300
+    warmup: int = 200
     draws: int = 1000
     adapt_delta: float = 0.9
     max_treedepth: int = 10

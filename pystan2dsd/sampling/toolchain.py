@@ -23,6 +23,10 @@ class Toolchain:
     make: str
     environment: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def version(self) -> str:
+        return ".".join(map(str, _version(self.cmdstan)))
+
 
 def find_toolchain() -> Toolchain:
     """$CMDSTAN, then a recent install by cmdstanpy or cmdstanr, then our own."""

@@ -27,7 +27,7 @@ class Diffusion {
     const Num &theta = x[THETA], &omega = x[OMEGA];
     Moment m;
     m.possible = decision_time.value > 1e-9;
-    if (bound == LINEAR) m.possible &= omega.value * decision_time.value < 1 - 1e-9;
+    if (bound == LINEAR) m.possible = m.possible & (omega.value * decision_time.value < 1 - 1e-9);
     m.time = choose(m.possible, decision_time, 1e-9);
     Num theta2 = square(theta);
     m.clock = m.time / theta2;

@@ -1,6 +1,8 @@
 // The likelihoods of functions/primitives/, several rows at a time.
 #include "kernels.h"
 
+#include <cstring>
+
 #include "deviations.hpp"
 #include "diffusion.hpp"
 #include "normal.hpp"
@@ -11,37 +13,51 @@ constexpr int MOST_COLUMNS = 24;
 // Differences of probabilities are exact to about 1e-15, so smaller ones are not resolved.
 constexpr double SMALLEST_PROBABILITY = 1e-13;
 
+// The rows from `first` on. The last row fills any spare lanes.
+Lanes load(const kernels::Column& column, int first, int filled) {
+  Lanes value;
+  if (column.index) {
+    for (int lane = 0; lane < WIDTH; ++lane) value[lane] = column.value[column.index[first + std::min(lane, filled - 1)] - 1];
+  } else if (filled < WIDTH) {
+    for (int lane = 0; lane < WIDTH; ++lane) value[lane] = column.value[first + std::min(lane, filled - 1)];
+  } else {
+    std::memcpy(&value, column.value + first, sizeof value);
+  }
+  return value;
+}
+
+void add_gradient(const kernels::Column& column, int first, int filled, const Lanes& adjoint) {
+  if (!column.index) {
+    for (int lane = 0; lane < filled; ++lane) column.gradient[first + lane] += adjoint[lane];
+    return;
+  }
+  for (int lane = 0; lane < filled;) {
+    const int cell = column.index[first + lane];
+    double sum = 0;
+    for (; lane < filled && column.index[first + lane] == cell; ++lane) sum += adjoint[lane];
+    column.gradient[cell - 1] += sum;
+  }
+}
+
 template <typename LogLikelihood>
 [[gnu::flatten]] double sum_over(const kernels::Rows& rows, LogLikelihood log_likelihood) {
   Lanes total{};
   Num x[MOST_COLUMNS];
   for (int first = 0; first < rows.size; first += WIDTH) {
-    // The last row fills any spare lanes, with a count of 0.
-    int row[WIDTH];
-    Lanes count;
-    for (int lane = 0; lane < WIDTH; ++lane) {
-      row[lane] = std::min(first + lane, rows.size - 1);
-      count[lane] = first + lane < rows.size ? rows.count[row[lane]] : 0;
-    }
-    auto position = [&](const kernels::Column& c, int lane) { return c.index ? c.index[row[lane]] - 1 : row[lane]; };
-
+    const int filled = std::min(WIDTH, rows.size - first);
+    Lanes count = load({rows.count, nullptr, nullptr}, first, filled);
+    for (int lane = filled; lane < WIDTH; ++lane) count[lane] = 0;
     tape.clear();
     for (size_t i = 0; i < rows.columns.size(); ++i) {
-      const kernels::Column column = rows.columns[i];
-      Lanes value;
-      for (int lane = 0; lane < WIDTH; ++lane) value[lane] = column.value[position(column, lane)];
-      x[i] = column.gradient ? tape.input(value) : Num(value);
+      Lanes value = load(rows.columns[i], first, filled);
+      x[i] = rows.columns[i].gradient ? tape.input(value) : Num(value);
     }
     Num result = log_likelihood(x);
     total += count * result.value;
     tape.adjoint(result) = count;
     tape.propagate();
-    for (size_t i = 0; i < rows.columns.size(); ++i) {
-      const kernels::Column column = rows.columns[i];
-      if (!column.gradient) continue;
-      Lanes adjoint = tape.adjoint(x[i]);
-      for (int lane = 0; lane < WIDTH; ++lane) column.gradient[position(column, lane)] += adjoint[lane];
-    }
+    for (size_t i = 0; i < rows.columns.size(); ++i)
+      if (rows.columns[i].gradient) add_gradient(rows.columns[i], first, filled, tape.adjoint(x[i]));
   }
   double sum = 0;
   for (int lane = 0; lane < WIDTH; ++lane) sum += total[lane];

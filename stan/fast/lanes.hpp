@@ -1,41 +1,19 @@
-// Several rows at a time in one vector register, and the elementary functions on them.
+// The elementary functions on several rows at a time.
 // The C library's functions take one number at a time, which is where a likelihood's time goes.
 #pragma once
 #include <array>
 #include <cmath>
-#include <cstdint>
 
-#if defined(__AVX512F__)
-constexpr int WIDTH = 8;
-#elif defined(__AVX2__)
-constexpr int WIDTH = 4;
-#else
-constexpr int WIDTH = 2;
-#endif
-
-using Lanes = double __attribute__((vector_size(8 * WIDTH)));
-using Mask = decltype(Lanes{} < Lanes{});  // all ones where true
+#include "registers.hpp"
 
 constexpr double PI = 3.14159265358979323846;
 constexpr double LOG_2 = 0.69314718055994530942;
 constexpr double ROOT_2PI = 2.50662827463100050242;
 
-inline Lanes all(double x) { return Lanes{} + x; }
-inline Lanes max(Lanes a, Lanes b) { return a < b ? b : a; }
-inline Lanes min(Lanes a, Lanes b) { return a > b ? b : a; }
-inline Lanes sign(Lanes x) { return x < 0 ? all(-1) : all(1); }
-inline Lanes abs(Lanes x) { return x < 0 ? -x : x; }
-
-inline bool any(Mask mask) {
-  std::int64_t found = 0;
-  for (int i = 0; i < WIDTH; ++i) found |= mask[i];
-  return found;
-}
-
-inline Lanes sqrt(Lanes x) {
-  for (int i = 0; i < WIDTH; ++i) x[i] = __builtin_sqrt(x[i]);
-  return x;
-}
+inline Lanes max(Lanes a, Lanes b) { return select(a < b, b, a); }
+inline Lanes min(Lanes a, Lanes b) { return select(a > b, b, a); }
+inline Lanes sign(Lanes x) { return select(x < 0, -1, 1); }
+inline Lanes abs(Lanes x) { return select(x < 0, -x, x); }
 
 // The sum of x^n / (first + stride * n)! over n < terms.
 template <int terms, int first, int stride>
@@ -61,19 +39,19 @@ constexpr double ROUNDER = 0x1.8p52;
 inline Lanes exp(Lanes x) {
   Lanes held = min(max(x, all(-600)), all(700));
   Lanes rounded = held * (1 / LOG_2) + ROUNDER;
-  Lanes power_of_two = (Lanes)(((Mask)rounded + 1023) << 52);
+  Lanes power_of_two = each([](Register r) { return (Register)(((Bits)r + 1023) << 52); }, rounded);
   Lanes result = factorial_series<13, 0, 1>(held - (rounded - ROUNDER) * LOG_2) * power_of_two;
-  return x < -600 ? Lanes{} : result;
+  return select(x < -600, 0, result);
 }
 
 // For positive, normal x: a power of two times a number near 1, and the series of 2 atanh.
 inline Lanes log(Lanes x) {
-  Mask exponent = ((Mask)x - (Mask)all(0.70710678118654752)) >> 52;
-  Lanes near_one = (Lanes)((Mask)x - (exponent << 52));
+  auto exponent = [](Register r) { return ((Bits)r - (Bits)(Register{} + 0.70710678118654752)) >> 52; };
+  Lanes near_one = each([&](Register r) { return (Register)((Bits)r - (exponent(r) << 52)); }, x);
   Lanes ratio = (near_one - 1) / (near_one + 1), square = ratio * ratio, sum{};
 #pragma GCC unroll 16
   for (int n = 19; n > 0; n -= 2) sum = sum * square + 2.0 / n;
-  Lanes whole = (Lanes)(exponent + (Mask)all(ROUNDER)) - ROUNDER;
+  Lanes whole = each([&](Register r) { return (Register)(exponent(r) + (Bits)(Register{} + ROUNDER)); }, x) - ROUNDER;
   return whole * LOG_2 + sum * ratio + (x - x);  // the last term passes NaN on
 }
 
@@ -111,7 +89,7 @@ inline Lanes normal_density(Lanes x) { return exp(-x * x / 2) * (1 / ROOT_2PI); 
 // P(Z > x).
 inline Lanes normal_tail(Lanes x) {
   Lanes beyond = scaled_tail(abs(x)) * exp(-x * x / 2);
-  return x < 0 ? 1 - beyond : beyond;
+  return select(x < 0, 1 - beyond, beyond);
 }
 
 // Gauss-Legendre nodes on (0, 1), with weights that sum to 1.

@@ -5,15 +5,15 @@
 // ln P(low < Z < high), right far into both tails.
 inline Num log_interval(const Num& low, const Num& high) {
   Mask flipped = low.value + high.value < 0;
-  Lanes near = flipped ? -high.value : low.value, far = flipped ? -low.value : high.value;
+  Lanes near = select(flipped, -high.value, low.value), far = select(flipped, -low.value, high.value);
   // Everything is scaled by the density at the point of the interval that is closest to 0.
   Lanes closest = max(near, all(0));
   Lanes at_near = exp((closest - near) * (closest + near) / 2), at_far = exp((closest - far) * (closest + far) / 2);
   Lanes beyond_near = scaled_tail(abs(near)) * at_near;
-  Lanes mass = max((near < 0 ? 1 - beyond_near : beyond_near) - scaled_tail(abs(far)) * at_far, all(1e-200));
+  Lanes mass = max(select(near < 0, 1 - beyond_near, beyond_near) - scaled_tail(abs(far)) * at_far, all(1e-200));
   Lanes slope = 1 / (ROOT_2PI * mass);
-  return tape.record(log(mass) - closest * closest / 2, low, -slope * (flipped ? at_far : at_near), high,
-                     slope * (flipped ? at_near : at_far));
+  return tape.record(log(mass) - closest * closest / 2, low, -slope * select(flipped, at_far, at_near), high,
+                     slope * select(flipped, at_near, at_far));
 }
 
 // Owen's T(h, reach / h), given the tail beyond |h|. Slopes above 1 are turned into slopes below 1.
@@ -26,16 +26,16 @@ inline Lanes owens_t(Lanes h, Lanes reach, Lanes tail_h) {
   }
   Lanes shallow = sum * slope / (2 * PI), tail_reach = normal_tail(abs(reach));
   Lanes steep = (tail_h + tail_reach) / 2 - tail_h * tail_reach - shallow;
-  return sign(h) * sign(reach) * (abs(reach) > abs(h) ? steep : shallow);
+  return sign(h) * sign(reach) * select(abs(reach) > abs(h), steep, shallow);
 }
 
 // P(X > x, Y > y) for standard normals with correlation rho.
 inline Num upper_quadrant(const Num& x, const Num& y, const Num& rho) {
-  Lanes h = abs(x.value) < 1e-14 ? all(1e-14) : x.value, k = abs(y.value) < 1e-14 ? all(1e-14) : y.value;
+  Lanes h = select(abs(x.value) < 1e-14, 1e-14, x.value), k = select(abs(y.value) < 1e-14, 1e-14, y.value);
   Lanes apart = 1 / sqrt(max(1 - rho.value * rho.value, all(1e-16)));
   Lanes k_given_h = (k - rho.value * h) * apart, h_given_k = (h - rho.value * k) * apart;
   Lanes tail_h = normal_tail(abs(h)), tail_k = normal_tail(abs(k));
-  Lanes value = (sign(h) * tail_h + sign(k) * tail_k) / 2 + (max(h, k) < 0 ? all(1) : all(0)) -
+  Lanes value = (sign(h) * tail_h + sign(k) * tail_k) / 2 + select(max(h, k) < 0, 1, 0) -
                 owens_t(h, k_given_h, tail_h) - owens_t(k, h_given_k, tail_k);
   Num edges = tape.record(value, x, -normal_density(h) * normal_tail(k_given_h), y,
                           -normal_density(k) * normal_tail(h_given_k));

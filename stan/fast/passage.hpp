@@ -23,12 +23,12 @@ inline Num log_unit_passage(const Num& clock, const Num& start) {
   Lanes sines = 1 + second + third + fourth;
   Lanes by_cosine = 4 * q3 + 24 * cosine * q8 + (96 * cosine2 - 16) * q15;
 
-  Lanes sum = max(early ? images : sine * sines, all(1e-100)), inverse = 1 / sum;
-  Lanes value = log(sum * (early ? rate * sqrt(rate) * (1 / ROOT_2PI) : all(PI / 4))) -
-                (early ? distance * distance * rate / 2 : PI * PI / 8 * t);
-  Lanes by_clock = early ? (by_rate * inverse * rate - 3) * rate / 2
-                         : -PI * PI / 8 * (1 + 4 * second + 9 * third + 16 * fourth) * sine * inverse;
-  Lanes by_start = (early ? -by_distance : PI / 2 * (by_cosine * sine * sine - cosine * sines)) * inverse;
+  Lanes sum = max(select(early, images, sine * sines), all(1e-100)), inverse = 1 / sum;
+  Lanes value = log(sum * select(early, rate * sqrt(rate) * (1 / ROOT_2PI), PI / 4)) -
+                select(early, distance * distance * rate / 2, PI * PI / 8 * t);
+  Lanes by_clock = select(early, (by_rate * inverse * rate - 3) * rate / 2,
+                          -PI * PI / 8 * (1 + 4 * second + 9 * third + 16 * fourth) * sine * inverse);
+  Lanes by_start = select(early, -by_distance, PI / 2 * (by_cosine * sine * sine - cosine * sines)) * inverse;
   return tape.record(value, clock, by_clock, start, by_start);
 }
 

@@ -64,8 +64,8 @@ inline Num operator/(const Num& a, const Num& b) {
 inline Num operator+(const Num& a, double b) { return {a.value + b, a.step}; }
 
 inline Num choose(Mask condition, const Num& a, const Num& b) {
-  Lanes first = condition ? all(1) : all(0);
-  return tape.record(condition ? a.value : b.value, a, first, b, 1 - first);
+  Lanes first = select(condition, 1, 0);
+  return tape.record(select(condition, a.value, b.value), a, first, b, 1 - first);
 }
 inline Num at_least(const Num& x, double least) { return choose(x.value < least, least, x); }
 inline Num at_most(const Num& x, double most) { return choose(x.value > most, most, x); }
@@ -84,15 +84,15 @@ inline Num sqrt(const Num& x) {
 }
 
 inline Num log_sum_exp(const Num& a, const Num& b) {
-  Lanes smaller = exp(-abs(a.value - b.value)), share = (a.value < b.value ? smaller : all(1)) / (1 + smaller);
+  Lanes smaller = exp(-abs(a.value - b.value)), share = select(a.value < b.value, smaller, 1) / (1 + smaller);
   return tape.record(max(a.value, b.value) + log(1 + smaller), a, share, b, 1 - share);
 }
 
 // (exp(x) - 1) / x, which is 1 at 0.
 inline Num exprel(const Num& x) {
   Mask small = abs(x.value) < 0.05;
-  Lanes inverse = 1 / (small ? all(1) : x.value), grown = exp(x.value);
+  Lanes inverse = 1 / select(small, 1, x.value), grown = exp(x.value);
   Lanes rest = factorial_series<8, 2, 1>(x.value);  // (exprel - 1) / x
-  Lanes value = small ? 1 + x.value * rest : (grown - 1) * inverse;
-  return tape.record(value, x, small ? value - rest : (grown - value) * inverse);
+  Lanes value = select(small, 1 + x.value * rest, (grown - 1) * inverse);
+  return tape.record(value, x, select(small, value - rest, (grown - value) * inverse));
 }

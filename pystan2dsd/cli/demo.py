@@ -1,0 +1,30 @@
+"""Fit and compare 2dsd and sdt on a simulated Space Observer study that comes with the package."""
+
+import argparse
+from pathlib import Path
+
+from pystan2dsd.cli.model_options import add_sampler_options, sampler_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path("pystan2dsd-demo"), metavar="DIR", help="default: %(default)s"
+    )
+    add_sampler_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from pystan2dsd import build, paths, read_trials
+    from pystan2dsd.cli.results import fit_and_report
+    from pystan2dsd.sampling.settings import Settings
+
+    settings = Settings(**{"seed": 1} | sampler_options(args))
+    trials = read_trials(paths.EXAMPLES / "simulated_space_observer.csv")
+    print(
+        "These trials are simulated from 2dsd. No person gave them.",
+        trials,
+        sep="\n\n",
+        end="\n\n",
+        flush=True,
+    )
+    return fit_and_report({name: build(trials, name) for name in ("2dsd", "sdt")}, settings, args.out, [])

@@ -1,0 +1,157 @@
+"""Which model predicts best, and which do most people follow?"""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from pystan2dsd.comparison.comparable import check_comparable, explains, trial_order
+from pystan2dsd.comparison.evidence import Evidence, evidence
+from pystan2dsd.comparison.loo import Loo, clustered_error, loo
+from pystan2dsd.comparison.selection import Selection, select_jointly, select_under
+from pystan2dsd.errors import InputError
+from pystan2dsd.fitting import Fit
+from pystan2dsd.sampling.settings import available_cores
+
+__all__ = ["Comparison", "compare", "named"]
+
+MAX_EVIDENCE_ERROR = 0.3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    table: pd.DataFrame
+    """One row per model, the best predictor first. docs/comparison.md explains the columns."""
+    participants: pd.DataFrame
+    """One row per participant and model: elpd, log evidence, and the probability of following that model."""
+    outcomes: str
+    """What the models were scored on, such as "choices and ratings"."""
+    warnings: list[str]
+
+    @property
+    def conclusion(self) -> str:
+        best, second = self.table.iloc[0], self.table.iloc[1]
+        lead = f"{-second.elpd_diff:,.1f} ± {second.elpd_diff_se:,.1f} nats"
+        rivals = self.table.iloc[1:]
+        close = rivals["model"][-rivals["elpd_diff"] <= 2 * rivals["elpd_diff_se"]].tolist()
+        text = f"{best.model} predicts the {self.outcomes} best, {lead} ahead of {second.model}."
+        if close:
+            text += f" Its lead over {', '.join(close)} is within two standard errors, so it is not clear."
+        if self.participants["participant"].nunique() == 1:
+            return text
+        common = self.table.loc[self.table["frequency"].idxmax()]
+        sure = (
+            "is the most frequent model"
+            if common.protected_exceedance > 0.95
+            else "may be the most frequent model"
+        )
+        return (
+            f"{text} Across participants, {common.model} {sure}: an estimated {common.frequency:.0%} follow it "
+            f"(protected exceedance probability {common.protected_exceedance:.2f})."
+        )
+
+    def __repr__(self) -> str:
+        shown = [
+            "model",
+            "elpd",
+            "elpd_diff",
+            "elpd_diff_se",
+            "frequency",
+            "protected_exceedance",
+            "joint_frequency",
+        ]
+        return "\n".join([self.conclusion, self.table[shown].round(2).to_string(index=False), *self.warnings])
+
+
+def named(fits: Iterable[Fit] | Mapping[str, Fit]) -> dict[str, Fit]:
+    """Fits under their models' names, numbered where a model comes twice."""
+    if isinstance(fits, Mapping):
+        return dict(fits)
+    listed = [fits] if isinstance(fits, Fit) else list(fits)
+    names = [fit.name for fit in listed]
+    return {
+        f"{fit.name} ({names[: i + 1].count(fit.name)})" if names.count(fit.name) > 1 else fit.name: fit
+        for i, fit in enumerate(listed)
+    }
+
+
+def compare(fits: Iterable[Fit] | Mapping[str, Fit], *, cores: int | None = None) -> Comparison:
+    """Compare fits of the same trials, by prediction and by prevalence. A dictionary gives them names."""
+    fits = named(fits)
+    if len(fits) < 2:
+        raise InputError("A comparison needs at least two fits.")
+    check_comparable({name: fit.design for name, fit in fits.items()})
+    with threadpool_limits(1), ThreadPoolExecutor(cores or available_cores()) as pool:
+        loos, evidences = list(pool.map(loo, fits.values())), list(pool.map(evidence, fits.values()))
+        fixed, joint = _selections(evidences)
+
+    first = next(iter(fits.values())).design
+    owner = first.trial_owner[trial_order(first)]
+    elpd = np.array(
+        [score.elpd[trial_order(fit.design)] for score, fit in zip(loos, fits.values(), strict=True)]
+    )
+    difference = elpd - elpd[elpd.sum(axis=1).argmax()]
+    table = pd.DataFrame(
+        {
+            "model": list(fits),
+            "elpd": elpd.sum(axis=1),
+            "elpd_diff": difference.sum(axis=1),
+            "elpd_diff_se": [clustered_error(each, owner) for each in difference],
+            "p_loo": [score.p_loo for score in loos],
+            "high_pareto_k": [int(np.sum(~(score.pareto_k <= score.k_limit))) for score in loos],
+            "frequency": fixed.frequency,
+            "exceedance": fixed.exceedance,
+            "protected_exceedance": fixed.protected_exceedance,
+            "assigned": np.bincount(fixed.responsibility.argmax(axis=1), minlength=len(fits)),
+            "joint_frequency": joint.frequency,
+            "joint_protected_exceedance": joint.protected_exceedance,
+            "largest_evidence_error": fixed.evidence_error.max(axis=0),
+            "converged": [fit.convergence.converged for fit in fits.values()],
+            "method": [fit.settings.method for fit in fits.values()],
+        }
+    )
+    by_person = {
+        "elpd": np.array([np.bincount(owner, each) for each in elpd]).T,
+        "log_evidence": fixed.log_evidence,
+        "log_evidence_error": fixed.evidence_error,
+        "probability": fixed.responsibility,
+        "assigned": np.eye(len(fits), dtype=bool)[fixed.responsibility.argmax(axis=1)],
+        "joint_probability": joint.responsibility,
+        "method": np.tile(table["method"].to_numpy(), (len(first.participants), 1)),
+    }
+    index = pd.MultiIndex.from_product([first.participants, list(fits)], names=["participant", "model"])
+    participants = pd.DataFrame(
+        {name: values.ravel() for name, values in by_person.items()}, index
+    ).reset_index()
+    ranked = table.sort_values("elpd", ascending=False, ignore_index=True)
+    return Comparison(ranked, participants, explains(first), _warnings(fits, loos, fixed, joint))
+
+
+def _selections(evidences: list[Evidence]) -> tuple[Selection, Selection]:
+    return select_under(evidences, [each.fitted for each in evidences]), select_jointly(evidences)
+
+
+def _warnings(fits: dict[str, Fit], loos: list[Loo], fixed: Selection, joint: Selection) -> list[str]:
+    found = []
+    for index, ((name, fit), score) in enumerate(zip(fits.items(), loos, strict=True)):
+        if not fit.convergence.converged:
+            state = "is approximate" if fit.approximate else "did not converge"
+            found.append(f"{name} {state}, so its scores are rough.")
+        if high := int(np.sum(~(score.pareto_k <= score.k_limit))):
+            found.append(
+                f"{name}: {high:,} of {len(score.elpd):,} trials have a Pareto k above {score.k_limit:.2f}. "
+                "Their share of elpd may be too favourable."
+            )
+        for selection, kind in ((fixed, "evidence"), (joint, "evidence in joint selection")):
+            # An error matters only where the model is in the running for that person.
+            rough = (selection.evidence_error[:, index] > MAX_EVIDENCE_ERROR) & (
+                selection.responsibility[:, index] > 0.01
+            )
+            if rough.any():
+                found.append(
+                    f"{name}: the {kind} of {rough.sum():,} participants has a Monte Carlo SE above {MAX_EVIDENCE_ERROR} nats."
+                )
+    return found

@@ -1,0 +1,60 @@
+"""Fits are compared only on the same outcomes of the same trials."""
+
+import numpy as np
+
+from pystan2dsd.design import Design
+from pystan2dsd.errors import InputError, listing
+
+_WORDS = {"response": "choices", "rating": "ratings", "rt": "times"}
+
+
+def explains(design: Design) -> str:
+    """Such as "choices and ratings"."""
+    *others, last = [_WORDS[outcome] for outcome in design.model.outcomes]
+    return f"{', '.join(others)} and {last}"
+
+
+def check_comparable(designs: dict[str, Design]) -> None:
+    for name, design in designs.items():
+        if design.spec.prior_only:
+            raise InputError(f"{name} was drawn from the prior alone, so it cannot be compared.")
+        if refusal := design.model.not_comparable():
+            raise InputError(f"{name} cannot be compared: {refusal}")
+    (first_name, first), *others = designs.items()
+    for name, other in others:
+        if difference := _difference(first, other):
+            raise InputError(f"{first_name} and {name} cannot be compared: {difference}.")
+
+
+def trial_order(design: Design) -> np.ndarray:
+    """An order of the trials in which two comparable designs agree, however their files were sorted."""
+    rows = design.trial_rows
+    return np.lexsort([np.sign(rows.s), np.abs(rows.s), rows.rt, rows.rating, rows.r, design.trial_owner])
+
+
+def _difference(first: Design, other: Design) -> str | None:
+    if first.model.outcomes != other.model.outcomes:
+        return (
+            f"one explains {explains(first)}, the other {explains(other)}, so their likelihoods are of different "
+            "things. Compare models that explain the same outcomes"
+        )
+    if apart := set(first.participants) ^ set(other.participants):
+        return f"only one of them has the participants {listing(sorted(apart))}"
+    if len(first.trials) != len(other.trials):
+        return f"they were fitted to different rows, {len(first.trials):,} and {len(other.trials):,} trials"
+    if first.rows.n_ratings != other.rows.n_ratings:
+        return (
+            f"their ratings have {first.rows.n_ratings} and {other.rows.n_ratings} levels. Use the same bins"
+        )
+    ours, theirs = trial_order(first), trial_order(other)
+    if not np.array_equal(first.trial_owner[ours], other.trial_owner[theirs]):
+        return "they were fitted to different rows of the same participants"
+    a, b = first.trial_rows.take(ours), other.trial_rows.take(theirs)
+    for words, one, two in [
+        ("responses", a.r, b.r),
+        ("ratings, or their bins,", a.rating, b.rating),
+        ("times", a.rt, b.rt),
+    ]:
+        if not np.allclose(one, two, rtol=1e-9, atol=0):
+            return f"the {words} differ between their data"
+    return None

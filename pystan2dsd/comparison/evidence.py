@@ -1,0 +1,120 @@
+"""Each participant's evidence: their likelihood, with their own parameters integrated out under a population."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+from scipy.stats import multivariate_normal, multivariate_t
+
+from pystan2dsd.design import Design
+from pystan2dsd.fitting import Fit
+from pystan2dsd.maths import Array
+
+SAMPLES = 1000
+_TARGET_ERROR = 0.1
+_DEGREES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """A normal distribution of deviations from the fitted coefficients."""
+
+    mean: Array
+    covariance: Array
+
+    def log_density(self, deviation: Array) -> Array:
+        return multivariate_normal(self.mean, self.covariance, allow_singular=False).logpdf(deviation)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Importance samples for each participant, which can be weighed again under another population."""
+
+    fitted: Population
+    deviation: list[Array]
+    log_ratio: list[Array]
+    """ln(likelihood / proposal density) of each sample."""
+
+    def log_weights(self, population: Population) -> list[Array]:
+        if not population.mean.size:
+            return self.log_ratio
+        density = population.log_density(np.concatenate(self.deviation))
+        each = np.split(density, np.cumsum([len(ratio) for ratio in self.log_ratio])[:-1])
+        return [ratio + own for ratio, own in zip(self.log_ratio, each, strict=True)]
+
+    def under(self, population: Population) -> tuple[Array, Array]:
+        """Each participant's log evidence and its Monte Carlo SE."""
+        estimates = np.array([_log_mean(log_weights) for log_weights in self.log_weights(population)])
+        return estimates[:, 0], estimates[:, 1]
+
+
+def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0) -> Evidence:
+    """The population is the posterior mean of the coefficients and of the deviations' covariance."""
+    design, draws, rng = fit.design, fit.draws, np.random.default_rng(seed)
+    coefficient, spread = np.concatenate(draws.coefficient), np.concatenate(draws.spread)
+    correlation = np.eye(spread.shape[1]) if draws.correlation is None else np.concatenate(draws.correlation)
+    fitted = Population(
+        np.zeros(spread.shape[1]), np.mean(spread[:, :, None] * spread[:, None] * correlation, axis=0)
+    )
+    centre, people = coefficient.mean(axis=0), range(len(design.participants))
+    if not design.varying:
+        nothing = np.zeros((1, 0))
+        return Evidence(
+            fitted, [nothing for _ in people], [_log_likelihood(design, j, centre, nothing) for j in people]
+        )
+
+    # With many trials, a deviation is uncertain mostly because the coefficients are. Regression takes that out.
+    shift = coefficient - centre
+    explained = np.linalg.pinv(shift) if len(shift) > 4 * shift.shape[1] else np.zeros(shift.T.shape)
+    deviations, log_ratios = [], []
+    for j in people:
+        own = np.concatenate(draws.deviation[:, :, j]).astype(float)
+        deviation, log_ratio = _importance_sample(
+            design, j, centre, fitted, own - shift @ (explained @ own), samples, rng
+        )
+        deviations.append(deviation.astype(np.float32))
+        log_ratios.append(log_ratio)
+    return Evidence(fitted, deviations, log_ratios)  # type: ignore[arg-type]
+
+
+def _importance_sample(
+    design: Design,
+    person: int,
+    coefficient: Array,
+    population: Population,
+    guess: Array,
+    size: int,
+    rng: np.random.Generator,
+) -> tuple[Array, Array]:
+    """From a t distribution fitted to `guess`. While the error is too large, it is fitted again and the sample doubled."""
+    mean, covariance = guess.mean(axis=0), np.atleast_2d(np.cov(guess.T))
+    for _ in range(4):
+        proposal = multivariate_t(mean, covariance + 1e-6 * population.covariance, _DEGREES)
+        deviation = proposal.rvs(size, rng).reshape(size, -1)
+        log_ratio = _log_likelihood(design, person, coefficient, deviation) - proposal.logpdf(deviation)
+        log_weights = log_ratio + population.log_density(deviation)
+        if _log_mean(log_weights)[1] < _TARGET_ERROR:
+            break
+        weights = softmax(log_weights)
+        trust = 1 / (1 + 3 * len(mean) * (weights**2).sum())
+        mean = mean + trust * (weights @ deviation - mean)
+        covariance = (1 - trust) * covariance + trust * (weights * (deviation - mean).T) @ (deviation - mean)
+        size *= 2
+    return deviation, log_ratio
+
+
+def _log_likelihood(design: Design, person: int, coefficient: Array, deviation: Array) -> Array:
+    part = slice(design.first_row[person], design.first_row[person + 1])
+    rows, (cells, cell) = design.rows.take(part), np.unique(design.cell[part], return_inverse=True)
+    totals = []
+    for some in np.array_split(deviation, min(len(deviation), 1 + len(deviation) * len(rows) // 60_000)):
+        # The proposal's tails reach values that overflow. They have no weight.
+        with np.errstate(all="ignore"):
+            p = design.row_values(design.linear(coefficient, some[:, None], design.x[cells]), rows, cell)
+            totals.append(np.fmax(design.model.log_likelihood(rows, p) @ design.count[part], -1e100))
+    return np.concatenate(totals)
+
+
+def _log_mean(log_weights: Array) -> tuple[float, float]:
+    weights = np.exp(log_weights - log_weights.max())
+    return log_weights.max() + np.log(weights.mean()), weights.std() / weights.mean() / np.sqrt(len(weights))

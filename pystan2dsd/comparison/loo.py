@@ -1,0 +1,44 @@
+"""Leave-one-trial-out prediction, by Pareto-smoothed importance sampling."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp
+
+from pystan2dsd.fitting import Fit
+from pystan2dsd.fitting.arviz_bridge import smoothed_log_weights
+from pystan2dsd.maths import Array
+
+DRAWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Loo:
+    """Each array has one value per trial."""
+
+    elpd: Array
+    pareto_k: Array
+    p_loo: float
+    k_limit: float
+    """Estimates with a larger Pareto k are unreliable."""
+
+
+def loo(fit: Fit, draws: int = DRAWS) -> Loo:
+    design, (coefficient, deviation) = fit.design, fit.draws.thinned(draws)
+    elpd, pareto_k, within_sample = np.empty((3, len(design.rows)))
+    # Identical trials share one row, and leaving out any one of them is the same sum.
+    for part, rows, p in design.pieces(coefficient, deviation):
+        log_likelihood = design.model.log_likelihood(rows, p).T
+        log_weights, pareto_k[part] = smoothed_log_weights(log_likelihood)
+        elpd[part] = logsumexp(log_weights + log_likelihood, axis=1)
+        within_sample[part] = logsumexp(log_likelihood, axis=1) - np.log(len(coefficient))
+    k_limit = min(1 - 1 / np.log10(len(coefficient)), 0.7)
+    p_loo = float(design.count @ (within_sample - elpd))
+    return Loo(elpd[design.row_of_trial], pareto_k[design.row_of_trial], p_loo, k_limit)
+
+
+def clustered_error(by_trial: Array, owner: Array) -> float:
+    """The SE of a sum over trials, with participants as the independent units if there are several."""
+    units = np.bincount(owner.astype(int), by_trial) if owner.any() else by_trial
+    expected = np.bincount(owner.astype(int)) * by_trial.mean() if owner.any() else by_trial.mean()
+    return float(np.sqrt(((units - expected) ** 2).sum() * len(units) / max(len(units) - 1, 1)))

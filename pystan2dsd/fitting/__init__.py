@@ -1,0 +1,96 @@
+"""Fitting a design, and what can be asked of the result."""
+
+import os
+import sys
+import time
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from pystan2dsd import __version__
+from pystan2dsd.data import Trials
+from pystan2dsd.design import Design, build
+from pystan2dsd.errors import InputError
+from pystan2dsd.fitting import storage
+from pystan2dsd.fitting.posterior import posterior
+from pystan2dsd.fitting.result import Fit
+from pystan2dsd.sampling import nuts
+from pystan2dsd.sampling.approximate import approximate
+from pystan2dsd.sampling.guide import find_guide
+from pystan2dsd.sampling.settings import Settings
+from pystan2dsd.sampling.toolchain import find_toolchain
+
+__all__ = ["Fit", "check_direction", "fit", "fit_design", "load"]
+
+
+def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
+    """Fit a hierarchical model. Print the result for the verdict and the population's parameters.
+
+    `options` are those of `build`, and these:
+
+    Parameters
+    ----------
+    seed
+        The same seed gives the same draws on the same machine. By default one is drawn, and saved with the fit.
+    chains, warmup, draws, adapt_delta, max_treedepth
+        For NUTS. Warm-up and draws are per chain.
+    cores
+        How many to use; by default all that this process may.
+    method
+        "nuts", or "approximate" for a quick look that needs no Stan.
+    progress
+        Whether to show progress bars, and to say so if the fit did not converge.
+    """
+    settings = Settings.take_from(options)
+    design = build(trials, model, **options)
+    check_direction(design)
+    result = fit_design(design, settings)
+    if settings.progress and not result.convergence.converged:
+        print(f"{model}: {result.convergence}", file=sys.stderr)
+    return result
+
+
+def fit_design(design: Design, settings: Settings) -> Fit:
+    started = time.perf_counter()
+    # Small matrices gain nothing from threads, and their number would change the last digits and so the draws.
+    with threadpool_limits(1):
+        sampler = approximate if settings.method == "approximate" else nuts.sample
+        draws = sampler(design, find_guide(design), settings)
+        natural = posterior(design, draws)
+    versions = {"pystan2dsd": __version__} | {
+        name: version(name) for name in ("cmdstanpy", "arviz-stats", "numpy")
+    }
+    if settings.method == "nuts":
+        versions["CmdStan"] = find_toolchain().version
+    record = {
+        "versions": versions,
+        "date": f"{datetime.now(UTC):%Y-%m-%d}",
+        "seconds": time.perf_counter() - started,
+    }
+    return Fit(design, draws, natural, settings, record)
+
+
+def check_direction(design: Design) -> None:
+    """A sensitivity that must be positive would hide responses that are coded the wrong way round."""
+    k, agreement = design.hierarchy.parameters.get("k"), np.sign(design.rows.s) * design.rows.r
+    decided = design.count @ np.abs(agreement)
+    if (
+        k
+        and k.link == "log"
+        and not design.spec.prior_only
+        and design.count @ agreement < -3 * np.sqrt(decided)
+    ):
+        raise InputError(
+            f"Only {design.count @ (agreement > 0) / decided:.0%} of responses agree with the stimulus, so its sign "
+            "and the response labels seem to be opposed. Name the response that a positive stimulus favours with "
+            "--positive, or let sensitivity be negative with --link k=identity."
+        )
+
+
+def load(path: str | os.PathLike[str]) -> Fit:
+    """Open a saved fit. This runs no code from the file and needs no Stan."""
+    return Fit(*storage.read(path))

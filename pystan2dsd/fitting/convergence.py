@@ -1,0 +1,94 @@
+"""A plain verdict on whether the draws can be trusted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pystan2dsd.errors import listing
+from pystan2dsd.sampling.draws import Draws
+from pystan2dsd.sampling.settings import Settings
+
+MAX_RHAT = 1.01
+MIN_ESS = 400
+MAX_INDIVIDUAL_RHAT = 1.05
+MIN_BFMI = 0.3
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """R-hat and ESS are the worst among the population parameters. An approximate fit has none of these."""
+
+    largest_rhat: float
+    smallest_ess: float
+    divergences: int
+    smallest_bfmi: float
+    share_at_max_depth: float
+    problems: list[str]
+    """Each names what is wrong and the next step."""
+    approximate: bool = False
+
+    @property
+    def converged(self) -> bool:
+        return not self.problems and not self.approximate
+
+    def __str__(self) -> str:
+        if self.approximate:
+            return (
+                "Approximate: NUTS was not run. Use these numbers to explore, and fit with NUTS to publish."
+            )
+        figures = (
+            f"R-hat ≤ {np.ceil(self.largest_rhat * 1000) / 1000:.3f} and bulk ESS ≥ {np.floor(self.smallest_ess):,.0f} for every population "
+            f"parameter, {self.divergences or 'no'} divergence{'' if self.divergences == 1 else 's'}, "
+            f"E-BFMI ≥ {np.floor(self.smallest_bfmi * 100) / 100:.2f}, {self.share_at_max_depth:.0%} of draws at the deepest tree."
+        )
+        return " ".join(["Converged:" if self.converged else "Not converged:", figures, *self.problems])
+
+
+def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, participants: list[str]) -> Convergence:
+    if settings.method == "approximate":
+        return Convergence(np.nan, np.nan, 0, np.nan, 0, [], approximate=True)
+    energy, divergences = draws.stats["energy"], int(draws.stats["diverging"].sum())
+    bfmi = float(np.min(np.mean(np.diff(energy) ** 2, axis=1) / energy.var(axis=1)))
+    deepest = float(np.mean(draws.stats["tree_depth"] >= settings.max_treedepth))
+    longer = f"--warmup {3 * settings.warmup} --draws {2 * settings.draws}"
+
+    problems = []
+    if len(apart := summary["r_hat"].fillna(np.inf).sort_values(ascending=False).loc[lambda r: r > MAX_RHAT]):
+        problems.append(
+            f"The chains disagree on {listing(apart.index, 4)}. Try {longer}; if that fails, fix or pool the parameter."
+        )
+    if len(few := summary["ess_bulk"].fillna(0).sort_values().loc[lambda ess: ess < MIN_ESS]):
+        needed = 500 * int(np.ceil(1.5 * settings.draws * MIN_ESS / max(few.iloc[0], 40) / 500))
+        problems.append(
+            f"There are too few effective draws of {listing(few.index, 4)}. Try --draws {needed}."
+        )
+    if stuck := _stuck_participants(draws, participants):
+        problems.append(
+            f"The chains disagree on participants {listing(stuck)}. Look at their data, or try {longer}."
+        )
+    if divergences:
+        problems.append(
+            f"Divergences can bias the draws. Try --adapt-delta {1 - (1 - settings.adapt_delta) / 5:.6g}, "
+            "or pool a parameter that the data barely inform."
+        )
+    if bfmi < MIN_BFMI:
+        problems.append(
+            "The chains explore the tails poorly. Tighten the priors on the SDs between participants."
+        )
+    if deepest > 0.1:
+        problems.append(f"The sampler often stopped short. Try --max-treedepth {settings.max_treedepth + 2}.")
+    return Convergence(
+        float(summary["r_hat"].max()), float(summary["ess_bulk"].min()), divergences, bfmi, deepest, problems
+    )
+
+
+def _stuck_participants(draws: Draws, participants: list[str]) -> list[str]:
+    """By plain R-hat over chains, which is enough to see a person stuck in another mode and quick for thousands."""
+    if draws.shape[0] == 1 or draws.shape[1] < 200:
+        return []
+    between = np.var([chain.mean(axis=0) for chain in draws.deviation], axis=0, ddof=1)
+    within = np.mean([chain.var(axis=0) for chain in draws.deviation], axis=0)
+    return [
+        participants[j] for j in np.flatnonzero((1 + between / within > MAX_INDIVIDUAL_RHAT**2).any(axis=1))
+    ]

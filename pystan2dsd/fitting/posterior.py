@@ -1,0 +1,126 @@
+"""Draws in natural units, labelled as users see them."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from pystan2dsd.design import Design
+from pystan2dsd.design.terms import levels
+from pystan2dsd.maths import Array
+from pystan2dsd.models.base import Values
+from pystan2dsd.sampling.draws import Draws
+
+_DRAW = ("chain", "draw")
+
+
+def posterior(design: Design, draws: Draws) -> xr.Dataset:
+    """docs/fits.md lists the variables."""
+    by_cell = np.bincount(design.trial_cell)[:, None]
+    first_cell = np.searchsorted(design.owner, np.arange(len(design.participants)))
+    typical = np.add.reduceat(design.x * by_cell, first_cell) / np.add.reduceat(by_cell, first_cell)
+    people = _in_chunks(design, draws, typical)
+    group = median_participant(design, draws.coefficient, typical.mean(axis=0))
+
+    variables: dict[str, Any] = {}
+    coords: dict[str, Any] = {"chain": range(draws.shape[0]), "draw": range(draws.shape[1])}
+    coords["participant"] = design.participants
+    for name in design.hierarchy.parameters:
+        axes = own_axes(design, name)
+        coords |= axes
+        variables[name] = ((*_DRAW, "participant", *axes), people[name])
+        variables[f"{name}_group"] = ((*_DRAW, *axes), group[name])
+        _add_spreads(design, draws, name, variables, coords)
+        coords[f"{name}_term"], coefficients = _in_own_units(design, draws.coefficient, name)
+        variables[f"{name}_coef"] = ((*_DRAW, f"{name}_term"), coefficients)
+    if draws.correlation is not None:
+        names, upper = [design.terms[i].name for i in design.varying], np.triu_indices(len(design.varying), 1)
+        coords["pair"] = [
+            f"{names[first]} with {names[second]}" for first, second in zip(*upper, strict=True)
+        ]
+        variables["correlation"] = ((*_DRAW, "pair"), draws.correlation[..., upper[0], upper[1]])
+    return xr.Dataset(variables, coords)
+
+
+def own_axes(design: Design, name: str) -> dict[str, Any]:
+    """The dimensions of a parameter that is more than one number for a person."""
+    if name == "g":
+        sides = {"response": [-1, 1]} if design.hierarchy.sides == 2 else {}
+        return sides | {"criterion": np.arange(1, design.rows.n_ratings)}
+    per_level = name == "k" and design.model.options["sensitivity"] == "per-level"
+    return {"strength": levels(design.trials)} if per_level else {}
+
+
+def natural_values(design: Design, coefficient: Array, deviation: Array, x: Array) -> Values:
+    """The estimated parameters for design rows x (R, K) and deviations (..., R, Q), as (..., R, *own_axes)."""
+    values = design.values(design.linear(coefficient, deviation, x))
+    values = {name: values[name] for name in design.hierarchy.parameters}
+    if "g" in values and design.hierarchy.sides == 1:
+        values["g"] = values["g"][..., 0, :]
+    if "k" in values and own_axes(design, "k"):
+        own = [i for i, term in enumerate(design.terms) if term.parameter == "k" and term.source is None]
+        at_level, by_level = x.copy(), []
+        for indicator in np.eye(len(own)):
+            at_level[:, own] = indicator
+            by_level.append(design.values(design.linear(coefficient, deviation, at_level))["k"])
+        values["k"] = np.stack(by_level, axis=-1)
+    return values
+
+
+def median_participant(design: Design, coefficient: Array, x: Array) -> Values:
+    """Someone with no deviations, at one design row."""
+    leading = coefficient.shape[:-1]
+    values = natural_values(design, coefficient, np.zeros((*leading, 1, len(design.varying))), x[None])
+    return {name: value.squeeze(len(leading)) for name, value in values.items()}
+
+
+def _in_chunks(design: Design, draws: Draws, x: Array) -> dict[str, Any]:
+    people: dict[str, Any] = {}
+    for chain, start in np.ndindex(draws.shape[0], -(-draws.shape[1] // 50)):
+        part = np.s_[chain, 50 * start : 50 * start + 50]
+        for name, value in natural_values(design, draws.coefficient[part], draws.deviation[part], x).items():
+            if name not in people:
+                people[name] = np.empty((*draws.shape, *value.shape[1:]), dtype=np.float32)
+            people[name][part] = value
+    return people
+
+
+def _add_spreads(
+    design: Design, draws: Draws, name: str, variables: dict[str, Any], coords: dict[str, Any]
+) -> None:
+    own = {q: design.terms[i] for q, i in enumerate(design.varying) if design.terms[i].parameter == name}
+    if intercepts := [q for q, term in own.items() if term.source is None]:
+        axes = {"g_step": [own[q].label for q in intercepts]} if name == "g" else own_axes(design, name)
+        coords |= axes
+        variables[f"{name}_sd"] = ((*_DRAW, *axes), draws.spread[..., intercepts if axes else intercepts[0]])
+    if slopes := {q: term.source for q, term in own.items() if term.source is not None}:
+        axis, chosen = f"{name}_slope_term", list(slopes)
+        scale = np.array(
+            [design.hierarchy.predictors[source].scale[column] for source, column in slopes.values()]
+        )
+        coords[axis] = [own[q].label for q in slopes]
+        each = (
+            draws.coefficient[:, :, None, [design.varying[q] for q in slopes]] + draws.deviation[..., chosen]
+        )
+        variables[f"{name}_slope"] = ((*_DRAW, "participant", axis), (each / scale).astype(np.float32))
+        variables[f"{name}_slope_sd"] = ((*_DRAW, axis), draws.spread[..., chosen] / scale)
+
+
+def _in_own_units(design: Design, coefficient: Array, name: str) -> tuple[list[str], Array]:
+    """Coefficients per unit of each predictor, and intercepts where the predictors are 0."""
+    own = {i: term for i, term in enumerate(design.terms) if term.parameter == name}
+    position = {term.label: i for i, term in enumerate(own.values())}
+    result = np.zeros((*coefficient.shape[:-1], len(own)))
+    for i, term in own.items():
+        if term.source is None:
+            result[..., position[term.label]] += coefficient[..., i]
+            continue
+        predictors = design.hierarchy.predictors[term.source[0]]
+        offset, *slopes = predictors.to_own_units[:, term.source[1]]
+        suffix = term.label.removeprefix(predictors.names[term.source[1]])
+        for label, slope in zip(predictors.names, slopes, strict=True):
+            result[..., position[label + suffix]] += slope * coefficient[..., i]
+        for intercept in own.values():
+            if intercept.source is None and intercept.slots[0] in term.slots:
+                result[..., position[intercept.label]] += offset * coefficient[..., i]
+    return list(position), result

@@ -1,0 +1,148 @@
+"""A fitted model."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pystan2dsd.data import Trials
+from pystan2dsd.design import Design
+from pystan2dsd.fitting import arviz_bridge, storage, summaries
+from pystan2dsd.fitting.convergence import Convergence, judge
+from pystan2dsd.sampling.draws import Draws
+from pystan2dsd.sampling.settings import Settings
+
+
+@dataclass(eq=False, repr=False)
+class Fit:
+    design: Design
+    draws: Draws
+    posterior: xr.Dataset
+    """The draws in natural units."""
+    settings: Settings
+    record: dict[str, Any] = field(default_factory=dict)
+    """Versions, date and seconds taken."""
+
+    @property
+    def name(self) -> str:
+        return self.design.model.name
+
+    @property
+    def trials(self) -> Trials:
+        """Those that were fitted."""
+        return self.design.trials
+
+    @property
+    def approximate(self) -> bool:
+        return self.settings.method == "approximate"
+
+    @cached_property
+    def convergence(self) -> Convergence:
+        return judge(self._summary, self.draws, self.settings, self.design.participants)
+
+    @cached_property
+    def idata(self) -> Any:
+        """For the installed ArviZ: InferenceData under 0.23, a DataTree under 1.x."""
+        return arviz_bridge.for_installed_arviz(self._tree())
+
+    def with_log_likelihood(self, draws_per_chain: int = 250) -> Any:
+        """As `idata`, thinned, with each trial's log-likelihood for `az.loo`. It takes 4 bytes a trial and draw."""
+        kept = slice(None, None, -(-self.draws.shape[1] // max(draws_per_chain, 1)))
+        coefficient, deviation = self.draws.coefficient[:, kept], self.draws.deviation[:, kept]
+        design, shape = self.design, coefficient.shape[:2]
+        by_row = np.empty((shape[0] * shape[1], len(design.rows)), dtype=np.float32)
+        for part, rows, p in design.pieces(np.concatenate(coefficient), np.concatenate(deviation)):
+            by_row[:, part] = design.model.log_likelihood(rows, p)
+        tree = self._tree().isel(draw=kept, missing_dims="ignore")
+        tree["log_likelihood"] = xr.Dataset(
+            {"outcome": (("chain", "draw", "trial"), by_row[:, design.row_of_trial].reshape(*shape, -1))},
+            {
+                "chain": tree["posterior"].chain,
+                "draw": tree["posterior"].draw,
+                "trial": self.trials.table.index.to_numpy(),
+            },
+        )
+        return arviz_bridge.for_installed_arviz(tree)
+
+    def summary(self) -> pd.DataFrame:
+        """The population: the median participant in natural units, spreads and coefficients on link scales."""
+        return self.labelled(self._summary.copy())
+
+    def participants(self) -> pd.DataFrame:
+        """Each participant's parameters in natural units, at the average of their own predictors."""
+        return self.labelled(summaries.participant_summary(self.design, self.posterior))
+
+    def effects(self) -> pd.DataFrame:
+        """Each predictor's contrasts in natural units, with the probability of their direction."""
+        return self.labelled(summaries.effects(self.design, self.draws))
+
+    def reliability(self) -> pd.DataFrame:
+        """For each parameter, the share of the variance between participants that the data resolve."""
+        return self.labelled(summaries.reliability(self.design, self.posterior))
+
+    def predict(self, draws: int = 100, seed: int | None = None) -> dict[str, Any]:
+        """Posterior predictive replicates of the fitted trials: for each outcome, an array (draws, trials)."""
+        rng = np.random.default_rng(self.settings.seed if seed is None else seed)
+        replicates: dict[str, list[Any]] = {outcome: [] for outcome in self.design.model.outcomes}
+        for draw in zip(*self.draws.thinned(draws), strict=True):
+            simulated = self.design.simulate(*draw, rng)
+            for outcome, so_far in replicates.items():
+                so_far.append(simulated[outcome].astype(np.int8 if outcome == "response" else np.float32))
+        return {outcome: np.stack(so_far) for outcome, so_far in replicates.items()}
+
+    def perturbations(self, draws: int = 400) -> pd.DataFrame:
+        """Each trial's eta, given that it was a decision, and its probability of being a `contaminant`.
+
+        There is a row for every trial that was read, indexed by its position in the input. It is NaN where
+        the trial has no time, and eta is NaN where the trial can only be a contaminant.
+        """
+        design = self.design
+        columns = np.empty((3, len(design.rows)))
+        for part, rows, p in design.pieces(*self.draws.thinned(draws)):
+            weight, first, second = design.model.perturbations(rows, p)
+            total = np.where(weight.sum(axis=0) > 1e-12, weight.sum(axis=0), np.nan)
+            mean, square = (weight * first).sum(axis=0) / total, (weight * second).sum(axis=0) / total
+            columns[:, part] = (
+                mean,
+                np.sqrt(np.maximum(square - mean**2, 0)),
+                np.clip(1 - weight.mean(axis=0), 0, 1),
+            )
+        table = pd.DataFrame(
+            columns.T[design.row_of_trial], self.trials.table.index, ["mean", "sd", "contaminant"]
+        )
+        return self.labelled(design.all_trials.table[["participant"]].join(table).rename_axis("row"))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a netCDF file that holds everything needed to predict and compare later."""
+        storage.write(path, self._tree(), self.design, self.draws, self.settings, self.record)
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Approximate numbers say so wherever they go."""
+        return table.assign(method="approximate") if self.approximate else table
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        return summaries.group_summary(self.design, self.posterior, with_diagnostics=not self.approximate)
+
+    def _tree(self) -> xr.DataTree:
+        table = self.design.all_trials.table.rename_axis("trial")
+        groups = {"posterior": self.posterior.assign_attrs(method=self.settings.method)}
+        groups["observed_data"] = storage.as_dataset(table)
+        if self.draws.stats:
+            stats = {name: (("chain", "draw"), values) for name, values in self.draws.stats.items()}
+            groups["sample_stats"] = xr.Dataset(
+                stats, {axis: self.posterior[axis] for axis in ("chain", "draw")}
+            )
+        return xr.DataTree.from_dict(groups)
+
+    def __repr__(self) -> str:
+        numbers = self._summary.drop(columns=["parameter", "quantity", "element", "median"])
+        text = numbers.rename_axis(None).to_string(
+            float_format=lambda x: f"{x:.0f}" if abs(x) >= 100 else f"{x:#.4g}"
+        )
+        headline = f"{self.name}: {len(self.trials):,} trials, {len(self.design.participants):,} participants"
+        return "\n".join([headline, str(self.convergence), *self.design.notes, text])

@@ -1,0 +1,118 @@
+"""The saved fit: netCDF in ArviZ's layout, holding only numbers, text and JSON. docs/fits.md describes it."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pystan2dsd.data import Reading, Trials
+from pystan2dsd.design import Design, Spec
+from pystan2dsd.errors import InputError
+from pystan2dsd.output import replacing
+from pystan2dsd.sampling.draws import Draws
+from pystan2dsd.sampling.settings import Settings
+
+FORMAT_VERSION = 1
+_SAMPLED = {
+    "coefficient": ("term",),
+    "spread": ("varying",),
+    "deviation": ("person", "varying"),
+    "correlation": ("varying", "other"),
+}
+
+
+def as_dataset(table: pd.DataFrame) -> xr.Dataset:
+    columns = {
+        name: (
+            "trial",
+            column.to_numpy() if pd.api.types.is_numeric_dtype(column) else column.to_numpy(object),
+        )
+        for name, column in table.items()
+    }
+    return xr.Dataset(columns, {"trial": table.index.to_numpy()})
+
+
+def write(
+    path: str | os.PathLike[str],
+    tree: xr.DataTree,
+    design: Design,
+    draws: Draws,
+    settings: Settings,
+    record: dict[str, Any],
+) -> None:
+    # Only the columns that formulas use are kept: the rest of a lab's file may be private.
+    used = {column for each in design.hierarchy.predictors.values() for column in each.data}
+    predictors = design.all_trials.predictors[[name for name in design.all_trials.predictors if name in used]]
+    stored, descriptions = _numbers_only(predictors)
+    tree["constant_data"] = as_dataset(stored)
+    sampled = {name: getattr(draws, name) for name in _SAMPLED if getattr(draws, name) is not None}
+    tree["sampled"] = xr.Dataset(
+        {name: (("chain", "draw", *_SAMPLED[name]), values) for name, values in sampled.items()},
+        {"term": [term.name for term in design.terms]},
+    )
+    description = {
+        "spec": asdict(design.spec),
+        "reading": asdict(design.all_trials.reading),
+        "predictors": descriptions,
+        "settings": asdict(settings),
+        "record": record,
+    }
+    tree.attrs = {"pystan2dsd_format": FORMAT_VERSION, "pystan2dsd": json.dumps(description)}
+    with replacing(path) as scratch:
+        tree.to_netcdf(scratch, engine="h5netcdf")
+
+
+def read(path: str | os.PathLike[str]) -> tuple[Design, Draws, xr.Dataset, Settings, dict[str, Any]]:
+    if not Path(path).is_file():
+        raise InputError(f"There is no file {path}.")
+    try:
+        with xr.open_datatree(path, engine="h5netcdf") as tree:
+            version = int(tree.attrs["pystan2dsd_format"])
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} was saved by a newer pystan2dsd (format {version}). Upgrade to open it."
+                )
+            return _parts(tree.load())
+    except InputError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"{path} is not a fit saved by pystan2dsd, or it is damaged ({error!s:.200})."
+        ) from error
+
+
+def _parts(tree: xr.DataTree) -> tuple[Design, Draws, xr.Dataset, Settings, dict[str, Any]]:
+    description = json.loads(tree.attrs["pystan2dsd"])
+    table = tree["observed_data"].to_dataset().to_dataframe().rename_axis(None).astype({"participant": "str"})
+    predictors = pd.DataFrame(index=table.index)
+    for index, (name, levels) in enumerate(description["predictors"]):
+        values = tree["constant_data"][f"predictor_{index}"].to_numpy()
+        predictors[name] = values if levels is None else pd.Categorical.from_codes(values, levels)
+    design = Design(Trials(table, predictors, Reading(**description["reading"])), Spec(**description["spec"]))
+    if [term.name for term in design.terms] != tree["sampled"]["term"].to_numpy().tolist():
+        raise ValueError("its coefficients do not match its model")
+    sampled = {name: tree["sampled"][name].to_numpy() for name in _SAMPLED if name in tree["sampled"]}
+    stats = tree["sample_stats"].data_vars if "sample_stats" in tree else {}
+    draws = Draws(**sampled, stats={str(name): values.to_numpy() for name, values in stats.items()})
+    return (
+        design,
+        draws,
+        tree["posterior"].to_dataset(),
+        Settings(**description["settings"]),
+        description["record"],
+    )
+
+
+def _numbers_only(predictors: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[str, list[str] | None]]]:
+    """netCDF restricts names, so columns are numbered. Text becomes codes, which keeps its order and its gaps."""
+    stored, descriptions = pd.DataFrame(index=predictors.index), []
+    for index, (name, column) in enumerate(predictors.items()):
+        labels = None if pd.api.types.is_numeric_dtype(column) else pd.Categorical(column)
+        stored[f"predictor_{index}"] = column if labels is None else labels.codes.astype(np.int32)
+        descriptions.append((str(name), None if labels is None else labels.categories.tolist()))
+    return stored, descriptions
