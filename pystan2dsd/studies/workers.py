@@ -1,0 +1,103 @@
+"""Where jobs run: on local processes, or on a dask cluster. Both are `concurrent.futures` executors."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
+from typing import Any
+
+import psutil
+
+from pystan2dsd.errors import InputError
+
+
+@contextmanager
+def local_workers(count: int, needs_script: bool) -> Iterator[Executor]:
+    """`needs_script` says that the jobs' function is defined in the running script."""
+    context = _Context(needs_script)
+    with ProcessPoolExecutor(count, context, initializer=_prepare_worker) as executor:
+        try:
+            yield executor
+        except BaseException:
+            for worker in context.workers:
+                if worker.pid and worker.is_alive():
+                    _kill_with_children(worker.pid)
+            raise
+
+
+@contextmanager
+def dask_workers(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A scheduler needs dask. Install it with: pip install 'pystan2dsd[dask]'") from None
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No dask scheduler answers at '{address}': {error}") from error
+    # Closing the client withdraws the jobs that have not started.
+    with client:
+        yield client.get_executor(pure=False)
+
+
+@contextmanager
+def sigterm_as_interrupt() -> Iterator[None]:
+    """So that a script that is terminated cleans up as it does after Ctrl-C."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+class _WorkerWithoutScript(SpawnProcess):
+    """Python would run the user's script again in each worker, and start the study again unless it is guarded."""
+
+    def start(self) -> None:
+        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            super().start()
+        finally:
+            sys.modules["__main__"] = script
+
+
+class _Context(SpawnContext):
+    def __init__(self, needs_script: bool) -> None:
+        self.kind = SpawnProcess if needs_script else _WorkerWithoutScript
+        self.workers: list[SpawnProcess] = []
+
+    def Process(self, **arguments: Any) -> SpawnProcess:  # type: ignore[override]
+        self.workers.append(self.kind(**arguments))
+        return self.workers[-1]
+
+
+def _prepare_worker() -> None:
+    # Ctrl-C reaches the whole process group, and the parent alone decides what stops.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        _kill_with_children(os.getpid())
+
+
+def _kill_with_children(pid: int) -> None:
+    """A worker's children are its Stan chains."""
+    with suppress(psutil.Error):
+        worker = psutil.Process(pid)
+        if pid != os.getpid():
+            worker.suspend()  # Or it would start another chain when one dies.
+        for process in [*worker.children(recursive=True), worker]:
+            with suppress(psutil.Error):
+                process.kill()
