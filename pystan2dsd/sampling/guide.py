@@ -13,7 +13,7 @@ from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
 from pystan2dsd.models.parameter import LINKS
 
-_MOST_ROUNDS = 40
+_MOST_ROUNDS = 80
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,23 +61,37 @@ class Guide:
 def find_guide(design: Design) -> Guide:
     """Gauss–Newton steps for coefficients and deviations, alternating with updates of the spreads."""
     coefficient, deviation = _start(design)
-    spread = design.spread_prior / 2
-    best = -np.inf
+    spread, damping = design.spread_prior / 2, np.full(len(deviation), 0.1)
     for _ in range(_MOST_ROUNDS):
         slope, information = _slopes(design, coefficient, deviation)
-        guide, step, own_step, following = _newton(design, coefficient, deviation, spread, slope, information)
-        deviation, value = _search_each(design, coefficient, deviation, spread, own_step)
-        for share in (1, 0.3, 0.1):
+        guide, step, following = _newton(design, coefficient, deviation, spread, slope, information)
+        own_slope = slope[:, design.varying] - deviation / spread**2
+
+        each = _each(design, coefficient, deviation, spread)
+        before = _total(design, coefficient, each)
+        for share in (1, 0.3, 0.1, 0.01):
             trial = coefficient + share * step, deviation - share * following @ step
-            if (trial_value := _total(design, trial[0], _each(design, *trial, spread))) > value:
-                (coefficient, deviation), value = trial, trial_value
+            if _total(design, trial[0], trial_each := _each(design, *trial, spread)) > before:
+                (coefficient, deviation), each = trial, trial_each
                 break
-        gain, spread = value - best, _new_spread(design, guide, deviation)
-        if gain < 0.05 * len(deviation) and np.all(np.abs(spread - guide.spread) < 0.1 * guide.spread_error):
+
+        # Levenberg–Marquardt for each person: a step that fails is tried again, shorter.
+        precision, waiting = guide.information + np.diag(spread**-2.0), np.full(len(each), len(spread) > 0)
+        for _attempt in range(4):
+            if not waiting.any():
+                break
+            damped = precision * (1 + damping[:, None, None] * np.eye(len(spread)))
+            moved = deviation + np.linalg.solve(damped, own_slope[..., None])[..., 0]
+            moved_each = _each(design, coefficient, moved, spread)
+            better = waiting & (moved_each > each - 1e-6)
+            deviation, each = np.where(better[:, None], moved, deviation), np.where(better, moved_each, each)
+            damping = np.clip(damping * np.where(better, 0.2, np.where(waiting, 8, 1)), 1e-4, 1e4)
+            waiting &= ~better
+
+        spread = _new_spread(design, guide, deviation)
+        settled = np.all(np.abs(spread - guide.spread) < 0.03 * guide.spread_error)
+        if settled and _total(design, coefficient, each) - before < 0.02:
             break
-        best = (
-            value + _log_population(deviation, spread).sum() - _log_population(deviation, guide.spread).sum()
-        )
     return _newton(design, coefficient, deviation, spread, *_slopes(design, coefficient, deviation))[0]
 
 
@@ -133,13 +147,22 @@ def _slopes(design: Design, coefficient: Array, deviation: Array) -> tuple[Array
     weighted = score * design.count[:, None]
     ends = zip(design.first_row, design.first_row[1:], strict=False)
     information = np.array([weighted[start:end].T @ score[start:end] for start, end in ends])
-    return np.add.reduceat(weighted, design.first_row[:-1]), information
+    slope = np.add.reduceat(weighted, design.first_row[:-1])
+
+    # Data that press a positive parameter toward 0 have scores near 0, yet its link makes a wall of them.
+    first_cell = np.searchsorted(design.owner, np.arange(len(slope)))
+    for index, term in enumerate(design.terms):
+        if term.source is None and design.hierarchy.slots[term.slots[0]].link in ("log", "logit"):
+            total = np.add.reduceat(design.x * design.x[:, [index]], first_cell)
+            typical = total / np.maximum(total[:, [index]], 1) * (design.feeds @ design.feeds[index])
+            information += np.maximum(-slope[:, index, None, None], 0) * typical[:, :, None] * typical[:, None]
+    return slope, information
 
 
 def _newton(
     design: Design, coefficient: Array, deviation: Array, spread: Array, slope: Array, information: Array
-) -> tuple[Guide, Array, Array, Array]:
-    """The picture here, the coefficients' step, each person's own step, and how people follow the former."""
+) -> tuple[Guide, Array, Array]:
+    """The picture here, the coefficients' step, and how each person's deviations fall as coefficients rise."""
     cross = information[:, design.varying]
     own, own_slope = cross[:, :, design.varying], slope[:, design.varying]
     own_covariance = np.linalg.inv(own + np.diag(spread**-2.0))
@@ -154,32 +177,12 @@ def _newton(
     variance_error = np.sqrt(2 / np.maximum((resolved**2).sum(axis=0), 1e-12)) * spread**2
     error = np.minimum(np.sqrt(spread**2 + variance_error) - spread, 0.6 * design.spread_prior)
     pull = own_slope + np.einsum("jab,jb->ja", own, deviation)
-    return (
-        Guide(coefficient, covariance, spread, error, deviation, own, pull, cross),
-        step,
-        own_step,
-        following,
-    )
-
-
-def _search_each(
-    design: Design, coefficient: Array, deviation: Array, spread: Array, step: Array
-) -> tuple[Array, float]:
-    """Each person takes the longest of a few shares of their step that is an improvement."""
-    value, waiting = _each(design, coefficient, deviation, spread), np.full(len(deviation), step.size > 0)
-    for share in (1, 0.4, 0.15, 0.03):
-        if waiting.any():
-            trial = deviation + share * step * waiting[:, None]
-            trial_value = _each(design, coefficient, trial, spread)
-            better = trial_value > value
-            deviation, value = np.where(better[:, None], trial, deviation), np.maximum(value, trial_value)
-            waiting &= ~better
-    return deviation, _total(design, coefficient, value)
+    return Guide(coefficient, covariance, spread, error, deviation, own, pull, cross), step, following
 
 
 def _new_spread(design: Design, guide: Guide, deviation: Array) -> Array:
-    """MacKay's update, with one imagined participant who keeps it from reaching 0."""
+    """MacKay's update under the half-normal prior, with an imagined participant who keeps it from 0."""
     own_variance = np.einsum("jqq->jq", np.linalg.inv(guide.information + np.diag(guide.spread**-2.0)))
-    resolved = (1 - own_variance / guide.spread**2).sum(axis=0) * (1 - 1 / len(deviation))
-    imagined = np.minimum(guide.spread_error, design.spread_prior / 2)
-    return np.sqrt(((deviation**2).sum(axis=0) + imagined**2) / (resolved + 1))
+    resolved = 1 + (1 - own_variance / guide.spread**2).sum(axis=0) * (1 - 1 / len(deviation))
+    squares = (deviation**2).sum(axis=0) + np.minimum(guide.spread_error, design.spread_prior / 2) ** 2
+    return np.sqrt(2 * squares / (resolved + np.sqrt(resolved**2 + 4 * squares / design.spread_prior**2)))
