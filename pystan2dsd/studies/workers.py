@@ -60,7 +60,7 @@ def sigterm_as_interrupt() -> Iterator[None]:
 
 
 class _WorkerWithoutScript(SpawnProcess):
-    """Python would run the user's script again in each worker, and start the study again unless it is guarded."""
+    """Otherwise each worker would run the user's script again, and with it the whole study."""
 
     def start(self) -> None:
         script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")

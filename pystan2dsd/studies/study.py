@@ -1,0 +1,302 @@
+"""A study that has not been run: a model, its population and a design."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.optimize import least_squares
+from scipy.special import ndtr
+
+from pystan2dsd.data import Reading, Trials, read_trials
+from pystan2dsd.design import Design, build
+from pystan2dsd.design.hierarchy import parameter_names
+from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.fitting.posterior import median_participant
+from pystan2dsd.fitting.summaries import elements
+from pystan2dsd.maths import Array
+from pystan2dsd.models import model_named
+from pystan2dsd.models.base import Model
+from pystan2dsd.models.parameter import LINKS
+from pystan2dsd.models.tables import simulate
+from pystan2dsd.sampling.settings import Settings
+from pystan2dsd.studies.outcomes import simulate_outcomes
+from pystan2dsd.studies.population import Population
+from pystan2dsd.studies.staircase import Staircase, check_can_adapt
+
+MAX_ROWS = 5_000_000
+SLIDER_BINS = 4
+_COLUMNS = ("participant", "stimulus", "strength", "response", "correct", "rating", "confidence", "rt")
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    table: pd.DataFrame
+    """The trials, in columns that `read_trials` finds unasked."""
+    truth: xr.Dataset
+    """The true values, laid out as a posterior of one draw."""
+
+    @property
+    def participants(self) -> pd.DataFrame:
+        """Each participant's true values, in natural units."""
+        columns = {
+            f"{name}[{label}]" if label else name: values[0, 0]
+            for name, variable in self.truth.items()
+            if "participant" in variable.dims
+            for label, values in elements(variable)
+        }
+        return pd.DataFrame({"participant": self.truth["participant"].to_numpy()} | columns)
+
+
+@dataclass(frozen=True)
+class Study:
+    """What `plan` and `simulate` need to know.
+
+    Parameters
+    ----------
+    values
+        The median participant, in natural units. A parameter that has a neutral value, such as z, may be
+        left out. With g, confidence is a rating. Without it, it is a slider from 0 to 100.
+    spreads
+        SDs between participants on the link scale, as a fit reports them. Others are the same for everyone.
+    effects
+        What one SD of the covariate adds to a parameter, on its link scale.
+    strengths
+        Fixed levels, equally frequent and shuffled, or a `Staircase`.
+    covariate, two_groups
+        The covariate's name. With `two_groups` it is 0 or 1, and an effect is the difference between them.
+    options
+        The model's own, such as {"bound": "exponential"}.
+    """
+
+    model: str
+    values: dict[str, Any]
+    spreads: dict[str, float] = field(default_factory=dict)
+    effects: dict[str, float] = field(default_factory=dict)
+    strengths: Any = (1.0,)
+    covariate: str = "covariate"
+    two_groups: bool = False
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("values", "spreads", "effects"):
+            object.__setattr__(self, name, _numbers_by_name(getattr(self, name), name))
+        if not isinstance(self.strengths, Staircase):
+            object.__setattr__(self, "strengths", _levels(self.strengths))
+        elif self.strengths.start is None:
+            raise InputError("The staircase needs a start, its first strength.")
+        if not self.covariate.isidentifier() or self.covariate.casefold() in _COLUMNS:
+            raise InputError(
+                f"The covariate cannot be called '{self.covariate}'. Use a word such as anxiety."
+            )
+        self._check_parameters()
+
+    def simulate(self, people: int, trials: int, seed: int | None = None) -> Simulation:
+        """One data set. The same seed gives the same one."""
+        self.check_size(people, trials)
+        rng = np.random.default_rng(Settings.take_from({"seed": seed}).seed)
+        population = self._population(self._empty_trials(people, trials, rng))
+        design, deviation = population.design, population.draw_people(rng)
+        staircase = self.strengths if isinstance(self.strengths, Staircase) else None
+        if staircase:
+            check_can_adapt(design)
+        outcomes = simulate_outcomes(design, population.coefficient, deviation, rng, staircase)
+        s = outcomes["stimulus"]
+        table = design.trials.table[["participant"]].assign(
+            stimulus=np.where(np.signbit(s), -1, 1), strength=s.abs(), response=outcomes["response"]
+        )
+        truth = population.truth(deviation)
+        if self.has_slider:
+            # This puts the criteria near 25, 50 and 75.
+            table["confidence"] = np.round(100 * ndtr(0.67 * (outcomes["position"] - 2))).astype(int)
+            truth = without_criteria(truth)
+        elif "rating" in outcomes:
+            table["rating"] = outcomes["rating"].astype(int)
+        if "rt" in outcomes:
+            table["rt"] = outcomes["rt"].round(4).clip(lower=1e-4)
+        return Simulation(table.join(design.trials.predictors), truth)
+
+    def design_for(self, simulation: Simulation) -> Design:
+        """The model that the study's author would fit: the defaults, with the covariate's formulas."""
+        options: dict[str, Any] = {"bins": SLIDER_BINS} if self.has_slider else {}
+        if "g" in self.values:
+            options["rating_levels"] = [str(level + 1) for level in range(self._n_ratings)]
+        if "rt" in simulation.table:
+            options["time_unit"] = "s"
+        trials = read_trials(simulation.table, **options)
+        return build(trials, self.model, formulas=self.formulas, free=self.freed, **self.options)
+
+    def check_size(self, people: int, trials: int) -> None:
+        least = 2 if isinstance(self.strengths, Staircase) else 2 * len(self.strengths)
+        for name, count, fewest in (("people", people, 3 if self.effects else 1), ("trials", trials, least)):
+            if not isinstance(count, Integral) or count < fewest:
+                raise InputError(f"{name} must be a whole number, {fewest} or more here, not {count!r}.")
+        if people * trials > MAX_ROWS:
+            raise InputError(f"{people:,} people × {trials:,} trials is over the limit of {MAX_ROWS:,} rows.")
+
+    @property
+    def formulas(self) -> list[str]:
+        return [f"{name} ~ {self.covariate}" for name in self.effects]
+
+    @property
+    def freed(self) -> list[str]:
+        """The parameters that are off by default and have a value here."""
+        off = [each.name for each in self._model.parameters if each.status == "off"]
+        return [name for name in off if name not in self._held]
+
+    @property
+    def has_slider(self) -> bool:
+        return "rating" in self._model.outcomes and "g" not in self.values
+
+    def __str__(self) -> str:
+        def listed(numbers: dict[str, Any]) -> str:
+            return ", ".join(f"{name} = {value}" for name, value in numbers.items())
+
+        shown = self.strengths if isinstance(self.strengths, Staircase) else str(self.strengths)[1:-1]
+        effect = (
+            f"between the two groups of {self.covariate}"
+            if self.two_groups
+            else f"per SD of {self.covariate}"
+        )
+        sentences = [
+            f"{self.model}, with the median participant at {listed(self.values)}.",
+            f"Options: {listed(self.options)}." * bool(self.options),
+            f"SDs between participants (link scale): {listed(self.spreads) or 'none'}.",
+            f"Effects {effect} (link scale): {listed(self.effects)}." * bool(self.effects),
+            f"Strengths: {shown}.",
+            "Confidence is a slider from 0 to 100." * self.has_slider,
+        ]
+        return " ".join(filter(None, sentences))
+
+    @property
+    def _model(self) -> Model:
+        return model_named(self.model)(**self.options)
+
+    @property
+    def _n_ratings(self) -> int:
+        return np.shape(np.atleast_1d(self.values["g"]))[-1] + 1 if "g" in self.values else SLIDER_BINS
+
+    @property
+    def _held(self) -> dict[str, Any]:
+        """Those without a value, and those at the end of their range, which no link reaches."""
+        held = {}
+        for each in self._model.parameters:
+            value = self.values.get(each.name, each.neutral)
+            at_end = each.link in ("log", "logit") and np.all(np.equal(value, 0))
+            at_end |= each.link == "logit" and not each.sampled_as and np.all(np.equal(value, 1))
+            if each.status != "absent" and (each.name not in self.values or at_end):
+                held[each.name] = value
+        return held
+
+    def _check_parameters(self) -> None:
+        model = self._model
+        if set(model.needs) - set(model.outcomes):
+            raise InputError(
+                f"{self.model} does not predict the times of ratings, so it cannot make them up."
+            )
+        for name in [*self.values, *self.spreads, *self.effects]:
+            if name not in parameter_names(model):
+                raise unknown(f"{self.model} parameter", name, parameter_names(model))
+        # The plain simulator has the messages for missing and impossible values.
+        levels = [1.0] if isinstance(self.strengths, Staircase) else self.strengths
+        values = self.values | ({"g": [1.0]} if self.has_slider else {})
+        simulate(pd.DataFrame({"stimulus": [*levels, *levels]}), self.model, seed=0, **values, **self.options)
+        for name, value in [*self.spreads.items(), *self.effects.items()]:
+            if np.ndim(value) or self.spreads.get(name, 0) < 0:
+                raise InputError(
+                    f"{name} takes one number as its effect, and one of 0 or more as its spread."
+                )
+            if name in self._held or name not in self.values:
+                raise InputError(f"For {name} to vary between people, give it a value inside its range.")
+
+    def _empty_trials(self, people: int, trials: int, rng: np.random.Generator) -> Trials:
+        """The design, with placeholders for the outcomes."""
+        levels = [1.0] if isinstance(self.strengths, Staircase) else self.strengths
+        signed = np.ravel([[-level, level] for level in levels])
+        stimulus = np.concatenate(
+            [rng.permutation(np.resize(rng.permutation(signed), trials)) for _ in range(people)]
+        )
+        ids = [f"{number + 1:0{len(str(people))}}" for number in range(people)]
+        table = pd.DataFrame({"participant": np.repeat(ids, trials), "stimulus": stimulus})
+        predictors = pd.DataFrame(index=table.index)
+        if self.effects:
+            score = rng.standard_normal(people)
+            score = (
+                np.arange(people) % 2 if self.two_groups else ((score - score.mean()) / score.std()).round(3)
+            )
+            predictors[self.covariate] = np.repeat(score, trials).astype(float)
+        return Trials(
+            table.assign(response=1, rating=1.0, rt=1.0), predictors, Reading(n_ratings=self._n_ratings)
+        )
+
+    def _population(self, trials: Trials) -> Population:
+        options = {"formulas": self.formulas, "free": self.freed, "fixed": self._held} | self.options
+        design = build(trials, self.model, **options)
+        coefficient = _intercepts(design, self.values)
+        for index, term in enumerate(design.terms):
+            if term.source and term.source[0] == term.parameter:
+                scale = design.hierarchy.predictors[term.parameter].scale[0]
+                coefficient[index] = self.effects[term.parameter] * scale
+        spread = np.array([self.spreads.get(design.terms[index].parameter, 0.0) for index in design.varying])
+        return Population(design, coefficient, spread)
+
+
+def without_criteria(truth: xr.Dataset) -> xr.Dataset:
+    """Where a slider is cut into quantiles, the bins set the criteria, and these have no true value."""
+    return truth.drop_vars([name for name in truth.data_vars if name == "g" or str(name).startswith("g_")])
+
+
+def _intercepts(design: Design, values: dict[str, Any]) -> Array:
+    """The coefficients at which the median participant has these values.
+
+    Some parameters are sampled relative to others, which only the model knows, so they are solved for.
+    """
+    wanted = {name: np.array(values[name]) for name in design.hierarchy.parameters if name in values}
+    x = np.array([term.source is None for term in design.terms], dtype=float)
+    solved = np.array([term.source is None and term.parameter in wanted for term in design.terms])
+    coefficient = design.prior_mean * x
+
+    def misses(guess: Array) -> Array:
+        coefficient[solved] = guess
+        found = median_participant(design, coefficient, x)
+        return np.concatenate([np.ravel(_miss(design, name, found[name], wanted[name])) for name in wanted])
+
+    best = least_squares(misses, coefficient[solved], xtol=1e-14, ftol=1e-14, gtol=1e-14)
+    if np.abs(misses(best.x)).max() > 1e-5:
+        raise InputError(f"{design.model.name} cannot have these values together: {values}.")
+    return coefficient
+
+
+def _miss(design: Design, name: str, found: Array, wanted: Array) -> Array:
+    link = LINKS["log" if design.hierarchy.parameters[name].link in ("log", "logit") else "identity"]
+    if link is LINKS["log"] and np.any(wanted <= 0):
+        raise InputError(f"{name} must be positive in a population, not {wanted}.")
+    return link.forward(found) - link.forward(wanted)
+
+
+def _numbers_by_name(given: Any, kind: str) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"{kind} must be a dictionary by parameter name, not {given!r}.")
+    return {name: _numbers(value, f"In the {kind}, {name}").tolist() for name, value in given.items()}
+
+
+def _levels(strengths: Any) -> list[float]:
+    levels = _numbers(strengths, "strengths").ravel()
+    if (levels < 0).any() or not levels.any():
+        raise InputError(
+            "Strengths cannot be negative, and one must be above 0. Each is shown on both sides."
+        )
+    return levels.tolist()
+
+
+def _numbers(given: Any, subject: str) -> Array:
+    try:
+        numbers = np.asarray(given, dtype=float)
+    except (TypeError, ValueError):
+        numbers = np.array(np.nan)
+    if not numbers.size or not np.isfinite(numbers).all():
+        raise InputError(f"{subject} must be a number or a list of numbers, not {given!r}.")
+    return numbers
