@@ -1,31 +1,57 @@
-"""The HTML report of one fit or several."""
+"""The HTML report of one fit or several. Each section has a file, and page.py has what they are made of."""
 
 import os
-from collections.abc import Iterable, Mapping
+from pathlib import Path
 
-from pystan2dsd.comparison import Comparison, compare, named
+from threadpoolctl import threadpool_limits
+
+from pystan2dsd.comparison import Comparison, compare
+from pystan2dsd.comparison.comparable import check_comparable
 from pystan2dsd.data import facts
+from pystan2dsd.errors import InputError, listing
 from pystan2dsd.fitting import Fit
-from pystan2dsd.reporting import page
+from pystan2dsd.plots.style import Fits, by_name
+from pystan2dsd.reporting import answer, measures, methods, page, parameters, predictions, ranking, trials
+from pystan2dsd.reporting.contents import Contents
 
 __all__ = ["report"]
 
 
-def report(
-    fits: Fit | Iterable[Fit] | Mapping[str, Fit],
-    path: str | os.PathLike[str],
-    comparison: Comparison | None = None,
-) -> None:
-    """Write one self-contained HTML file."""
-    fits = named([fits] if isinstance(fits, Fit) else fits)
-    if comparison is None and len(fits) > 1 and not any(f.design.spec.prior_only for f in fits.values()):
-        comparison = compare(fits)
-    sections = {
-        "Answer": [
-            *([page.callout(comparison.conclusion)] if comparison else []),
-            *(page.paragraph(f"{name}: {fit.convergence}") for name, fit in fits.items()),
-        ],
-        "Comparison": [page.table(comparison.table)] if comparison else [],
-        "Parameters": [page.table(fit.summary().reset_index(), name) for name, fit in fits.items()],
-    }
-    page.write_page(path, ", ".join(fits), sections, facts(next(iter(fits.values())).trials).headline)
+def report(fits: Fits, path: str | os.PathLike[str], comparison: Comparison | None = None) -> None:
+    """Write one self-contained HTML file about a fit, a list of fits, or a dictionary of them by name.
+
+    Several fits are compared, unless their `comparison` is given. If they cannot be, the report says why.
+    """
+    fits, path = by_name(fits), Path(path).expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
+    with threadpool_limits(1):
+        contents = _contents(fits, comparison)
+        sections = {
+            "Answer": answer.section(contents),
+            "Data": trials.section(contents),
+            "Comparison": ranking.section(contents),
+            "Parameters": parameters.section(contents),
+            "Measures": measures.section(contents),
+            "Predictive checks": predictions.section(contents),
+            "Methods": methods.section(contents),
+        }
+    title = listing(contents.fits, 3) if len(fits) <= 3 else f"{len(fits)} models"
+    title += " (approximate)" * all(fit.approximate for fit in fits.values())
+    page.write_page(path, f"Report on {title}", sections, facts(contents.first.design.all_trials).headline)
+
+
+def _contents(fits: dict[str, Fit], comparison: Comparison | None) -> Contents:
+    fitted = {name: fit for name, fit in fits.items() if not fit.design.spec.prior_only}
+    if comparison is None:
+        if len(fitted) < 2:
+            return Contents(fits)
+        try:
+            check_comparable({name: fit.design for name, fit in fitted.items()})
+        except InputError as error:
+            return Contents(fits, not_compared=str(error))
+        comparison = compare(fitted)
+    ranked = [str(name) for name in comparison.table["model"]]
+    if missing := [name for name in ranked if name not in fitted]:
+        raise InputError(f"The comparison has {listing(missing)}, but the fits are {listing(fits)}.")
+    return Contents({name: fits[name] for name in [*ranked, *fits]}, comparison)

@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import warnings
 from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -69,7 +70,10 @@ def table(frame: pd.DataFrame, caption: str = "", *, numeric: Collection[str] = 
 
 def figure(drawing: Figure, caption: str) -> Block:
     png = io.BytesIO()
-    drawing.savefig(png, format="png", dpi=_DOTS_PER_INCH)
+    with warnings.catch_warnings():
+        # Matplotlib's font lacks some scripts. The text and tables around a figure show such labels.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        drawing.savefig(png, format="png", dpi=_DOTS_PER_INCH)
     width = round(drawing.get_figwidth() * _SCREEN_PIXELS_PER_INCH)
     return _MACROS.figure(base64.b64encode(png.getvalue()).decode(), width, caption)
 
@@ -84,6 +88,11 @@ def number(value: float) -> str:
 
 def interval(lower: float, upper: float) -> str:
     return f"{number(lower)} to {number(upper)}" if np.isfinite([lower, upper]).all() else "–"
+
+
+def probability(value: float) -> str:
+    """Draws and integrals cannot show that a probability is exactly 0 or 1."""
+    return "> 0.99" if value > 0.99 else "< 0.01" if value < 0.01 else f"{value:.2f}"
 
 
 def _cell(value: Any) -> str:

@@ -1,0 +1,30 @@
+"""Plots of one fit or several. Each returns a matplotlib Figure, to change or to save."""
+
+from pystan2dsd.plots.estimates import effects, participants
+from pystan2dsd.plots.paths import sample_paths
+from pystan2dsd.plots.predictive import (
+    confidence_by_time,
+    folded_x,
+    meta_i,
+    psychometric,
+    quantile_probability,
+    ratings_by_accuracy,
+    time_distributions,
+    worst_fitted,
+)
+from pystan2dsd.plots.ranking import comparison
+
+__all__ = [
+    "comparison",
+    "confidence_by_time",
+    "effects",
+    "folded_x",
+    "meta_i",
+    "participants",
+    "psychometric",
+    "quantile_probability",
+    "ratings_by_accuracy",
+    "sample_paths",
+    "time_distributions",
+    "worst_fitted",
+]

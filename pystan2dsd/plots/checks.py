@@ -1,0 +1,95 @@
+"""Predictive checks: the same statistics of the data and of replicates of it.
+
+Replicates have the same participants, stimuli and missing ratings as the data, so a statistic that is biased
+in small samples is biased alike in both.
+"""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from pystan2dsd.fitting import Fit
+from pystan2dsd.maths import Array
+from pystan2dsd.plots.statistics import Outcomes, Statistic, Study
+
+REPLICATES = 100
+_CLEARLY_OFF = 3.5
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """`observed` has the shape (series, points) and `replicated` (replicates, series, points)."""
+
+    statistic: Statistic
+    observed: Array
+    replicated: Array
+
+    @property
+    def band(self) -> Array:
+        """The replicates' 2.5%, 50% and 97.5% points. NaN where most replicates have too few trials."""
+        enough = np.isfinite(self.replicated).mean(axis=0) > 0.5
+        points = np.nanquantile(np.where(enough, self.replicated, 0), [0.025, 0.5, 0.975], axis=0)
+        return np.where(enough, points, np.nan)
+
+    @property
+    def misfit(self) -> Array:
+        """Model less data in SDs of the replicates where that is clear and large enough to matter, else 0."""
+        lower, median, upper = self.band
+        gap, sd = median - self.observed, np.maximum((upper - lower) / 3.92, 1e-9)
+        beyond_all = (self.observed < np.fmin.reduce(self.replicated)) | (
+            self.observed > np.fmax.reduce(self.replicated)
+        )
+        clear = beyond_all & (np.abs(gap) > np.maximum(_CLEARLY_OFF * sd, self.statistic.matters))
+        return np.where(clear, gap / sd, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Checks:
+    group: dict[str, Check]
+    people: dict[str, Check]
+    """These have an axis of participants before that of the series."""
+    distance: Array
+    """How far each participant's counts lie from the model's, in SDs of the replicates' own distances."""
+    beyond_all: Array
+    """Whether that distance is larger than any replicate's."""
+
+    def worst(self, most: int) -> list[int]:
+        return np.argsort(-self.distance, kind="stable")[:most].tolist()
+
+    def of_person(self, name: str, person: int) -> Check:
+        check = self.people[name]
+        return Check(check.statistic, check.observed[person], check.replicated[:, person])
+
+
+# All plots of a fit share one set of replicates, of which only these statistics are kept.
+_computed: WeakKeyDictionary[Fit, Checks] = WeakKeyDictionary()
+
+
+def checks_of(fit: Fit) -> Checks:
+    if fit not in _computed:
+        _computed[fit] = _run(fit)
+    return _computed[fit]
+
+
+def _run(fit: Fit) -> Checks:
+    study, predicted = Study(fit.design), fit.predict(REPLICATES)
+    replicates = [
+        Outcomes(**{outcome: values[i] for outcome, values in predicted.items()})
+        for i in range(len(predicted["response"]))
+    ]
+    group, people = {}, {}
+    for checks, statistics in ((group, study.of_group()), (people, study.of_people())):
+        for name, (statistic, compute) in statistics.items():
+            replicated = np.array([compute(each) for each in replicates], dtype=np.float32)
+            checks[name] = Check(statistic, compute(study.data).astype(np.float32), replicated)  # type: ignore[arg-type]
+
+    observed = np.zeros(study.n_people)
+    by_chance = np.zeros((len(replicates), study.n_people))
+    for check in people.values():
+        # Square roots give rare and common cells about the same noise.
+        expected = np.sqrt(check.replicated).mean(axis=0)
+        observed += ((np.sqrt(check.observed) - expected) ** 2).sum(axis=(1, 2))
+        by_chance += ((np.sqrt(check.replicated) - expected) ** 2).sum(axis=(2, 3))
+    distance = (observed - by_chance.mean(axis=0)) / np.maximum(by_chance.std(axis=0), 1e-9)
+    return Checks(group, people, distance, observed > by_chance.max(axis=0))

@@ -1,0 +1,94 @@
+"""Parameters and effects, with 95% intervals."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.fitting import Fit
+from pystan2dsd.fitting.summaries import describe, elements
+from pystan2dsd.maths import Array
+from pystan2dsd.plots.style import COLOURS, GREY, Fits, by_name, label_of, panels, plain
+
+_MOST_DRAWS = 1000
+_MOST_NAMED = 12
+
+
+def participants(fits: Fits, parameters: Sequence[str] | None = None) -> Figure:
+    """Each participant's posterior mean, in rising order, and a dashed line for the median participant.
+
+    Of a parameter with many elements, such as the criteria, the first, middle and last are shown, unless it
+    is named in `parameters`.
+    """
+    fits = by_name(fits)
+    known = dict.fromkeys(name for fit in fits.values() for name in fit.design.hierarchy.parameters)
+    parameters = [parameters] if isinstance(parameters, str) else parameters
+    for name in parameters or []:
+        if name not in known:
+            raise unknown("estimated parameter", name, known)
+    shown = [(name, fit, *each) for name, fit in fits.items() for each in _elements(fit, parameters)]
+    figure, axes = panels(len(shown), height=2.1)
+    for each, (name, fit, parameter, values, group) in zip(axes, shown, strict=True):
+        draws = np.concatenate(values[:, :: 1 + values[..., 0].size // (_MOST_DRAWS + 1)])
+        summary = describe(draws)
+        order, rank = np.argsort(summary["mean"]), np.arange(1, draws.shape[1] + 1)
+        lower, mean, upper = (summary[key][order] for key in ("lower", "mean", "upper"))
+        if len(rank) > 60:
+            each.fill_between(rank, lower, upper, step="mid", color=COLOURS[0], alpha=0.25, linewidth=0)
+        else:
+            each.vlines(rank, lower, upper, COLOURS[0], alpha=0.45)
+        each.plot(rank, mean, "o", color=COLOURS[0], markersize=1.2 if len(rank) > 60 else 3.5)
+        each.axhline(group, color=COLOURS[1], linestyle="--", linewidth=1)
+        each.set_title(plain(f"{label_of(name, fit)}\n" * (len(fits) > 1) + parameter), fontsize=10)
+        if len(rank) <= _MOST_NAMED:
+            each.set_xticks(rank, [plain(fit.design.participants[j], 12) for j in order], rotation=90)
+        else:
+            each.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    figure.supxlabel("participants, in rising order", fontsize=10)
+    if len(fits) == 1:
+        figure.suptitle(plain(label_of(name, fit)), fontsize=11)
+    return figure
+
+
+def _elements(fit: Fit, wanted: Sequence[str] | None) -> Iterator[tuple[str, Array, float]]:
+    """Each one's name, its draws, and the median participant's value."""
+    for name in fit.design.hierarchy.parameters:
+        if wanted and name not in wanted:
+            continue
+        pairs = list(
+            zip(elements(fit.posterior[name]), elements(fit.posterior[f"{name}_group"]), strict=True)
+        )
+        for i in range(len(pairs)) if wanted else sorted({0, len(pairs) // 2, len(pairs) - 1}):
+            (label, values), (_, group) = pairs[i]
+            yield f"{name}[{label}]" if label else name, values, float(group.mean())
+
+
+def effects(fits: Fits) -> Figure:
+    """What each predictor does to the median participant's parameters, in natural units."""
+    shown = [
+        (label_of(name, fit), parameter, rows)
+        for name, fit in by_name(fits).items()
+        for parameter, rows in fit.effects().groupby("parameter", sort=False)
+    ]
+    if not shown:
+        raise InputError("There are no effects to plot. Fit with a formula, such as 'tau ~ anxiety'.")
+    figure, axes = panels(len(shown), 2, height=0.9 + 0.42 * max(len(rows) for *_, rows in shown))
+    for each, (title, parameter, rows) in zip(axes, shown, strict=True):
+        y = -np.arange(len(rows))
+        each.axvline(0, color=GREY, linewidth=0.8)
+        each.hlines(y, rows["lower"], rows["upper"], COLOURS[0], linewidth=2)
+        each.plot(rows["mean"], y, "o", color=COLOURS[0])
+        labels = [
+            plain(row.predictor + f" [{row.element}]" * bool(row.element), 32)
+            + "\n"
+            + plain(row.contrast, 40)
+            for row in rows.itertuples()
+        ]
+        each.set_yticks(y, labels, fontsize=8)
+        each.set_ylim(y[-1] - 0.6, 0.6)
+        each.xaxis.set_major_locator(MaxNLocator(4))
+        each.set_xlabel(f"change in {parameter}", fontsize=10)
+        each.set_title(plain(title, 32), fontsize=10)
+    return figure

@@ -1,0 +1,157 @@
+"""The data as dots, against bands that hold 95% of the replicates. There is a panel for each fit.
+
+A fit that does not explain the outcome in question is left out.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.fitting import Fit
+from pystan2dsd.plots.checks import Check, Checks, checks_of
+from pystan2dsd.plots.style import COLOURS, GREY, Fits, by_name, label_of, legend, panels, plain
+
+_SHADE = 0.25
+
+
+def psychometric(fits: Fits) -> Figure:
+    """The share of one response, or of correct ones, against the stimulus."""
+    return _by_fit(fits, "psychometric", "choices")
+
+
+def ratings_by_accuracy(fits: Fits) -> Figure:
+    """How correct trials and errors are rated. Without a right answer, the split is by response."""
+    return _by_fit(fits, "ratings_by_accuracy", "ratings")
+
+
+def folded_x(fits: Fits) -> Figure:
+    """The mean rating of correct trials and of errors against strength."""
+    return _by_fit(fits, "folded_x", "ratings, on trials with a right answer")
+
+
+def meta_i(fits: Fits) -> Figure:
+    """Participants' plug-in meta-I, beside that of replicates of the same length, which share its bias."""
+    return _by_fit(fits, "meta_i", "ratings, on trials with a right answer")
+
+
+def time_distributions(fits: Fits, by: str = "response") -> Figure:
+    """The times of each response, or with by="accuracy" of correct trials and errors, mirrored about 0."""
+    if by not in ("response", "accuracy"):
+        raise unknown("way to split the times", by, ("response", "accuracy"))
+    return _by_fit(fits, f"times_by_{by}", "response times")
+
+
+def confidence_by_time(fits: Fits) -> Figure:
+    """The mean rating in each fifth of a participant's own times."""
+    return _by_fit(fits, "confidence_by_time", "both ratings and response times")
+
+
+def quantile_probability(fits: Fits) -> Figure:
+    """Five quantiles of the times of correct trials and of errors, against their share at each strength."""
+    found = _having(fits, "time_quantiles", "response times")
+    figure, axes = panels(len(found), 3, height=3.4, sharey=True)
+    for each, (title, checks) in zip(axes, found.items(), strict=True):
+        times, shares = checks.group["time_quantiles"], checks.group["shares"]
+        (lower, median, upper), model_x = times.band, shares.band[1, 0]
+        for colour, kind in zip(COLOURS, np.split(np.arange(len(model_x)), 2), strict=False):
+            kind = kind[np.argsort(model_x[kind])]
+            for low, middle, high, seen in zip(lower, median, upper, times.observed, strict=True):
+                each.vlines(model_x[kind], low[kind], high[kind], colour, linewidth=6, alpha=_SHADE)
+                each.plot(model_x[kind], middle[kind], "_-", color=colour, linewidth=1)
+                _dots(each, shares.observed[0, kind], seen[kind], colour)
+        each.set_xlim(-0.03, 1.03)
+        each.set_title(plain(title, 40), fontsize=10)
+    _label(figure, times, shares.statistic.series)
+    return figure
+
+
+def worst_fitted(fit: Fit, most: int = 8) -> Figure:
+    """The counts of the participants whom one fit describes worst, the worst first."""
+    (name, fit), *others = by_name(fit).items()
+    if others or most < 1:
+        raise InputError("worst_fitted shows at least one participant of one fit.")
+    checks = checks_of(fit)
+    shown = [(person, outcome) for person in checks.worst(most) for outcome in checks.people]
+    figure, axes = panels(len(shown))
+    for each, (person, outcome) in zip(axes, shown, strict=True):
+        check = checks.of_person(outcome, person)
+        _draw(each, check)
+        each.set_title(plain(fit.design.participants[person], 24), fontsize=10)
+        each.set_xlabel(check.statistic.x_label, fontsize=9)
+    figure.supylabel("trials", fontsize=10)
+    _legend(figure, check.statistic.series, source=label_of(name, fit))
+    return figure
+
+
+def _having(fits: Fits, statistic: str, needs: str) -> dict[str, Checks]:
+    found = {label_of(name, fit): checks_of(fit) for name, fit in by_name(fits).items()}
+    if not (found := {title: checks for title, checks in found.items() if statistic in checks.group}):
+        raise InputError(f"This plot needs a fit that explains {needs}.")
+    return found
+
+
+def _by_fit(fits: Fits, statistic: str, needs: str) -> Figure:
+    found = _having(fits, statistic, needs)
+    figure, axes = panels(len(found), sharey=True)
+    for each, (title, checks) in zip(axes, found.items(), strict=True):
+        check = checks.group[statistic]
+        _draw(each, check)
+        each.set_title(plain(title, 40 if len(found) < 3 else 28), fontsize=10)
+    _label(figure, check, check.statistic.series)
+    return figure
+
+
+def _draw(axes: Axes, check: Check) -> None:
+    statistic, x = check.statistic, check.statistic.x
+    mirrored = statistic.style == "histogram"
+    for series, colour in enumerate(COLOURS[: len(check.observed)]):
+        sign = -1 if mirrored and series else 1
+        lower, median, upper = sign * check.band[:, series]
+        # A band needs two neighbouring points, so one that stands alone gets a bar.
+        drawn = np.pad(np.isfinite(median), 1)
+        alone = (~drawn[:-2] & ~drawn[2:]) | (statistic.style == "categories")
+        axes.vlines(x[alone], lower[alone], upper[alone], colour, linewidth=12, alpha=_SHADE)
+        axes.plot(x[alone], median[alone], "_", color=colour, markersize=12)
+        if not alone.all():
+            axes.fill_between(x, lower, upper, color=colour, alpha=_SHADE, linewidth=0)
+            axes.plot(x, median, color=colour, linewidth=1.1)
+        _dots(axes, x, sign * check.observed[series], colour, 2.8 if mirrored else 4.5)
+
+    if mirrored:
+        axes.axhline(0, color=GREY, linewidth=0.6)
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):.3g}"))
+    elif statistic.style == "categories":
+        axes.set_xticks(x, [point.split()[0] for point in statistic.points])
+        axes.set_xlim(-0.6, len(x) - 0.4)
+    elif len(x) == 1:
+        axes.set_xticks(x)
+    elif np.array_equal(x, np.arange(1, len(x) + 1)):
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+
+
+def _dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, size: float = 4.5) -> None:
+    axes.plot(
+        x, y, "o", color=colour, markersize=size, markeredgecolor="black", markeredgewidth=0.5, zorder=3
+    )
+
+
+def _label(figure: Figure, check: Check, series: Sequence[str]) -> None:
+    figure.supxlabel(check.statistic.x_label, fontsize=10)
+    figure.supylabel(plain(check.statistic.y_label, 44), fontsize=10)
+    _legend(figure, series)
+
+
+def _legend(figure: Figure, series: Sequence[str], source: str = "model") -> None:
+    series = series if len(series) > 1 else []
+    handles = [
+        *(Patch(color=colour) for colour in COLOURS[: len(series)]),
+        Line2D([], [], linestyle="", marker="o", color=GREY, markersize=4.5, markeredgecolor="black"),
+        Patch(color=GREY, alpha=_SHADE, linewidth=0),
+    ]
+    legend(figure, handles, [*series, "data", f"{source}, 95%"])

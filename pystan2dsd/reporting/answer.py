@@ -1,0 +1,78 @@
+"""The top of the report: what was found, and whether it can be trusted."""
+
+from pystan2dsd.fitting import Fit
+from pystan2dsd.reporting import page, parameters, predictions
+from pystan2dsd.reporting.contents import Contents, element_name, joined
+
+_MOST_EFFECTS = 6
+
+
+def section(contents: Contents) -> list[page.Block]:
+    blocks = []
+    if contents.comparison:
+        rough = [name for name, fit in contents.fitted.items() if not fit.convergence.converged]
+        doubt = " This is provisional: see the verdict below." if rough else ""
+        blocks.append(page.callout(contents.comparison.conclusion + doubt))
+    for name, fit in contents.leading.items():
+        blocks.append(page.callout(f"Under {contents.label(name)}, {_typical(fit)}"))
+        if effects := _effects(fit):
+            blocks.append(page.callout(f"Effects under {contents.label(name)}: {effects}"))
+    for name in contents.fits.keys() - contents.fitted.keys():
+        blocks.append(page.callout(f"{name} was drawn from the prior alone. It says nothing about the data."))
+    blocks += _verdicts(contents)
+    if contents.not_compared:
+        blocks.append(page.callout(f"There is no comparison. {contents.not_compared}", "warning"))
+    for name, fit in contents.leading.items():
+        if missed := predictions.misfits(fit):
+            text = (
+                f"{name} departs from the data in these checks: {', '.join(missed)}. See Predictive checks."
+            )
+            blocks.append(page.callout(text, "warning"))
+        if warning := parameters.reliability_warning(fit):
+            blocks.append(page.callout(f"{name}: {warning}", "warning"))
+    return blocks
+
+
+def _typical(fit: Fit) -> str:
+    rows = fit.summary().query("quantity == 'median participant'")
+    # The criteria and a k for each level would crowd out the rest.
+    rows = rows[rows["element"] == ""] if (rows["element"] == "").any() else rows
+    values = [
+        f"{element_name(row.parameter, row.element)} = {page.number(row.mean)} "
+        f"({page.interval(row.lower, row.upper)})"
+        for row in rows.itertuples()
+    ]
+    who = "the median participant" if len(fit.design.participants) > 1 else "the participant"
+    return f"{who} has {joined(values)}. These are posterior means with 95% intervals."
+
+
+def _effects(fit: Fit) -> str:
+    """Those that the user's formulas asked for."""
+    rows = fit.effects()
+    rows = rows[rows["parameter"].isin(list(fit.design.hierarchy.predictors))]
+    sentences = [
+        f"{row.predictor}, {row.contrast}, changes {element_name(row.parameter, row.element)} by "
+        f"{page.number(row.mean)} ({page.interval(row.lower, row.upper)})"
+        + (", which may be no change" if row.lower < 0 < row.upper else "")
+        for row in rows.head(_MOST_EFFECTS).itertuples()
+    ]
+    more = [f"{len(rows) - _MOST_EFFECTS} more are under Parameters"] * (len(rows) > _MOST_EFFECTS)
+    return "; ".join(sentences + more) + "." * bool(sentences)
+
+
+def _verdicts(contents: Contents) -> list[page.Block]:
+    """Fits with the same verdict share it. The figures of many converged fits are folded away."""
+    names: dict[str, list[str]] = {}
+    for name, fit in contents.fits.items():
+        names.setdefault(str(fit.convergence), []).append(name)
+    doubtful, good = [], []
+    for verdict, sharing in names.items():
+        convergence, text = contents.fits[sharing[0]].convergence, f"{', '.join(sharing)}. {verdict}"
+        if convergence.converged:
+            good.append(page.callout(text, "good"))
+        else:
+            doubtful.append(page.callout(text, "warning" if convergence.approximate else "bad"))
+    if len(good) > 3:
+        converged = [name for name, fit in contents.fits.items() if fit.convergence.converged]
+        good = [page.callout(f"Converged: {', '.join(converged)}.", "good"), page.folded("Diagnostics", good)]
+    return doubtful + good

@@ -1,0 +1,57 @@
+"""What a report is about."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pystan2dsd.comparison import Comparison
+from pystan2dsd.fitting import Fit
+from pystan2dsd.plots.style import label_of
+from pystan2dsd.reporting import page
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    fits: dict[str, Fit]
+    """By name. If they were compared, the best predictor is first."""
+    comparison: Comparison | None = None
+    not_compared: str = ""
+    """Why several fits have no comparison."""
+
+    @property
+    def first(self) -> Fit:
+        return next(iter(self.fits.values()))
+
+    @property
+    def fitted(self) -> dict[str, Fit]:
+        """Those that saw the data."""
+        return {name: fit for name, fit in self.fits.items() if not fit.design.spec.prior_only}
+
+    @property
+    def leading(self) -> dict[str, Fit]:
+        """Those that get the fullest account: the best predictor, or without a comparison, all."""
+        return dict(list(self.fitted.items())[: 1 if self.comparison else None])
+
+    def label(self, name: str) -> str:
+        return label_of(name, self.fits[name])
+
+    def for_each(
+        self, fits: dict[str, Fit], blocks_of: Callable[[str, Fit], list[page.Block]]
+    ) -> list[page.Block]:
+        """Blocks under each fit's name. Of more than two fits, only the first is unfolded."""
+        each = {self.label(name): blocks for name, fit in fits.items() if (blocks := blocks_of(name, fit))}
+        return [
+            page.folded(label, blocks, is_open=len(each) <= 2 or not i)
+            for i, (label, blocks) in enumerate(each.items())
+        ]
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def joined(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def element_name(parameter: object, element: object) -> str:
+    return f"{parameter}[{element}]" if element else str(parameter)

@@ -1,0 +1,52 @@
+"""The report's summary of the participants' measures."""
+
+import numpy as np
+import pandas as pd
+
+from pystan2dsd.fitting import Fit
+from pystan2dsd.fitting.summaries import describe
+from pystan2dsd.measures import MEANINGS, measure_draws
+from pystan2dsd.reporting import page
+from pystan2dsd.reporting.contents import Contents
+
+
+def section(contents: Contents) -> list[page.Block]:
+    blocks = contents.for_each(contents.leading, lambda _, fit: _of_fit(fit))
+    whose = "the best predictor implies" if contents.comparison else "the model implies"
+    introduction = (
+        f"These are what {whose} for endless repeats of each participant's own trials, with all strengths and "
+        "conditions pooled. They are only as good as the model: one that has no parameter for metacognition "
+        "gives everyone much the same M-ratio, whatever the data. Estimates from the raw counts are biased in "
+        "short experiments, so do not set them beside these."
+    )
+    return [page.paragraph(introduction), *blocks] if blocks else []
+
+
+def _of_fit(fit: Fit) -> list[page.Block]:
+    several, rows = len(fit.design.participants) > 1, []
+    for name, values in measure_draws(fit).items():
+        title, meaning = MEANINGS.get(name, (name, ""))
+        defined = values[:, np.isfinite(values).any(axis=0)]
+        centre = lower = upper = low = high = np.nan
+        if defined.size:
+            medians = describe(np.nanmedian(defined[np.isfinite(defined).any(axis=1)], axis=1))
+            centre, lower, upper = (float(medians[key]) for key in ("mean", "lower", "upper"))
+            low, high = np.quantile(np.nanmean(defined, axis=0), [0.1, 0.9])
+        row = {
+            "Measure": title,
+            "Meaning": meaning,
+            "Median over participants" if several else "Estimate": centre,
+        }
+        row["95% interval"] = page.interval(lower, upper)
+        if several:
+            row["Middle 80% of participants"] = page.interval(low, high)
+            row["Undefined for"] = values.shape[1] - defined.shape[1]
+        rows.append(row)
+    if not rows:
+        return []
+    caption = "Meta-d′, the M-ratio and meta-I1r are undefined where d′ may be near 0." * (
+        "g" in fit.posterior
+    )
+    if several:
+        caption += " The middle 80% are of participants' posterior means, which pooling draws together."
+    return [page.table(pd.DataFrame(rows), caption, numeric=["95% interval", "Middle 80% of participants"])]

@@ -1,0 +1,163 @@
+"""A methods paragraph that says what was run."""
+
+from collections.abc import Callable
+
+from pystan2dsd.comparison.comparable import explains
+from pystan2dsd.fitting import Fit
+from pystan2dsd.plots.checks import checks_of
+from pystan2dsd.reporting import page
+from pystan2dsd.reporting.contents import Contents, counted, joined
+
+_BINS = {
+    "quantile": "at each participant's own quantiles, with equal ratings kept together",
+    "pooled": "at the quantiles of all ratings, with equal ratings kept together",
+    "equal": "of equal width",
+}
+_OPTIONS = {
+    ("sensitivity", "linear"): "sensitivity linear in stimulus strength",
+    ("sensitivity", "per-level"): "one sensitivity for each stimulus strength",
+    ("criteria", "shared"): "rating criteria shared by both responses",
+    ("criteria", "per-response"): "separate rating criteria for each response",
+    ("bound", "constant"): "constant bounds",
+    ("bound", "linear"): "linearly collapsing bounds",
+    ("bound", "exponential"): "exponentially collapsing bounds",
+    ("timing", "separate"): "confidence given after the choice",
+    ("timing", "simultaneous"): "choice and confidence given in one response",
+    ("tau_from", "confidence-rt"): "tau taken from each rating's time",
+}
+
+
+def section(contents: Contents) -> list[page.Block]:
+    titles = [fit.design.model.title for fit in contents.fits.values()]
+    if len(set(titles)) < len(titles) or any(name != fit.name for name, fit in contents.fits.items()):
+        titles = [f"{title}, as '{name}'" for title, name in zip(titles, contents.fits, strict=True)]
+    count = f"{len(titles)} models: " * (len(titles) > 1)
+    sentences = [
+        _said(contents.fits, _data),
+        f"We {'fitted' if contents.fitted else 'examined'} {count}{joined(titles)}.",
+        *(_said(contents.fits, part) for part in (_structure, _hierarchy, _formulas, _fixed, _sampler)),
+        _convergence(contents),
+        _comparison(contents),
+        _said(contents.fits, _checks),
+        "Estimates are posterior means with central 95% intervals." * bool(contents.fitted),
+    ]
+    return [
+        page.callout(" ".join(filter(None, sentences)), "paste"),
+        page.paragraph(
+            "The priors are listed with each model's parameters. Report them with this paragraph."
+        ),
+    ]
+
+
+def _said(fits: dict[str, Fit], sentence_of: Callable[[Fit], str]) -> str:
+    """Once if it holds for all fits, and otherwise with the names of those for which it does."""
+    names: dict[str, list[str]] = {}
+    for name, fit in fits.items():
+        names.setdefault(sentence_of(fit), []).append(name)
+    return " ".join(
+        f"{text[0].upper()}{text[1:]}." if len(names) == 1 else f"For {joined(sharing)}, {text}."
+        for text, sharing in names.items()
+        if text
+    )
+
+
+def _data(fit: Fit) -> str:
+    reading, people = fit.trials.reading, counted(len(fit.design.participants), "participant")
+    text = f"we analysed the {explains(fit.design)} of {people} ({counted(len(fit.trials), 'trial')})"
+    lost = reading.left_out | {"no time": len(fit.design.all_trials) - len(fit.trials)}
+    if reasons := [f"{reason}: {count:,}" for reason, count in lost.items() if count]:
+        text += f", after leaving out {counted(sum(lost.values()), 'row')} ({'; '.join(reasons)})"
+    if reading.coding == "accuracy":
+        text += ", with choices coded as correct or wrong"
+    if "rating" in fit.design.model.outcomes and reading.binning != "levels":
+        text += f". Ratings were cut into {reading.n_ratings} bins {_BINS[reading.binning]}"
+    return text
+
+
+def _structure(fit: Fit) -> str:
+    model, parts = fit.design.model, []
+    for option, value in model.options.items():
+        if option == "sensitivity" and fit.trials.table["stimulus"].abs().nunique() == 1:
+            continue
+        if (option, value) in _OPTIONS or value != model.all_choices()[option][0]:
+            parts.append(_OPTIONS.get((option, value), f"the option {option} = {value}"))
+    if freed := [name for name in fit.design.spec.free if name in fit.design.hierarchy.parameters]:
+        parts.append(f"{joined(freed)} free")
+    if "contaminant" in fit.design.hierarchy.parameters:
+        parts.append("an estimated share of contaminant trials")
+    return f"we assumed {joined(parts)}" if parts else ""
+
+
+def _hierarchy(fit: Fit) -> str:
+    design = fit.design
+    if not design.varying:
+        return "all participants shared the same parameters" * (len(design.participants) > 1)
+    apart = f" other than {joined(design.spec.pooled)}" if design.spec.pooled else ""
+    kind = "a correlated normal population" if design.spec.correlated else "independent normal populations"
+    return f"participants' parameters{apart} were partially pooled, with {kind} on their link scales"
+
+
+def _formulas(fit: Fit) -> str:
+    hierarchy = fit.design.hierarchy
+    if not hierarchy.predictors:
+        return ""
+    moving = {term.source[0] for term in hierarchy.terms if term.parameter == "g" and term.source} - {"g"}
+    also = f", and the predictors of {joined(sorted(moving))} could also move the criteria" if moving else ""
+    return f"predictors entered on the link scale as {joined(fit.design.spec.formulas)}{also}"
+
+
+def _fixed(fit: Fit) -> str:
+    design = fit.design
+    usually_free = {each.name for each in design.model.parameters if each.status == "on"}
+    held = {name: value for name, value in design.hierarchy.held.items() if name in usually_free}
+    values = [f"{name} at {value}" for name, value in (held | design.spec.fixed).items()]
+    return f"we fixed {joined(values)}" if values else ""
+
+
+def _sampler(fit: Fit) -> str:
+    settings, versions = fit.settings, fit.record.get("versions", {})
+    ours, stan = (f"{name} {versions.get(name, '')}".strip() for name in ("pystan2dsd", "CmdStan"))
+    if fit.approximate:
+        return (
+            f"we took {settings.draws:,} draws from a normal approximation to the posterior with {ours} (seed "
+            f"{settings.seed}); no Markov chains were run, so the results are approximate"
+        )
+    return (
+        f"we sampled the {'prior alone' if fit.design.spec.prior_only else 'posterior'} with {ours} and the "
+        f"No-U-Turn sampler of {stan}, in {counted(settings.chains, 'chain')} of {settings.draws:,} draws after "
+        f"{settings.warmup:,} of warm-up (seed {settings.seed})"
+    )
+
+
+def _convergence(contents: Contents) -> str:
+    verdicts = {name: fit.convergence for name, fit in contents.fits.items() if not fit.approximate}
+    if not verdicts:
+        return ""
+    rhat = -(-max(each.largest_rhat for each in verdicts.values()) // 0.001) / 1000
+    ess = min(each.smallest_ess for each in verdicts.values()) // 1
+    divergences = sum(each.divergences for each in verdicts.values())
+    failed = [name for name, each in verdicts.items() if not each.converged]
+    return (
+        f"Over the sampled population parameters, R-hat was at most {rhat:.3f} and bulk effective sample size at "
+        f"least {ess:,.0f}, with {counted(divergences, 'divergent transition')}."
+    ) + (f" Sampling did not meet the criteria for convergence for {joined(failed)}." if failed else "")
+
+
+def _comparison(contents: Contents) -> str:
+    if not contents.comparison:
+        return ""
+    text = "We compared the models by leave-one-trial-out cross-validation with Pareto-smoothed importance sampling"
+    if len(contents.first.design.participants) == 1:
+        return text + "."
+    return text + (
+        ", with standard errors clustered by participant, and by random-effects model selection on each "
+        "participant's evidence, with their own parameters integrated out by importance sampling. We repeated "
+        "that selection with each model's population estimated again from the participants assigned to it, in "
+        "the manner of Piray et al. (2019)."
+    )
+
+
+def _checks(fit: Fit) -> str:
+    kind = "prior" if fit.design.spec.prior_only else "posterior"
+    n_replicates = len(checks_of(fit).group["psychometric"].replicated)
+    return f"we set the data against {n_replicates} {kind} predictive replicates of the same trials"

@@ -1,0 +1,137 @@
+"""The report's account of each fit's parameters."""
+
+from typing import Any
+
+import pandas as pd
+
+from pystan2dsd import plots
+from pystan2dsd.fitting import Fit
+from pystan2dsd.reporting import page
+from pystan2dsd.reporting.contents import Contents, element_name, joined
+
+LOW_RELIABILITY = 0.5
+_INTERVAL = "95% interval"
+
+
+def section(contents: Contents) -> list[page.Block]:
+    return contents.for_each(contents.fits, _of_fit)
+
+
+def reliability_warning(fit: Fit) -> str:
+    average = _reliability(fit).groupby("parameter", sort=False)["reliability"].mean()
+    if not (low := [f"{name} ({value:.2f})" for name, value in average.items() if value < LOW_RELIABILITY]):
+        return ""
+    return (
+        f"Reliability is low for {joined(low)}. Individual values there are mostly the prior, that is, the "
+        "population, so do not rank participants by them or correlate them with anything. To ask whether such "
+        "a parameter depends on a covariate, put the covariate in a formula."
+    )
+
+
+def _reliability(fit: Fit) -> pd.DataFrame:
+    if fit.design.spec.prior_only:
+        return pd.DataFrame(columns=["parameter", "element", "reliability"])
+    return fit.reliability()
+
+
+def _of_fit(name: str, fit: Fit) -> list[page.Block]:
+    summary, several = fit.summary(), len(fit.design.participants) > 1
+    blocks = [page.paragraph(f"This is {fit.design.model.title}. {settings_of(fit)}"), _typical(fit, summary)]
+    if warning := reliability_warning(fit):
+        blocks.append(page.callout(warning, "warning"))
+    if fit.design.hierarchy.predictors:
+        blocks += [page.heading("Effects"), *_effects(name, fit)]
+    if several and fit.design.varying:
+        blocks += [page.heading("Differences between participants"), _plain(summary, "SD", _SPREADS)]
+        if not fit.design.spec.prior_only:
+            caption = "Each participant's mean and 95% interval. The dashed line is the median participant."
+            blocks.append(page.figure(plots.participants({name: fit}), caption))
+    if fit.design.spec.correlated:
+        blocks += [page.heading("Correlations"), _plain(summary, "correlation", _CORRELATIONS)]
+    if fit.design.hierarchy.predictors:
+        blocks.append(page.folded("Coefficients", [_plain(summary, "coefficient", _COEFFICIENTS)]))
+    priors = fit.design.priors.rename(columns=str.capitalize)
+    return [*blocks, page.folded("Priors", [page.table(priors)])]
+
+
+_SPREADS = "SDs between participants, on the link scale. The list of priors names each link."
+_CORRELATIONS = "Between participants' deviations, on the link scales."
+_COEFFICIENTS = "On the link scale, per unit of each predictor."
+
+
+def settings_of(fit: Fit) -> str:
+    """The options, formulas and fixed values, as sentences."""
+    design = fit.design
+    present = {each.name for each in design.model.parameters if each.status != "absent"}
+    held = {name: value for name, value in design.hierarchy.held.items() if name in present}
+    parts = {
+        "Options": [f"{option} {value}" for option, value in design.model.options.items()],
+        "Formulas": design.spec.formulas,
+        "Fixed": [f"{name} = {value}" for name, value in (held | design.spec.fixed).items()],
+        "The same for everyone": design.spec.pooled,
+    }
+    return " ".join(f"{title}: {'; '.join(items)}." for title, items in parts.items() if items)
+
+
+def _estimates(rows: pd.DataFrame, title: str) -> dict[str, Any]:
+    intervals = [page.interval(*ends) for ends in zip(rows["lower"], rows["upper"], strict=True)]
+    return {title: rows["mean"].to_numpy(), _INTERVAL: intervals}
+
+
+def _diagnostics(rows: pd.DataFrame) -> dict[str, Any]:
+    if "r_hat" not in rows:
+        return {}
+    return {"R-hat": [f"{x:.3f}" for x in rows["r_hat"]], "Bulk ESS": rows["ess_bulk"].round().to_numpy()}
+
+
+def _typical(fit: Fit, summary: pd.DataFrame) -> page.Block:
+    rows, several = summary.query("quantity == 'median participant'"), len(fit.design.participants) > 1
+    keys = list(zip(rows["parameter"], rows["element"], strict=True))
+    meanings = [fit.design.hierarchy.parameters[name].meaning for name in rows["parameter"]]
+    shown = pd.DataFrame(
+        {"Parameter": [element_name(*key) for key in keys]}
+        | {"Meaning": pd.Series(meanings).mask(rows["parameter"].duplicated().to_numpy(), "")}
+        | _estimates(rows, "Median participant" if several else "Estimate")
+    )
+    source = "Prior" if fit.design.spec.prior_only else "Posterior"
+    caption = f"{source} means in natural units."
+    if several:
+        caption += " The median participant is not the mean of the participants."
+    if fit.design.hierarchy.predictors:
+        caption += " Predictors are at their average."
+    if len(reliability := _reliability(fit).set_index(["parameter", "element"])["reliability"]):
+        shown["Reliability"] = [f"{reliability[key]:.2f}" if key in reliability else "–" for key in keys]
+        caption += " Reliability is the share of the variance between participants that the data resolve."
+    return page.table(
+        shown.assign(**_diagnostics(rows)), caption, numeric=[_INTERVAL, "Reliability", "R-hat"]
+    )
+
+
+def _plain(summary: pd.DataFrame, quantity: str, caption: str) -> page.Block:
+    rows = summary[summary["quantity"].str.startswith(quantity)]
+    names = rows["element"].to_numpy() if quantity == "correlation" else rows.index
+    shown = pd.DataFrame({"Quantity": names} | _estimates(rows, "Estimate") | _diagnostics(rows))
+    return page.table(shown, caption, numeric=[_INTERVAL, "R-hat"])
+
+
+def _effects(name: str, fit: Fit) -> list[page.Block]:
+    rows = fit.effects()
+    shown = pd.DataFrame(
+        {
+            "Parameter": [element_name(row.parameter, row.element) for row in rows.itertuples()],
+            "Predictor": rows["predictor"],
+            "Contrast": rows["contrast"],
+            "From": rows["from"],
+            "To": rows["to"],
+            **_estimates(rows, "Change"),
+            "P(direction)": rows["p_direction"].map(page.probability),
+        }
+    )
+    caption = (
+        "For the median participant, in natural units, with the other predictors averaged over. P(direction) "
+        "is the probability that the change has its likelier sign."
+    )
+    return [
+        page.table(shown, caption, numeric=[_INTERVAL, "P(direction)"]),
+        page.figure(plots.effects({name: fit}), "The changes, with 95% intervals."),
+    ]

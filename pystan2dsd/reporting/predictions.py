@@ -1,0 +1,151 @@
+"""The report's predictive checks: where each model misfits, in words and in pictures."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pystan2dsd import plots
+from pystan2dsd.errors import listing
+from pystan2dsd.fitting import Fit
+from pystan2dsd.plots.checks import REPLICATES, Check, checks_of
+from pystan2dsd.reporting import page
+from pystan2dsd.reporting.contents import Contents, counted
+
+# Each statistic's title, plot and caption.
+_PLOTS: dict[str, tuple[str, Callable[[dict[str, Fit]], Figure], str]] = {
+    "psychometric": ("Choices", plots.psychometric, "Choices against the stimulus, over all participants."),
+    "ratings_by_accuracy": ("Ratings", plots.ratings_by_accuracy, "How each kind of trial is rated."),
+    "folded_x": (
+        "Folded X",
+        plots.folded_x,
+        "Mean rating against strength. In a folded X, it rises for correct trials and falls for errors.",
+    ),
+    "meta_i": (
+        "Meta-I",
+        plots.meta_i,
+        "What ratings tell of accuracy. Meta-I is too high in short experiments, so the data stand beside "
+        "replicates of the same length, not beside the model's exact value.",
+    ),
+    "times_by_response": (
+        "Time distributions",
+        plots.time_distributions,
+        "The times of each response, one upward and one downward. The slowest trials lie beyond the axis.",
+    ),
+    "time_quantiles": (
+        "Time quantiles",
+        plots.quantile_probability,
+        "The 10%, 30%, 50%, 70% and 90% quantiles of the times at each strength, over all participants.",
+    ),
+    "confidence_by_time": (
+        "Confidence against time",
+        plots.confidence_by_time,
+        "Mean rating from each participant's fastest trials to their slowest.",
+    ),
+}
+
+
+def section(contents: Contents) -> list[page.Block]:
+    introduction = (
+        f"Each model replayed the same trials up to {REPLICATES} times, each time with another draw of its "
+        "parameters. Dots are the data, and bands hold 95% of the replicates."
+    )
+    if len(contents.fitted) < len(contents.fits):
+        introduction += " Where a fit is marked prior only, the bands show what the prior expects."
+    blocks = [page.paragraph(introduction), *_in_words(contents)]
+    for key, (title, plot, caption) in _PLOTS.items():
+        # With one strength, the folded X would only repeat the ratings.
+        fits = {
+            name: fit
+            for name, fit in contents.fits.items()
+            if (check := checks_of(fit).group.get(key)) and (key != "folded_x" or len(check.statistic.x) > 1)
+        }
+        if fits:
+            blocks += [page.heading(title), page.figure(plot(fits), caption)]
+    return blocks + _contaminants(contents) + _worst_fitted(contents)
+
+
+def misfits(fit: Fit) -> dict[str, str]:
+    """For each check that the fit clearly fails, a sentence on its worst point."""
+    checks = checks_of(fit).group
+    return {
+        title: _worst_point(checks[key])
+        for key, (title, _, _) in _PLOTS.items()
+        if key in checks and checks[key].misfit.any()
+    }
+
+
+def _worst_point(check: Check) -> str:
+    statistic, misfit = check.statistic, check.misfit
+    at = series, point = np.unravel_index(np.abs(misfit).argmax(), misfit.shape)
+    what = statistic.sentence.format(series=statistic.series[series], point=statistic.points[point])
+    return (
+        f"{what} is too {'high' if misfit[at] > 0 else 'low'}: "
+        f"{page.number(check.band[1][at])} in the model, {page.number(check.observed[at])} in the data "
+        f"({np.count_nonzero(misfit)} of {counted(int(np.isfinite(check.observed).sum()), 'point')} off)"
+    )
+
+
+def _in_words(contents: Contents) -> list[page.Block]:
+    rows = []
+    for name, fit in contents.fitted.items():
+        found = misfits(fit) or {"all": "no clear misfit"}
+        for i, (title, sentence) in enumerate(found.items()):
+            rows.append(("" if i else contents.label(name), title, sentence))
+    if not rows:
+        return []
+    caption = (
+        "A point is off if the data lie beyond all replicates, by more than 3.5 of their SDs, and by enough to "
+        "matter. With many trials every model is off somewhere, so weigh the size of the gap."
+    )
+    table = pd.DataFrame(rows, columns=["Model", "Check", "Worst point"])
+    return [page.heading("Where each model misfits"), page.table(table, caption)]
+
+
+def _contaminants(contents: Contents) -> list[page.Block]:
+    sentences = []
+    for name, fit in contents.fitted.items():
+        hierarchy = fit.design.hierarchy
+        if "contaminant" not in hierarchy.parameters and not hierarchy.held.get("contaminant"):
+            continue
+        trials = fit.trials.table
+        chance = fit.perturbations(draws=100)["contaminant"].loc[trials.index]
+        likely, typical = chance > 0.5, trials.groupby("participant")["rt"].transform("median")
+        fast = int((likely & (trials["rt"] < typical)).sum())
+        text = (
+            f"{contents.label(name)}: {likely.sum():,} of {len(trials):,} trials ({likely.mean():.1%}) look like "
+            f"contaminants, {fast:,} fast and {likely.sum() - fast:,} slow. Counting doubtful trials by their "
+            f"probability makes it {chance.sum():,.0f} ({chance.mean():.1%})."
+        )
+        shares = likely.groupby(trials["participant"]).mean().sort_values(ascending=False, kind="stable")
+        if len(shares) > 1 and likely.any():
+            most = [f"{person} ({share:.1%})" for person, share in shares.head(5).items() if share]
+            text += f" The participants with most are {listing(most)}."
+        sentences.append(text)
+    introduction = (
+        "A contaminant is a guess or a lapse, which the decision process does not explain. A trial looks like "
+        "one if its probability of being one is above a half. None was removed for that."
+    )
+    return [page.heading("Contaminants"), page.paragraph(introduction), page.bullets(sentences)] * bool(
+        sentences
+    )
+
+
+def _worst_fitted(contents: Contents) -> list[page.Block]:
+    def of_fit(name: str, fit: Fit) -> list[page.Block]:
+        checks, people = checks_of(fit), fit.design.participants
+        if len(people) == 1:
+            return []
+        poor = [people[j] for j in checks.worst(len(people)) if checks.beyond_all[j]]
+        n_replicates = len(checks.group["psychometric"].replicated)
+        text = (
+            f"For {len(poor):,} of {len(people):,} participants, the counts lie further from the model than in "
+            f"any replicate. Chance would do that to about {1 / (n_replicates + 1):.0%} at most."
+        )
+        text += f" Worst first, they are {listing(poor, 20)}." if poor else ""
+        figure = plots.worst_fitted({name: fit}, 8 // len(checks.people))
+        return [page.paragraph(text), page.figure(figure, "The worst-fitted participants, the worst first.")]
+
+    blocks = contents.for_each(contents.leading, of_fit)
+    return [page.heading("The worst-fitted participants"), *blocks] if blocks else []
