@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -68,13 +69,16 @@ class Design:
         self.x = np.column_stack([np.broadcast_to(term.column, len(table))[first] for term in self.terms])
         n_ratings = self.trials.reading.n_ratings if "rating" in model.outcomes else 0
         self.trial_rows = each = Rows.of(table[list({"stimulus", *model.outcomes, *model.needs})], n_ratings)
+        apart = [np.arange(len(each))] if model.per_trial else []
         self.row_of_trial, first = _groups(
-            [self.trial_cell, each.r, each.rating, each.s, each.rt, each.confidence_rt]
+            [self.trial_cell, each.r, each.rating, each.s, each.rt, each.confidence_rt, *apart]
         )
         self.rows, self.cell = each.take(first), self.trial_cell[first]
         self.count = np.bincount(self.row_of_trial).astype(float)
         self.first_row = np.searchsorted(self.owner[self.cell], np.arange(len(self.participants) + 1))
         """Participant j has the rows from first_row[j] up to first_row[j + 1]."""
+        people = [model.landmarks(self.rows.take(slice(*ends))) for ends in pairwise(self.first_row)]
+        self._landmarks = {name: np.array([own[name] for own in people]) for name in people[0]}
 
     def linear(self, coefficient: Array, deviation: Array, x: Array | None = None) -> Array:
         """The free slots on their link scales, as (..., cells, P). With `x`, deviations are one for each row of it."""
@@ -83,15 +87,19 @@ class Design:
         shared = x @ (coefficient[..., :, None] * self.feeds)
         return shared + (x[:, self.varying] * deviation) @ self.feeds[self.varying]
 
-    def values(self, linear: Array) -> Values:
-        """Natural values by cell, or single numbers where held. g has the shape (..., cells, sides, L − 1)."""
+    def values(self, linear: Array, owner: Any = None) -> Values:
+        """Natural values by cell, or single numbers where held. g has the shape (..., cells, sides, L − 1).
+
+        `owner` says whose the cells are. Without it they are all cells, all participants, or the median one.
+        """
         free = iter(np.moveaxis(linear, -1, 0))
         slots = [
             LINKS[slot.link].inverse(next(free)) if slot.held is None else np.array(slot.held)
             for slot in self.hierarchy.slots
         ]
         names = [each.name for each in self.model.parameters]
-        p = self.model.natural(dict(zip(names, slots, strict=False)), self.hierarchy.parameters)
+        p = dict(zip(names, slots, strict=False)) | self._landmarks_of(owner, linear.shape[-2])
+        p = self.model.natural(p, self.hierarchy.parameters)
         if steps := slots[len(names) :]:
             g = np.stack(steps, axis=-1) @ self.hierarchy.stack
             if "g" in self.hierarchy.parameters:
@@ -101,9 +109,17 @@ class Design:
             p["g"] = g.reshape(*linear.shape[:-1], self.hierarchy.sides, -1)
         return p
 
-    def row_values(self, linear: Array, rows: Rows, cell: Any) -> Values:
+    def _landmarks_of(self, owner: Any, n_cells: int) -> Values:
+        if owner is None:
+            owner = {len(self.participants): slice(None), len(self.owner): self.owner}.get(n_cells)
+        return {
+            name: np.array(np.median(each)) if owner is None else each[owner]
+            for name, each in self._landmarks.items()
+        }
+
+    def row_values(self, linear: Array, rows: Rows, cell: Any, owner: Any = None) -> Values:
         """What the model's likelihood takes, for rows whose cells are at these positions in `linear`."""
-        p = self.values(linear)
+        p = self.values(linear, owner)
         by_row = {
             name: value.take(cell, axis=-1) if value.ndim else value
             for name, value in p.items()
@@ -124,7 +140,7 @@ class Design:
             part = slice(start, start + step)
             rows, (cells, cell) = self.rows.take(part), np.unique(self.cell[part], return_inverse=True)
             linear = self.linear(coefficient, deviation[:, self.owner[cells]], self.x[cells])
-            yield part, rows, self.row_values(linear, rows, cell)
+            yield part, rows, self.row_values(linear, rows, cell, self.owner[cells])
 
     def simulate(self, coefficient: Array, deviation: Array, rng: np.random.Generator) -> dict[str, Any]:
         """New outcomes for every trial, from one draw. A rating that is missing in the data is NaN here too."""
@@ -154,6 +170,7 @@ class Design:
             *([f"That leaves out these participants: {listing(gone, 50)}."] if gone else []),
             *(["The data are ignored: these are draws from the prior."] if self.spec.prior_only else []),
             *self.hierarchy.notes,
+            *self.model.notes,
         ]
 
     def __str__(self) -> str:

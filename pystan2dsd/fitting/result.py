@@ -11,6 +11,7 @@ import xarray as xr
 
 from pystan2dsd.data import Trials
 from pystan2dsd.design import Design
+from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import arviz_bridge, storage, summaries
 from pystan2dsd.fitting.convergence import Convergence, judge
 from pystan2dsd.sampling.draws import Draws
@@ -51,6 +52,8 @@ class Fit:
 
     def with_log_likelihood(self, draws_per_chain: int = 250) -> Any:
         """As `idata`, thinned, with each trial's log-likelihood for `az.loo`. It takes 4 bytes a trial and draw."""
+        if refusal := self.design.model.not_comparable():
+            raise InputError(f"This fit has no log-likelihood: {refusal}")
         kept = slice(None, None, -(-self.draws.shape[1] // max(draws_per_chain, 1)))
         coefficient, deviation = self.draws.coefficient[:, kept], self.draws.deviation[:, kept]
         design, shape = self.design, coefficient.shape[:2]
@@ -100,6 +103,14 @@ class Fit:
         There is a row for every trial that was read, indexed by its position in the input. It is NaN where
         the trial has no time, and eta is NaN where the trial can only be a contaminant.
         """
+        design, sampled = self.design, self.draws.eta
+        columns = self._implied_eta(draws) if sampled is None else np.pad(sampled, [(0, 1), (0, 0)])
+        table = pd.DataFrame(
+            columns.T[design.row_of_trial], self.trials.table.index, ["mean", "sd", "contaminant"]
+        )
+        return self.labelled(design.all_trials.table[["participant"]].join(table).rename_axis("row"))
+
+    def _implied_eta(self, draws: int) -> np.ndarray:
         design = self.design
         columns = np.empty((3, len(design.rows)))
         for part, rows, p in design.pieces(*self.draws.thinned(draws)):
@@ -111,10 +122,7 @@ class Fit:
                 np.sqrt(np.maximum(square - mean**2, 0)),
                 np.clip(1 - weight.mean(axis=0), 0, 1),
             )
-        table = pd.DataFrame(
-            columns.T[design.row_of_trial], self.trials.table.index, ["mean", "sd", "contaminant"]
-        )
-        return self.labelled(design.all_trials.table[["participant"]].join(table).rename_axis("row"))
+        return columns
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a netCDF file that holds everything needed to predict and compare later."""

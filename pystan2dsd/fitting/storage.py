@@ -55,6 +55,8 @@ def write(
         {name: (("chain", "draw", *_SAMPLED[name]), values) for name, values in sampled.items()},
         {"term": [term.name for term in design.terms]},
     )
+    if draws.eta is not None:
+        tree["sampled"]["eta"] = xr.DataArray(draws.eta, dims=("mean_and_sd", "row"))
     description = {
         "spec": asdict(design.spec),
         "reading": asdict(design.all_trials.reading),
@@ -96,7 +98,9 @@ def _parts(tree: xr.DataTree) -> tuple[Design, Draws, xr.Dataset, Settings, dict
     design = Design(Trials(table, predictors, Reading(**description["reading"])), Spec(**description["spec"]))
     if [term.name for term in design.terms] != tree["sampled"]["term"].to_numpy().tolist():
         raise ValueError("its coefficients do not match its model")
-    sampled = {name: tree["sampled"][name].to_numpy() for name in _SAMPLED if name in tree["sampled"]}
+    sampled = {
+        name: tree["sampled"][name].to_numpy() for name in [*_SAMPLED, "eta"] if name in tree["sampled"]
+    }
     stats = tree["sample_stats"].data_vars if "sample_stats" in tree else {}
     draws = Draws(**sampled, stats={str(name): values.to_numpy() for name, values in stats.items()})
     return (

@@ -64,6 +64,8 @@ class Model:
     positive_criteria: ClassVar[bool] = False
     typical_criterion: ClassVar[float] = 0.5
     """Prior mean of the middle criterion, in the units of `criteria_frame`."""
+    per_trial: ClassVar[bool] = False
+    """Whether the program ends its parameters with `trial_raw`, about standard normal, one for each trial."""
 
     def __init__(self, **options: Any) -> None:
         choices = self.all_choices()
@@ -107,6 +109,15 @@ class Model:
         """A centre and a unit. Criteria are sampled as (g − centre) / unit, which the ratings pin down."""
         return 0.0, 1.0
 
+    @property
+    def notes(self) -> list[str]:
+        """Warnings to print with every design and fit."""
+        return []
+
+    def landmarks(self, rows: Rows) -> dict[str, float]:
+        """Facts about one participant's trials, such as the fastest time, for `natural` to find in `p`."""
+        return {}
+
     def natural(self, p: Values, sampled: Collection[str]) -> Values:
         """Convert the parameters that are sampled relative to others."""
         return p
@@ -114,6 +125,10 @@ class Model:
     def starting_values(self, rows: Rows) -> dict[str, float]:
         """Rough values for one participant, where the prior's centre could be a trap."""
         return {}
+
+    def summed(self) -> tuple[str, ...]:
+        """Two log-linked parameters that the data give mostly as a sum, if any. Sampling then follows that."""
+        return ()
 
     def check_values(self, p: Values) -> None:
         """Refuse values that are valid one by one but not together."""

@@ -112,6 +112,10 @@ class Diffusion(Model):
                 "changes no prediction. Fix k, v0 or theta, or ask for this with the option scale='unidentified'."
             )
 
+    def plain_walk(self, p: Values) -> Values:
+        """The same decisions as a walk with noise SD 1 between symmetric bounds."""
+        return in_noise_units(p)
+
     def delay(self, p: Values) -> Array:
         """The part of rt that is not decision time, at its shortest."""
         return p["t0"]
@@ -131,7 +135,7 @@ class Diffusion(Model):
 
     def paths(self, rows: Rows, p: Values) -> Iterator[tuple[Path, Array]]:
         """The quadrature over sz and st0: each node, and its term of the log density of a real decision."""
-        p, bound = in_noise_units(p), self.options["bound"]
+        p, bound = self.plain_walk(p), self.options["bound"]
         theta, omega, u = p["theta"], p["omega"], rows.r * (p["v0"] + p["k"] * rows.s)
         closes = 1 / np.maximum(omega, 1e-12) if bound == "linear" else np.inf
         start_nodes = list(zip(*unit_quadrature(12 if np.any(p["sz"]) else 1), strict=True))
@@ -159,7 +163,7 @@ class Diffusion(Model):
         return sums[0], sums[1] / np.maximum(sums[0], 1e-300), sums[2] / np.maximum(sums[0], 1e-300)
 
     def simulate(self, rows: Rows, p: Values, rng: np.random.Generator) -> Outcome:
-        p, bound = in_noise_units(p), self.options["bound"]
+        p, bound = self.plain_walk(p), self.options["bound"]
         v = p["v0"] + p["k"] * rows.s
         drift, start = rng.normal(v, p["sv"]), p["z"] + p["sz"] * rng.uniform(-0.5, 0.5, v.shape)
         r, time = first_passage(bound, p["theta"], p["omega"], start, drift, rng)

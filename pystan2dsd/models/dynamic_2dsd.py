@@ -60,6 +60,9 @@ class DynamicTwoStage(Diffusion):
         start = super().starting_values(rows)
         return start | {"t0": start["t0"] / 2, "tau": start["t0"] / 2} if self.simultaneous else start
 
+    def summed(self) -> tuple[str, ...]:
+        return ("t0", "tau") if self.simultaneous else ()
+
     def delay(self, p: Values) -> Array:
         return p["t0"] + p["tau"] if self.simultaneous else p["t0"]
 

@@ -9,7 +9,7 @@ from pystan2dsd.maths import Array
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """Every array starts with the axes (chain, draw)."""
+    """Every array but `eta` starts with the axes (chain, draw)."""
 
     coefficient: Array
     spread: Array
@@ -18,6 +18,8 @@ class Draws:
     correlation: Array | None = None
     stats: dict[str, Array] = field(default_factory=dict)
     """The sampler's own, under ArviZ's names."""
+    eta: Array | None = None
+    """(2, rows): each row's mean and SD, if the program reports eta. Its draws are too many to keep."""
 
     def thinned(self, most: int) -> tuple[Array, Array]:
         """Coefficients (D, K) and deviations (D, J, Q) of up to `most` draws, spaced evenly over all chains."""

@@ -38,7 +38,7 @@ def sample(design: Design, guide: Guide, settings: Settings) -> Draws:
     rng = np.random.default_rng(settings.seed)
     with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch, ThreadPoolExecutor(1) as thread:
         data = str(Path(scratch) / "data.json")
-        write_stan_json(data, stan_data(design, guide))
+        write_stan_json(data, stan_data(design, guide, threads=max(settings.cores // settings.chains, 1)))
         running = thread.submit(
             program.sample,
             data=data,
@@ -96,19 +96,22 @@ def _read(design: Design, files: list[str]) -> Draws:
         names = np.array(
             [name.split(".")[0] for name in next(line for line in lines if line[0] != "#").strip().split(",")]
         )
-    kept = np.flatnonzero(np.isin(names, [*_STATS, "coefficient", "spread", "correlation_root", "deviation"]))
-    is_deviation, small, large = names[kept] == "deviation", [], []
+    wanted = [*_STATS, "coefficient", "spread", "correlation_root", "deviation", "eta"]
+    kept = np.flatnonzero(np.isin(names, wanted))
+    is_deviation, is_eta = names[kept] == "deviation", names[kept] == "eta"
+    is_small, small, large, eta_powers = ~is_deviation & ~is_eta, [], [], []
     for file in files:
         with Path(file).open(errors="replace") as lines:
             table = np.loadtxt(lines, delimiter=",", comments=["#", "lp__"], usecols=kept, ndmin=2)
-        small.append(table[:, ~is_deviation])
+        small.append(table[:, is_small])
+        eta_powers.append([np.mean(table[:, is_eta] ** power, axis=0) for power in (1, 2)])
         by_deviation = table[:, is_deviation].reshape(
             len(table), len(design.varying), len(design.participants)
         )
         large.append(by_deviation.mT.astype(np.float32))
 
     def column(name: str) -> Array:
-        return np.stack(small)[:, :, names[kept][~is_deviation] == name]
+        return np.stack(small)[:, :, names[kept][is_small] == name]
 
     correlation = None
     if design.hierarchy.lkj_shape:
@@ -118,4 +121,6 @@ def _read(design: Design, files: list[str]) -> Draws:
         correlation = transposed.mT @ transposed
     stats: dict[str, Any] = {ours: column(name)[..., 0] for name, ours in _STATS.items()}
     stats["diverging"] = stats["diverging"].astype(bool)
-    return Draws(column("coefficient"), column("spread"), np.stack(large), correlation, stats)
+    mean, square = np.mean(eta_powers, axis=0)
+    eta = np.stack([mean, np.sqrt(np.maximum(square - mean**2, 0))]) if is_eta.any() else None
+    return Draws(column("coefficient"), column("spread"), np.stack(large), correlation, stats, eta)

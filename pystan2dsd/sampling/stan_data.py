@@ -11,7 +11,7 @@ from pystan2dsd.models.parameter import LINKS
 from pystan2dsd.sampling.guide import Guide
 
 
-def stan_data(design: Design, guide: Guide) -> dict[str, Any]:
+def stan_data(design: Design, guide: Guide, threads: int = 1) -> dict[str, Any]:
     """stan/blocks/data.stan says what each entry is."""
     rows, hierarchy, n_parameters = design.rows, design.hierarchy, len(design.model.parameters)
     shared = {
@@ -43,8 +43,24 @@ def stan_data(design: Design, guide: Guide) -> dict[str, Any]:
         "spread_prior_sd": design.spread_prior,
         "lkj_shape": hierarchy.lkj_shape,
         "prior_only": int(design.spec.prior_only),
+        "threads": threads,
     }
-    return shared | guide.stan_data() | design.model.stan_data(rows)
+    return shared | guide.stan_data() | _summed(design, guide) | design.model.stan_data(rows)
+
+
+def _summed(design: Design, guide: Guide) -> dict[str, Any]:
+    own = [q for q, index in enumerate(design.varying) if design.terms[index].name in design.model.summed()]
+    own = own if len(own) == 2 and not design.spec.prior_only else []
+    coefficients = np.array(design.varying, dtype=int)[own]
+    logs = design.linear(guide.coefficient, guide.deviation) @ design.feeds[coefficients].T
+    share = np.bincount(design.owner, expit(logs[:, 0] - logs[:, 1])) / np.bincount(design.owner) if own else []
+    return {
+        "n_summed": len(own),
+        "summed_coefficient": coefficients + 1,
+        "summed_deviation": np.array(own, dtype=int) + 1,
+        "summed_centre": guide.deviation[:, own],
+        "summed_share": share,
+    }
 
 
 def initial_values(design: Design, guide: Guide, rng: np.random.Generator) -> dict[str, Any]:
@@ -56,7 +72,7 @@ def initial_values(design: Design, guide: Guide, rng: np.random.Generator) -> di
         "spread_raw": spread_raw + spread_scale * rng.uniform(-2, 2, n_deviations),
         "correlation_root": np.eye(n_deviations if design.hierarchy.lkj_shape else 1),
         "deviation_raw": rng.uniform(-1.5, 1.5, (n_people, n_deviations)),
-    }
+    } | ({"trial_raw": rng.uniform(-1.5, 1.5, len(design.rows))} if design.model.per_trial else {})
 
 
 def initial_metric(design: Design, guide: Guide) -> Array:
@@ -69,6 +85,7 @@ def initial_metric(design: Design, guide: Guide) -> Array:
             _spread_raw(guide)[1] ** 2,
             np.full(n_correlations, 1 / (n_people / 2 + n_deviations)),
             np.ones(n_people * n_deviations),
+            np.ones(len(design.rows) if design.model.per_trial else 0),
         ]
     )
 

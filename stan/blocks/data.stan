@@ -3,7 +3,7 @@ int<lower=1> J;  // participants
 int<lower=1> C;  // cells
 int<lower=1> N;  // rows
 array[C] int<lower=1, upper=J> owner;
-array[N] int<lower=1, upper=C> cell;
+array[N] int<lower=1, upper=C> cell;  // in increasing order
 vector<lower=0>[N] count;
 vector[N] s;  // signed strength
 vector[N] r;  // response, -1 or 1
@@ -32,6 +32,7 @@ vector<lower=0>[K] prior_sd;
 vector<lower=0>[Q] spread_prior_sd;  // the deviations' SDs are half-normal
 real<lower=0> lkj_shape;  // their correlations are LKJ, or 0 if this is 0
 int<lower=0, upper=1> prior_only;
+int<lower=1> threads;
 
 // The guide is a rough normal picture of the posterior. It only changes coordinates, so a poor one costs
 // time and leaves the posterior as it is. scripts/bare_cmdstanpy.py shows the neutral values.
@@ -43,3 +44,9 @@ vector<lower=0>[Q] spread_unit;
 matrix[J, Q * Q] information;
 vector[J * Q] pull;
 matrix[J * Q, K] pull_slope;
+// Two times that the data give mostly as a sum, with the first one's share of it.
+int<lower=0, upper=2> n_summed;
+array[n_summed] int<lower=1, upper=K> summed_coefficient;
+array[n_summed] int<lower=1, upper=Q> summed_deviation;
+matrix[J, n_summed] summed_centre;
+vector<lower=0, upper=1>[n_summed ? J : 0] summed_share;

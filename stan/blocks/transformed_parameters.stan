@@ -14,6 +14,13 @@ real population_log_density = 0;  // of the deviations
     matrix[J, Q + 1] placed = place_deviations(precision, information, to_matrix(pull - pull_slope * shift, J, Q), deviation_raw);
     deviation = placed[:, 1:Q];
     jacobian += sum(placed[:, Q + 1]);
+    if (n_summed) {
+      // Their logs lie on a curved ridge. Lowering both by a function of their difference makes it straight,
+      // and has a Jacobian of 1.
+      vector[J] apart = (deviation[:, summed_deviation] - summed_centre) * [1, -1]' + [1, -1] * shift[summed_coefficient];
+      vector[J] bend = log1m(summed_share) + log1p_exp(apart + logit(summed_share)) - summed_share .* apart;
+      deviation[:, summed_deviation] = deviation[:, summed_deviation] - rep_matrix(bend, 2);
+    }
     population_log_density = -sum(precision .* crossprod(deviation)) / 2 - J * sum(log(diagonal(root)));
   }
 }

@@ -1,8 +1,10 @@
 # Read after CmdStan's makefile. Builds $(PROGRAM), which lies in a copy of stan/, on the C++ primitives.
 FAST := $(dir $(PROGRAM))fast
+# Threads within a chain, where the compiler has them.
+OPENMP := $(shell echo 'int main() {}' | $(CXX) -fopenmp -x c++ - -o $(FAST)/probe 2>/dev/null && echo -fopenmp)
 
 $(FAST)/kernels.o: $(FAST)/kernels.cpp
-	$(CXX) -std=c++17 -O3 -fPIC -fno-math-errno -ffp-contract=fast $(VECTOR_FLAGS) -c $< -o $@
+	$(CXX) -std=c++17 -O3 -fPIE $(OPENMP) -fno-math-errno -ffp-contract=fast $(VECTOR_FLAGS) -c $< -o $@
 
 $(PROGRAM): $(FAST)/kernels.o
-$(PROGRAM): LDLIBS += $(FAST)/kernels.o
+$(PROGRAM): LDLIBS += $(FAST)/kernels.o $(OPENMP)

@@ -83,7 +83,7 @@ class Diffusion {
   Diffusion(int bound, int n_columns, const double* series)
       : bound(bound), rated(n_columns > TAU), sees_visibility(n_columns > W), collapse(series) {}
 
-  Num log_likelihood(const Num* columns) {
+  Num operator()(const Num* columns) {
     static const Quadrature<STARTS> start_rule;
     static const Quadrature<TIMES> time_rule;
     x = columns;

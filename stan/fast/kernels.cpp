@@ -1,70 +1,15 @@
 // The likelihoods of functions/primitives/, several rows at a time.
 #include "kernels.h"
 
-#include <cstring>
-
 #include "deviations.hpp"
 #include "diffusion.hpp"
 #include "normal.hpp"
+#include "rows.hpp"
 
-namespace {
-
-constexpr int MOST_COLUMNS = 24;
 // Differences of probabilities are exact to about 1e-15, so smaller ones are not resolved.
 constexpr double SMALLEST_PROBABILITY = 1e-13;
 
-// The rows from `first` on. The last row fills any spare lanes.
-Lanes load(const kernels::Column& column, int first, int filled) {
-  Lanes value;
-  if (column.index) {
-    for (int lane = 0; lane < WIDTH; ++lane) value[lane] = column.value[column.index[first + std::min(lane, filled - 1)] - 1];
-  } else if (filled < WIDTH) {
-    for (int lane = 0; lane < WIDTH; ++lane) value[lane] = column.value[first + std::min(lane, filled - 1)];
-  } else {
-    std::memcpy(&value, column.value + first, sizeof value);
-  }
-  return value;
-}
-
-void add_gradient(const kernels::Column& column, int first, int filled, const Lanes& adjoint) {
-  if (!column.index) {
-    for (int lane = 0; lane < filled; ++lane) column.gradient[first + lane] += adjoint[lane];
-    return;
-  }
-  for (int lane = 0; lane < filled;) {
-    const int cell = column.index[first + lane];
-    double sum = 0;
-    for (; lane < filled && column.index[first + lane] == cell; ++lane) sum += adjoint[lane];
-    column.gradient[cell - 1] += sum;
-  }
-}
-
-template <typename LogLikelihood>
-[[gnu::flatten]] double sum_over(const kernels::Rows& rows, LogLikelihood log_likelihood) {
-  Lanes total{};
-  Num x[MOST_COLUMNS];
-  for (int first = 0; first < rows.size; first += WIDTH) {
-    const int filled = std::min(WIDTH, rows.size - first);
-    Lanes count = load({rows.count, nullptr, nullptr}, first, filled);
-    for (int lane = filled; lane < WIDTH; ++lane) count[lane] = 0;
-    tape.clear();
-    for (size_t i = 0; i < rows.columns.size(); ++i) {
-      Lanes value = load(rows.columns[i], first, filled);
-      x[i] = rows.columns[i].gradient ? tape.input(value) : Num(value);
-    }
-    Num result = log_likelihood(x);
-    total += count * result.value;
-    tape.adjoint(result) = count;
-    tape.propagate();
-    for (size_t i = 0; i < rows.columns.size(); ++i)
-      if (rows.columns[i].gradient) add_gradient(rows.columns[i], first, filled, tape.adjoint(x[i]));
-  }
-  double sum = 0;
-  for (int lane = 0; lane < WIDTH; ++lane) sum += total[lane];
-  return sum;
-}
-
-}  // namespace
+void kernels::use_threads(int count) { n_threads = count; }
 
 double kernels::two_stage(const Rows& rows) {
   return sum_over(rows, [](const Num* x) {
@@ -101,8 +46,7 @@ double kernels::lognormal(const Rows& rows) {
 }
 
 double kernels::diffusion(const Rows& rows, int bound, const double* collapse_series) {
-  Diffusion model(bound, rows.columns.size(), collapse_series);
-  return sum_over(rows, [&](const Num* x) { return model.log_likelihood(x); });
+  return sum_over(rows, Diffusion(bound, rows.columns.size(), collapse_series));
 }
 
 void kernels::place_deviations(const People& people, double* placed) {

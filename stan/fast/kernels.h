@@ -8,9 +8,11 @@ namespace kernels {
 // One argument of a likelihood.
 struct Column {
   const double* value;
-  const int* index;  // each row's position in `value`, from 1; null if there is one value per row
+  const int* index;  // each row's position in `value`, from 1 and sorted; null if there is one value per row
   double* gradient;  // as long as `value`, and added to; null for data
 };
+
+void use_threads(int count);
 
 // Each returns the sum of count * log-likelihood. Columns are in the order of primitives.hpp.
 struct Rows {

@@ -92,6 +92,8 @@ class Arguments {
 
 }  // namespace glue
 
+inline void use_threads(int count, std::ostream*) { kernels::use_threads(count); }
+
 template <typename Count, typename S, typename R, typename Cells, typename Low, typename High>
 auto two_stage_sum(const Count& count, const S& s, const R& r, const glue::Index& cell, const Cells& by_cell,
                    const Low& low, const High& high, std::ostream*) {

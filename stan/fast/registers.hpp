@@ -67,6 +67,14 @@ inline bool any(const Mask& mask) {
   return found;
 }
 
+inline double sum(const Lanes& x) {
+  Register joined{};
+  for (const Register& part : x.part) joined += part;
+  double total = 0;
+  for (int i = 0; i < PER_REGISTER; ++i) total += joined[i];
+  return total;
+}
+
 inline Lanes sqrt(const Lanes& x) {
   return each([](Register r) {
     for (int i = 0; i < PER_REGISTER; ++i) r[i] = __builtin_sqrt(r[i]);

@@ -19,14 +19,23 @@ class Tape {
     Lanes partial[2];
     int input[2];
   };
-  std::vector<Step> steps;
-  std::vector<Lanes> adjoints;
+  // Plain pointers that live as long as the thread, because a destructor would slow every use of the tape.
+  Step* steps = nullptr;
+  Lanes* adjoints = nullptr;
+
+  template <typename T>
+  void enlarge(T*& array) {
+    T* larger = new T[capacity];
+    if (array) std::copy_n(array, size, larger);
+    delete[] array;
+    array = larger;
+  }
   int size = 1, capacity = 0;
 
   [[gnu::noinline]] void grow() {
     capacity = 2 * capacity + 256;
-    steps.resize(capacity);
-    adjoints.resize(capacity);
+    enlarge(steps);
+    enlarge(adjoints);
   }
 
  public:
@@ -50,8 +59,7 @@ class Tape {
   }
 };
 
-// Each chain is a process of its own.
-inline Tape tape;
+inline thread_local Tape tape;
 
 inline Num operator+(const Num& a, const Num& b) { return tape.record(a.value + b.value, a, all(1), b, all(1)); }
 inline Num operator-(const Num& a, const Num& b) { return tape.record(a.value - b.value, a, all(1), b, all(-1)); }

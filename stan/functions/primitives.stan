@@ -5,3 +5,6 @@
 #include functions/primitives/passage.stan
 #include functions/primitives/diffusion.stan
 #include functions/primitives/deviations.stan
+
+/** Only the C++ primitives have threads. */
+void use_threads(int count) {}

@@ -1,5 +1,6 @@
 // Takes the place of functions/primitives.stan when this folder comes first in the include path.
 // primitives.hpp supplies the bodies, and the tests hold them to the plain ones.
+void use_threads(int count);
 real two_stage_sum(data vector count, data vector s, data vector r, array[] int cell, array[] vector p,
                    vector low, vector high);
 real interval_sum(data vector count, vector mean, vector low, vector high);
