@@ -8,6 +8,7 @@ from pystan2dsd.models.dynwev import DynamicVisibility, TimedVisibility
 from pystan2dsd.models.gn import GaussianNoise
 from pystan2dsd.models.logn import LognormalNoise
 from pystan2dsd.models.meta_d import MetaD
+from pystan2dsd.models.overcomplete import Overcomplete
 from pystan2dsd.models.pda import PostDecisional
 from pystan2dsd.models.pe import PositiveEvidence
 from pystan2dsd.models.sdt import SignalDetection
@@ -29,6 +30,7 @@ MODELS: dict[str, type[Model]] = {
         DynamicTwoStage,
         DynamicVisibility,
         TimedVisibility,
+        Overcomplete,
     )
 }
 

@@ -1,10 +1,14 @@
 """Running NUTS. This is the one module that talks to cmdstanpy."""
 
 import logging
+import shutil
+import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -13,56 +17,64 @@ from cmdstanpy import CmdStanModel, write_stan_json
 
 from pystan2dsd.design import Design
 from pystan2dsd.errors import StanError
-from pystan2dsd.maths import Array
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.guide import Guide
 from pystan2dsd.sampling.settings import Settings
+from pystan2dsd.sampling.stan_csv import read_draws
 from pystan2dsd.sampling.stan_data import initial_metric, initial_values, stan_data
 
-_STATS = {
-    "lp__": "lp",
-    "accept_stat__": "acceptance_rate",
-    "stepsize__": "step_size",
-    "treedepth__": "tree_depth",
-    "n_leapfrog__": "n_steps",
-    "divergent__": "diverging",
-    "energy__": "energy",
-}
+_FEWEST_DRAWS_FOR_PILOT = 600
+_BYTES_PER_NUMBER = 12
 
 
-def sample(design: Design, guide: Guide, settings: Settings) -> Draws:
+def sample(design: Design, guide: Guide, settings: Settings, stop: Event | None = None) -> Draws:
+    """`stop` interrupts a run in another thread, as Ctrl-C does in the main one."""
     # cmdstanpy's warnings repeat the convergence verdict, in Stan's terms.
     logging.getLogger("cmdstanpy").disabled = True
     program = CmdStanModel(exe_file=executable(design.model.program))
-    rng = np.random.default_rng(settings.seed)
+    if settings.progress:
+        print(f"Sampling {design.model.name} with seed {settings.seed}.", file=sys.stderr)
+    rough = "rt" in design.model.outcomes and design.varying and not design.spec.prior_only
+    if rough and settings.chains * settings.draws >= _FEWEST_DRAWS_FOR_PILOT:
+        short = replace(settings, chains=1, warmup=60, draws=150, adapt_delta=0.8, max_treedepth=6)
+        pilot = _run(program, design, guide, short, stop, "deviation_raw")
+        guide = guide.corrected(pilot.coefficient[0], pilot.spread[0], pilot.deviation[0])
+    return _run(program, design, guide, settings, stop, "deviation")
+
+
+def _run(
+    program: CmdStanModel, design: Design, guide: Guide, settings: Settings, stop: Event | None, deviation: str
+) -> Draws:
+    rng, metric = np.random.default_rng(settings.seed), initial_metric(design, guide)
     with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch, ThreadPoolExecutor(1) as thread:
+        _check_room(scratch, 2 * len(metric) * settings.chains * settings.draws * _BYTES_PER_NUMBER)
         data = str(Path(scratch) / "data.json")
         write_stan_json(data, stan_data(design, guide, threads=max(settings.cores // settings.chains, 1)))
+        inits = [initial_values(design, guide, rng) for _ in range(settings.chains)]
         running = thread.submit(
-            program.sample,
-            data=data,
-            inits=[initial_values(design, guide, rng) for _ in range(settings.chains)],
-            inv_metric=initial_metric(design, guide),
-            output_dir=scratch,
-            **_sampler_arguments(settings),
+            program.sample, data=data, inits=inits, inv_metric=metric, output_dir=scratch, **_arguments(settings)
         )
         try:
-            while not running.done():
-                with suppress(TimeoutError):
-                    running.exception(timeout=0.2)
-            return _read(design, running.result().csv_files)
+            while not wait([running], timeout=0.2).done:
+                if stop and stop.is_set():
+                    raise KeyboardInterrupt
+            return read_draws(design, running.result().csv_files, deviation)
         except (RuntimeError, ValueError) as error:
+            _check_room(scratch, 1_000_000)
+            reason = " ".join(str(error).split("Command and output files")[0].split())[:1000]
             raise StanError(
-                f"Stan stopped while sampling {design.model.name}: {str(error)[:1500]}"
+                f"Stan stopped while sampling {design.model.name}. If no reason follows, the system killed a "
+                f"chain, usually for want of memory. {reason}"
             ) from error
         finally:
             # After an interrupt, cmdstanpy would wait for its chains and then start those still queued.
             while not running.done():
                 _kill_chains(data)
+                wait([running], timeout=0.02)
 
 
-def _sampler_arguments(settings: Settings) -> dict[str, Any]:
+def _arguments(settings: Settings) -> dict[str, Any]:
     first, last = settings.warmup // 10, settings.warmup // 4
     return {
         "seed": settings.seed,
@@ -83,44 +95,17 @@ def _sampler_arguments(settings: Settings) -> dict[str, Any]:
     }
 
 
+def _check_room(folder: str, needed: int) -> None:
+    # CmdStan does not notice a full disk. It samples to the end and writes nothing.
+    if shutil.disk_usage(folder).free < needed:
+        raise StanError(
+            f"The disk that holds {Path(folder).parent} is too full for the sampler's files, which need another "
+            f"{needed / 1e6:,.0f} MB or more. Free some space, or set TMPDIR to a folder on another disk."
+        )
+
+
 def _kill_chains(data: str) -> None:
     for child in psutil.Process().children():
         with suppress(psutil.Error):
             if any(data in argument for argument in child.cmdline()):
                 child.kill()
-
-
-def _read(design: Design, files: list[str]) -> Draws:
-    """Reads only the columns that are kept. cmdstanpy's own reader would need four times the memory."""
-    with Path(files[0]).open(errors="replace") as lines:
-        names = np.array(
-            [name.split(".")[0] for name in next(line for line in lines if line[0] != "#").strip().split(",")]
-        )
-    wanted = [*_STATS, "coefficient", "spread", "correlation_root", "deviation", "eta"]
-    kept = np.flatnonzero(np.isin(names, wanted))
-    is_deviation, is_eta = names[kept] == "deviation", names[kept] == "eta"
-    is_small, small, large, eta_powers = ~is_deviation & ~is_eta, [], [], []
-    for file in files:
-        with Path(file).open(errors="replace") as lines:
-            table = np.loadtxt(lines, delimiter=",", comments=["#", "lp__"], usecols=kept, ndmin=2)
-        small.append(table[:, is_small])
-        eta_powers.append([np.mean(table[:, is_eta] ** power, axis=0) for power in (1, 2)])
-        by_deviation = table[:, is_deviation].reshape(
-            len(table), len(design.varying), len(design.participants)
-        )
-        large.append(by_deviation.mT.astype(np.float32))
-
-    def column(name: str) -> Array:
-        return np.stack(small)[:, :, names[kept][is_small] == name]
-
-    correlation = None
-    if design.hierarchy.lkj_shape:
-        transposed = column("correlation_root").reshape(
-            len(files), -1, len(design.varying), len(design.varying)
-        )
-        correlation = transposed.mT @ transposed
-    stats: dict[str, Any] = {ours: column(name)[..., 0] for name, ours in _STATS.items()}
-    stats["diverging"] = stats["diverging"].astype(bool)
-    mean, square = np.mean(eta_powers, axis=0)
-    eta = np.stack([mean, np.sqrt(np.maximum(square - mean**2, 0))]) if is_eta.any() else None
-    return Draws(column("coefficient"), column("spread"), np.stack(large), correlation, stats, eta)
