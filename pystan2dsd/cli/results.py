@@ -1,13 +1,15 @@
 """The folder of results that `fit`, `compare` and `demo` write."""
 
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from pystan2dsd.comparison import compare
 from pystan2dsd.comparison.comparable import check_comparable
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError
-from pystan2dsd.fitting import Fit, check_direction, fit_design, load
+from pystan2dsd.fitting import Fit, check_direction, fit_each, load
+from pystan2dsd.measures import measure
 from pystan2dsd.output import write_csv
 from pystan2dsd.sampling.settings import Settings
 
@@ -53,15 +55,17 @@ def fit_and_report(designs: dict[str, Design], settings: Settings, out: Path, in
             )
 
     fits = {}
-    for name, design in designs.items():
-        fits[name] = fit = fit_design(design, settings)
-        # The draws are saved before anything else can fail. What described an earlier fit goes with that fit.
-        fit.save(out / f"{name}.nc")
-        for stale in [*_SHARED, *(f"{name}_{table}.csv" for table in _TABLES)]:
-            (out / stale).unlink(missing_ok=True)
+    with closing(fit_each(list(designs.values()), settings)) as finished:
+        for fit in finished:
+            fits[fit.name] = fit
+            # The draws are saved before anything else can fail. What described an earlier fit goes with it.
+            fit.save(out / f"{fit.name}.nc")
+            for stale in [*_SHARED, *(f"{fit.name}_{table}.csv" for table in _TABLES)]:
+                (out / stale).unlink(missing_ok=True)
+            print(fit, f"Fitting took {fit.record['seconds']:.0f} s.", sep="\n", end="\n\n", flush=True)
+    for fit in fits.values():
         _write_tables(fit, out)
-        print(fit, f"Sampling took {fit.record['seconds']:.0f} s.", sep="\n", end="\n\n", flush=True)
-    return compare_and_report(fits, out, settings.cores)
+    return compare_and_report({name: fits[name] for name in designs}, out, settings.cores)
 
 
 def _write_tables(fit: Fit, out: Path) -> None:
@@ -69,6 +73,7 @@ def _write_tables(fit: Fit, out: Path) -> None:
     write_csv(fit.participants(), out / f"{fit.name}_participants.csv")
     if fit.design.hierarchy.predictors:
         write_csv(fit.effects(), out / f"{fit.name}_effects.csv")
+    write_csv(measure(fit), out / f"{fit.name}_measures.csv")
     if "rt" in fit.design.model.outcomes:
         write_csv(fit.perturbations().reset_index(), out / f"{fit.name}_perturbations.csv")
 

@@ -3,8 +3,12 @@
 import os
 import sys
 import time
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -24,7 +28,7 @@ from pystan2dsd.sampling.guide import find_guide
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.sampling.toolchain import find_toolchain
 
-__all__ = ["Fit", "check_direction", "fit", "fit_design", "load"]
+__all__ = ["Fit", "check_direction", "fit", "fit_design", "fit_each", "load"]
 
 
 def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
@@ -54,17 +58,17 @@ def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
     return result
 
 
-def fit_design(design: Design, settings: Settings) -> Fit:
+def fit_design(design: Design, settings: Settings, stop: Event | None = None) -> Fit:
     started = time.perf_counter()
     # Small matrices gain nothing from threads, and their number would change the last digits and so the draws.
     with threadpool_limits(1):
-        sampler = approximate if settings.method == "approximate" else nuts.sample
-        draws = sampler(design, find_guide(design), settings)
+        guide, exact = find_guide(design), settings.method == "nuts"
+        draws = nuts.sample(design, guide, settings, stop) if exact else approximate(design, guide, settings)
         natural = posterior(design, draws)
     versions = {"pystan2dsd": __version__} | {
         name: version(name) for name in ("cmdstanpy", "arviz-stats", "numpy")
     }
-    if settings.method == "nuts":
+    if exact:
         versions["CmdStan"] = find_toolchain().version
     record = {
         "versions": versions,
@@ -72,6 +76,22 @@ def fit_design(design: Design, settings: Settings) -> Fit:
         "seconds": time.perf_counter() - started,
     }
     return Fit(design, draws, natural, settings, record)
+
+
+def fit_each(designs: list[Design], settings: Settings) -> Generator[Fit, None, None]:
+    """Fits as they finish. Models run side by side where there are cores for all their chains."""
+    at_once = min(settings.cores // settings.chains, len(designs))
+    if at_once < 2:
+        yield from (fit_design(design, settings) for design in designs)
+        return
+    stop, shared = Event(), replace(settings, cores=settings.cores // at_once)
+    with threadpool_limits(1), ThreadPoolExecutor(at_once) as pool:
+        running = [pool.submit(fit_design, design, shared, stop) for design in designs]
+        try:
+            yield from (finished.result() for finished in as_completed(running))
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def check_direction(design: Design) -> None:

@@ -1,5 +1,6 @@
 """Dynamic 2DSD: the diffusion goes on for tau after the choice, and where it ends is rated."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -37,7 +38,12 @@ class DynamicTwoStage(Diffusion):
     def parameters(self) -> list[Parameter]:
         if self.measured:
             return [*super().parameters, POST_DECISION_TIME.absent(1), MOTOR_DELAY]
-        return [*super().parameters, POST_DECISION_TIME, MOTOR_DELAY.absent(0)]
+        # One response leaves t0 to be told from tau by the ratings alone, and they often put it near 0.
+        decision = [
+            replace(each, prior=(-1.5, 1.5)) if each.name == "t0" and self.simultaneous else each
+            for each in super().parameters
+        ]
+        return [*decision, POST_DECISION_TIME, MOTOR_DELAY.absent(0)]
 
     def lacks(self) -> set[str]:
         return super().lacks() | {"sigma"}

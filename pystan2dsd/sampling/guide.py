@@ -4,7 +4,7 @@ Stan samples in coordinates that make this picture a standard normal, and starts
 is short. Each person's information is the outer product of their trials' scores, which is never negative.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,32 @@ class Guide:
         root = np.linalg.cholesky(self.information + np.diag(spread**-2.0))
         half = np.linalg.solve(root, (self.pull - self.pull_slope @ shift)[..., None])
         return np.linalg.solve(root.mT, half + raw[..., None])[..., 0]
+
+    def corrected(self, coefficient: Array, spread: Array, raw: Array) -> "Guide":
+        """With each person's picture moved and reshaped to fit a pilot run, where it is clearly off.
+
+        The search finds a peak, and with response times that is often a narrow, local one.
+        """
+        n_draws, _, n_deviations = raw.shape
+        shift, spread = coefficient.mean(axis=0) - self.coefficient, spread.mean(axis=0)
+        population = np.diag(spread**-2.0)
+        root = np.linalg.cholesky(self.information + population)
+
+        # Sampling noise alone spreads the log variances and the means about this far from 0.
+        offset, centred = raw.mean(axis=0), (raw - raw.mean(axis=0)).transpose(1, 0, 2)
+        variance, axes = np.linalg.eigh(centred.mT @ centred / n_draws)
+        noise = 3 * np.sqrt((n_deviations + 2) / n_draws)
+        variance = np.where(
+            np.abs(np.log(np.maximum(variance, 1e-12))) > noise, np.maximum(variance, 0.05), 1
+        )
+        mean = self.place(shift, spread, np.where(np.abs(offset) > 5 / np.sqrt(n_draws), offset, 0))
+
+        precision = root @ (axes / variance[:, None]) @ axes.mT @ root.mT
+        excess, axes = np.linalg.eigh((precision - population) * np.outer(spread, spread))
+        information = (axes * np.maximum(excess, 0)[:, None]) @ axes.mT / np.outer(spread, spread)
+        pull_slope = information @ np.linalg.solve(self.information + 1e-6 * population, self.pull_slope)
+        pull = np.einsum("jab,jb->ja", information + population, mean) + pull_slope @ shift
+        return replace(self, information=information, pull=pull, pull_slope=pull_slope)
 
     def stan_data(self) -> dict[str, Any]:
         variance = np.diag(self.covariance)
@@ -155,7 +181,9 @@ def _slopes(design: Design, coefficient: Array, deviation: Array) -> tuple[Array
         if term.source is None and design.hierarchy.slots[term.slots[0]].link in ("log", "logit"):
             total = np.add.reduceat(design.x * design.x[:, [index]], first_cell)
             typical = total / np.maximum(total[:, [index]], 1) * (design.feeds @ design.feeds[index])
-            information += np.maximum(-slope[:, index, None, None], 0) * typical[:, :, None] * typical[:, None]
+            information += (
+                np.maximum(-slope[:, index, None, None], 0) * typical[:, :, None] * typical[:, None]
+            )
     return slope, information
 
 

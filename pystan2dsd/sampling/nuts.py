@@ -44,7 +44,12 @@ def sample(design: Design, guide: Guide, settings: Settings, stop: Event | None 
 
 
 def _run(
-    program: CmdStanModel, design: Design, guide: Guide, settings: Settings, stop: Event | None, deviation: str
+    program: CmdStanModel,
+    design: Design,
+    guide: Guide,
+    settings: Settings,
+    stop: Event | None,
+    deviation: str,
 ) -> Draws:
     rng, metric = np.random.default_rng(settings.seed), initial_metric(design, guide)
     with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch, ThreadPoolExecutor(1) as thread:
@@ -53,7 +58,12 @@ def _run(
         write_stan_json(data, stan_data(design, guide, threads=max(settings.cores // settings.chains, 1)))
         inits = [initial_values(design, guide, rng) for _ in range(settings.chains)]
         running = thread.submit(
-            program.sample, data=data, inits=inits, inv_metric=metric, output_dir=scratch, **_arguments(settings)
+            program.sample,
+            data=data,
+            inits=inits,
+            inv_metric=metric,
+            output_dir=scratch,
+            **_arguments(settings),
         )
         try:
             while not wait([running], timeout=0.2).done:

@@ -53,7 +53,9 @@ def _summed(design: Design, guide: Guide) -> dict[str, Any]:
     own = own if len(own) == 2 and not design.spec.prior_only else []
     coefficients = np.array(design.varying, dtype=int)[own]
     logs = design.linear(guide.coefficient, guide.deviation) @ design.feeds[coefficients].T
-    share = np.bincount(design.owner, expit(logs[:, 0] - logs[:, 1])) / np.bincount(design.owner) if own else []
+    share = (
+        np.bincount(design.owner, expit(logs[:, 0] - logs[:, 1])) / np.bincount(design.owner) if own else []
+    )
     return {
         "n_summed": len(own),
         "summed_coefficient": coefficients + 1,
