@@ -1,4 +1,4 @@
-"""Each participant's d′, meta-d′, meta-I and the like: as a model implies them, or as their trials give them."""
+"""Each participant's d′, meta-d′, meta-I and the like, as a model implies them or as counts give them."""
 
 from numbers import Integral
 from weakref import WeakKeyDictionary
@@ -12,8 +12,9 @@ from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.summaries import describe
 from pystan2dsd.maths import Array
-from pystan2dsd.measures.implied import exact_tables, own_measures, simulated_tables
+from pystan2dsd.measures.implied import Implied
 from pystan2dsd.measures.tables import count, measures_of
+from pystan2dsd.measures.units import Units
 
 __all__ = ["MEANINGS", "measure", "measure_draws", "observed_measures"]
 
@@ -34,70 +35,64 @@ MEANINGS = {
 }
 
 # A table and a report of the same fit share the work.
-_computed: WeakKeyDictionary[Fit, dict[int, dict[str, Array]]] = WeakKeyDictionary()
+_computed: WeakKeyDictionary[Fit, dict[tuple[str | None, int], dict[str, Array]]] = WeakKeyDictionary()
 
 
-def measure(fit: Fit, draws: int = DRAWS) -> pd.DataFrame:
+def measure(fit: Fit, by: str | None = None, *, draws: int = DRAWS) -> pd.DataFrame:
     """The measures that the model implies, one row per participant and measure, with 95% intervals.
 
     They hold for endless repeats of each participant's own trials, so they lack the small-sample bias of
-    `observed_measures` and should not be set beside it. An undefined measure is NaN.
+    `observed_measures` and should not be set beside it. An undefined measure is NaN. `by` is "strength" or a
+    column of the file, and gives a row for each `level` of it. Otherwise all trials are pooled.
     """
-    parts = [
-        pd.DataFrame({"participant": fit.design.participants, "measure": name} | _described(values))
-        for name, values in measure_draws(fit, draws).items()
-    ]
-    empty = pd.DataFrame(columns=["participant", "measure", "mean", "sd", "median", "lower", "upper"])
-    return fit.labelled(
-        pd.concat(parts or [empty]).sort_values("participant", kind="stable", ignore_index=True)
-    )
+    found = measure_draws(fit, by, draws=draws)
+    labels = Units.of(fit.trials, by).labels
+    parts = [labels.assign(measure=name, **_described(values)) for name, values in found.items()]
+    empty = pd.DataFrame(columns=[*labels, "measure", "mean", "sd", "median", "lower", "upper"])
+    return fit.labelled(pd.concat(parts or [empty]).sort_index(kind="stable").reset_index(drop=True))
 
 
-def measure_draws(fit: Fit, draws: int = DRAWS) -> dict[str, Array]:
-    """Each measure as a read-only array (draws, participants), NaN where undefined."""
+def measure_draws(fit: Fit, by: str | None = None, *, draws: int = DRAWS) -> dict[str, Array]:
+    """Each measure as a read-only array (draws, participants), in the order of `measure`'s rows."""
     if not isinstance(fit, Fit):
         raise InputError(f"Expected a fit, not a {type(fit).__name__}. For trials, use observed_measures.")
     if not isinstance(draws, Integral) or draws < 20:
         raise InputError(f"draws must be a whole number of at least 20, not {draws!r}.")
     known = _computed.setdefault(fit, {})
-    if draws not in known:
+    if (by, draws) not in known:
         with threadpool_limits(1):
-            known[draws] = _implied(fit, draws)
-    return dict(known[draws])
+            known[by, draws] = _implied(fit, Units.of(fit.trials, by), draws)
+    return dict(known[by, draws])
 
 
-def observed_measures(trials: Trials | pd.DataFrame) -> pd.DataFrame:
-    """The classical estimates from each participant's own counts, one row per participant. No model is fitted.
+def observed_measures(trials: Trials | pd.DataFrame, by: str | None = None) -> pd.DataFrame:
+    """The classical estimates from each participant's own counts, with a column for each measure.
 
-    Meta-d′ is by maximum likelihood. With few trials these are noisy, and meta-I is biased upward.
+    Meta-d′ is by maximum likelihood. With few trials these are noisy, and meta-I is biased upward. `by` is as
+    for `measure`.
     """
     trials = read_trials(trials) if isinstance(trials, pd.DataFrame) else trials
     if not isinstance(trials, Trials):
         raise InputError(f"Expected trials from read_trials, not a {type(trials).__name__}.")
-    reading, people = trials.reading, trials.participants
-    if reading.coding == "response":
+    if trials.reading.coding == "response":
         raise InputError("These measures need a right answer, and the data have no stimulus or accuracy.")
-    owner = pd.Categorical(trials.table["participant"], people).codes.astype(int)
+    units = Units.of(trials, by)
     s, response, rating = trials.table.reindex(columns=["stimulus", "response", "rating"]).to_numpy(float).T
-    tables = count(owner, len(people), s, response, rating, reading.n_ratings)
-    sizes = {"participant": people, "trials": tables.sum(axis=(1, 2, 3)).astype(int)}
-    return pd.DataFrame(sizes | measures_of(tables, reading.coding, padded=True))
+    tables = count(units.of_trial, len(units), s, response, rating, trials.reading.n_ratings)
+    found = measures_of(tables, trials.reading.coding, padded=True)
+    return units.labels.assign(trials=tables.sum(axis=(1, 2, 3)).astype(int), **found)
 
 
-def _implied(fit: Fit, draws: int) -> dict[str, Array]:
-    design, coding = fit.design, fit.trials.reading.coding
-    coefficient, deviation = fit.draws.thinned(draws)
+def _implied(fit: Fit, units: Units, draws: int) -> dict[str, Array]:
+    implied, coding = Implied(fit.design, units, *fit.draws.thinned(draws)), fit.trials.reading.coding
     found = {}
     if coding != "response":
-        if "rt" in design.model.outcomes:
-            rng = np.random.default_rng(fit.settings.seed)
-            tables = simulated_tables(design, coefficient, deviation, rng)
-        else:
-            tables = exact_tables(design, coefficient, deviation)
-        blocks = [tables[:, start : start + 100] for start in range(0, tables.shape[1], 100)]
+        timed, rng = "rt" in fit.design.model.outcomes, np.random.default_rng(fit.settings.seed)
+        tables = implied.simulated_tables(rng) if timed else implied.exact_tables()
+        blocks = [tables[:, start : start + 100] for start in range(0, len(units), 100)]
         parts = [measures_of(block, coding, padded=False) for block in blocks]
         found = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
-    found |= own_measures(design, coefficient, deviation)
+    found |= implied.own_measures()
     for values in found.values():
         values[:, np.isnan(values).mean(axis=0) > MOST_UNDEFINED] = np.nan
         values.setflags(write=False)

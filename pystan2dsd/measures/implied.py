@@ -1,10 +1,10 @@
 """What a model implies for each participant, had they repeated their own trials without end.
 
-`coefficient` (D, K) and `deviation` (D, J, Q) are posterior draws. Results have the axes (D, J, ...).
+`coefficient` (D, K) and `deviation` (D, J, Q) are posterior draws. Results have the axes (D, units, ...).
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import pandas as pd
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
 from pystan2dsd.measures.tables import count
+from pystan2dsd.measures.units import Units
 from pystan2dsd.models.base import Rows
 from pystan2dsd.models.tables import as_columns
 
@@ -20,47 +21,90 @@ _AT_ONCE = 100_000
 _FEWEST_SIMULATED = 200
 
 
-def exact_tables(design: Design, coefficient: Array, deviation: Array) -> Array:
-    """From the likelihood of every response and rating. For models without times."""
-    n_ratings = design.rows.n_ratings
-    r, rating = np.repeat([-1.0, 1.0], n_ratings), np.tile(np.arange(1, n_ratings + 1), 2)
-    tables = np.zeros((*deviation.shape[:2], 2, 2, n_ratings + 1))
-    for owner, share, rows, linear in _conditions(design, coefficient, deviation, len(r)):
-        condition = np.repeat(np.arange(len(rows)), len(r))
-        every = replace(rows.take(condition), r=np.tile(r, len(rows)), rating=np.tile(rating, len(rows)))
-        log_probability = design.model.log_likelihood(every, design.row_values(linear, every, condition))
-        probability = np.exp(log_probability).reshape(len(coefficient), len(rows), 2, n_ratings)
-        for i in np.flatnonzero(rows.s):
-            tables[:, owner[i], int(rows.s[i] > 0), :, 1:] += share[i] * probability[:, i]
-    return tables
+@dataclass(frozen=True, eq=False)
+class Implied:
+    design: Design
+    units: Units
+    coefficient: Array
+    deviation: Array
 
+    def exact_tables(self) -> Array:
+        """From the likelihood of every response and rating. For models without times."""
+        design, n_draws, n_ratings = self.design, len(self.coefficient), self.design.rows.n_ratings
+        r, rating = np.repeat([-1.0, 1.0], n_ratings), np.tile(np.arange(1, n_ratings + 1), 2)
+        tables = np.zeros((n_draws, len(self.units), 2, 2, n_ratings + 1))
+        for unit, share, rows, linear in self._conditions(len(r)):
+            condition = np.repeat(np.arange(len(rows)), len(r))
+            every = replace(rows.take(condition), r=np.tile(r, len(rows)), rating=np.tile(rating, len(rows)))
+            log_probability = design.model.log_likelihood(every, design.row_values(linear, every, condition))
+            probability = np.exp(log_probability).reshape(n_draws, len(rows), 2, n_ratings)
+            for i in np.flatnonzero(rows.s):
+                tables[:, unit[i], int(rows.s[i] > 0), :, 1:] += share[i] * probability[:, i]
+        return tables
 
-def simulated_tables(design: Design, coefficient: Array, deviation: Array, rng: np.random.Generator) -> Array:
-    """From simulated trials, for models whose likelihood would have to be integrated over time."""
-    n_draws, n_people = deviation.shape[:2]
-    repeats = -(-_FEWEST_SIMULATED // np.bincount(design.trial_owner))
-    trials = np.repeat(np.arange(len(design.trial_owner)), repeats[design.trial_owner])
-    parts = []
-    for draws in np.array_split(np.arange(n_draws), min(n_draws, 1 + n_draws * len(trials) // _AT_ONCE)):
+    def simulated_tables(self, rng: np.random.Generator) -> Array:
+        """From simulated trials, for models whose likelihood would have to be integrated over time."""
+        design, n_draws, of_trial = self.design, len(self.coefficient), self.units.of_trial
+        repeats = np.ceil(_FEWEST_SIMULATED / np.bincount(of_trial)).astype(int)
+        trials = np.repeat(np.arange(len(of_trial)), repeats[of_trial])
+        batches = np.array_split(np.arange(n_draws), min(n_draws, 1 + n_draws * len(trials) // _AT_ONCE))
+        tables = np.concatenate([self._simulate(draws, trials, rng) for draws in batches])
+        for unit, trial in enumerate(np.unique(of_trial, return_index=True)[1]):
+            own = self.coefficient.copy()
+            own[:, design.varying] += self.deviation[:, design.trial_owner[trial]]
+            tables[:, unit] = _smoothed(tables[:, unit], own)
+        return tables
+
+    def own_measures(self) -> dict[str, Array]:
+        """The model's own, averaged over each unit's trials. One named "1/G" is reported as G."""
+        means: dict[str, Array] = {}
+        for unit, share, rows, linear in self._conditions():
+            if not (found := self.design.model.measures(rows.s, self.design.values(linear))):
+                break
+            for name, values in found.items():
+                if name not in means:
+                    means[name] = np.zeros((len(self.coefficient), len(self.units)))
+                np.add.at(means[name].T, unit, (share * values).T)
+        return {
+            name.removeprefix("1/"): 1 / np.where(mean > 0, mean, np.nan) if name.startswith("1/") else mean
+            for name, mean in means.items()
+        }
+
+    def _simulate(self, draws: Any, trials: Any, rng: np.random.Generator) -> Array:
+        """The counts of these trials under each of these draws."""
+        design, n_units = self.design, len(self.units)
         draw, trial = np.repeat(np.arange(len(draws)), len(trials)), np.tile(trials, len(draws))
         rows, cell = design.trial_rows.take(trial), design.trial_cell[trial]
-        by_cell = design.values(design.linear(coefficient[draws], deviation[draws]))
-        p = {name: v[draw, cell] if v.ndim else np.full(len(rows), v) for name, v in by_cell.items()}
-        g = p.pop("g", None)
+        by_cell = design.values(design.linear(self.coefficient[draws], self.deviation[draws]))
+        shape = (len(draws), len(design.owner))
+        p = {name: np.broadcast_to(v, shape)[draw, cell] for name, v in by_cell.items() if name != "g"}
+        g = by_cell["g"][draw, cell] if "g" in by_cell else None
         made = as_columns(design.model.simulate(rows, p, rng), g, rng)
-        owner = draw * n_people + design.trial_owner[trial]
-        rating = made.get("rating", np.zeros(len(rows)))
-        parts.append(count(owner, len(draws) * n_people, rows.s, made["response"], rating, rows.n_ratings))
-    tables = np.concatenate(parts).reshape(n_draws, n_people, *parts[0].shape[1:])
-    for person in range(n_people):
-        own = coefficient.copy()
-        own[:, design.varying] += deviation[:, person]
-        tables[:, person] = _smoothed(tables[:, person], own)
-    return tables
+        table, rating = draw * n_units + self.units.of_trial[trial], made.get("rating", np.zeros(len(rows)))
+        counts = count(table, len(draws) * n_units, rows.s, made["response"], rating, rows.n_ratings)
+        return counts.reshape(len(draws), n_units, *counts.shape[1:])
+
+    def _conditions(self, outcomes_each: int = 1) -> Iterator[tuple[Any, Array, Rows, Array]]:
+        """The distinct combinations of unit, cell and stimulus, a few at a time.
+
+        Each comes with its unit, its share of that unit, one of its trials, and its linear predictors.
+        """
+        design = self.design
+        keys = {"unit": self.units.of_trial, "cell": design.trial_cell, "s": design.trial_rows.s}
+        distinct = pd.DataFrame(keys).reset_index().groupby(list(keys))["index"].agg(["first", "size"])
+        trial, n_trials = distinct.to_numpy().T
+        unit, cell = self.units.of_trial[trial], design.trial_cell[trial]
+        share = n_trials / np.bincount(unit, n_trials)[unit]
+        step = max(_AT_ONCE // (len(self.coefficient) * outcomes_each), 1)
+        for start in range(0, len(trial), step):
+            part = slice(start, start + step)
+            deviation = self.deviation[:, design.owner[cell[part]]]
+            linear = design.linear(self.coefficient, deviation, design.x[cell[part]])
+            yield unit[part], share[part], design.trial_rows.take(trial[part]), linear
 
 
 def _smoothed(tables: Array, parameters: Array) -> Array:
-    """One person's tables, regressed on their parameters over the draws.
+    """One unit's tables, regressed on its participant's parameters over the draws.
 
     This keeps what the parameters explain and drops most of the simulation's noise, which would widen every
     interval and bias meta-I upward.
@@ -69,38 +113,3 @@ def _smoothed(tables: Array, parameters: Array) -> Array:
     basis = np.linalg.qr(predictors).Q
     fitted = basis @ (basis.T @ tables.reshape(len(tables), -1))
     return np.maximum(fitted, 0).reshape(tables.shape)
-
-
-def own_measures(design: Design, coefficient: Array, deviation: Array) -> dict[str, Array]:
-    """The model's own, averaged over each participant's trials. One named "1/G" is reported as G."""
-    means: dict[str, Array] = {}
-    for owner, share, rows, linear in _conditions(design, coefficient, deviation):
-        if not (found := design.model.measures(rows.s, design.values(linear))):
-            break
-        for name, values in found.items():
-            so_far = means.setdefault(name, np.zeros(deviation.shape[:2]))
-            np.add.at(so_far, (slice(None), owner), share * values)
-    return {
-        name.removeprefix("1/"): 1 / np.where(mean > 0, mean, np.nan) if name.startswith("1/") else mean
-        for name, mean in means.items()
-    }
-
-
-def _conditions(
-    design: Design, coefficient: Array, deviation: Array, outcomes_each: int = 1
-) -> Iterator[tuple[Any, Array, Rows, Array]]:
-    """The distinct pairs of a cell and a stimulus, a few at a time.
-
-    Each comes with its owner, its share of that owner's trials, one of its rows, and its linear predictors.
-    """
-    table = pd.DataFrame({"cell": design.cell, "s": design.rows.s, "n": design.count}).reset_index()
-    distinct = table.groupby(["cell", "s"]).agg(row=("index", "first"), n=("n", "sum"))
-    row, n_trials = distinct["row"].to_numpy(), distinct["n"].to_numpy()
-    cell = design.cell[row]
-    owner = design.owner[cell]
-    share = n_trials / np.bincount(owner, n_trials)[owner]
-    step = max(_AT_ONCE // (len(coefficient) * outcomes_each), 1)
-    for start in range(0, len(row), step):
-        part = slice(start, start + step)
-        linear = design.linear(coefficient, deviation[:, owner[part]], design.x[cell[part]])
-        yield owner[part], share[part], design.rows.take(row[part]), linear

@@ -16,7 +16,7 @@ _LARGEST = 10.0
 
 
 def fit_meta_d(tables: Array, relative_criterion: Array) -> Array:
-    """For tables (n, stimulus, response, rating) and each one's c / d′. NaN where there is no finite maximum."""
+    """For tables (n, stimulus, response, rating) and each one's c / d′. NaN without a finite maximum."""
     meta_d = np.full(len(tables), np.nan)
     usable = np.flatnonzero(np.isfinite(relative_criterion) & (tables.sum(axis=(1, 2, 3)) > 0))
     size = 200_000 // tables.shape[-1] ** 2
@@ -50,7 +50,7 @@ def _maximise(shares: Array, slope: Array) -> Array:
 
 
 def _start(shares: Array, slope: Array) -> Array:
-    """Meta-d′ and the log gaps between each response's criteria, set to give about the right use of the scale."""
+    """Meta-d′ and the log gaps between each response's criteria, for about the right use of the scale."""
     meta_d = 1 / (1 + np.abs(slope).max(axis=(1, 2, 3)))
     by_response = shares.sum(axis=1)
     total = by_response.sum(axis=-1, keepdims=True)

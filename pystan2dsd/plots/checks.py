@@ -5,13 +5,14 @@ in small samples is biased alike in both.
 """
 
 from dataclasses import dataclass
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
-from pystan2dsd.plots.statistics import Outcomes, Statistic, Study
+from pystan2dsd.plots.statistics import Computed, Outcomes, Statistic, Study
 
 REPLICATES = 100
 _CLEARLY_OFF = 3.5
@@ -78,11 +79,14 @@ def _run(fit: Fit) -> Checks:
         Outcomes(**{outcome: values[i] for outcome, values in predicted.items()})
         for i in range(len(predicted["response"]))
     ]
-    group, people = {}, {}
-    for checks, statistics in ((group, study.of_group()), (people, study.of_people())):
-        for name, (statistic, compute) in statistics.items():
-            replicated = np.array([compute(each) for each in replicates], dtype=np.float32)
-            checks[name] = Check(statistic, compute(study.data).astype(np.float32), replicated)  # type: ignore[arg-type]
+
+    def run(statistics: dict[str, Computed], precision: Any) -> dict[str, Check]:
+        return {
+            name: Check(shown, compute(study.data), np.array([compute(o) for o in replicates], precision))
+            for name, (shown, compute) in statistics.items()
+        }
+
+    group, people = run(study.of_group(), float), run(study.of_people(), np.float32)
 
     observed = np.zeros(study.n_people)
     by_chance = np.zeros((len(replicates), study.n_people))

@@ -43,7 +43,8 @@ def participants(fits: Fits, parameters: Sequence[str] | None = None) -> Figure:
         each.axhline(group, color=COLOURS[1], linestyle="--", linewidth=1)
         each.set_title(plain(f"{label_of(name, fit)}\n" * (len(fits) > 1) + parameter), fontsize=10)
         if len(rank) <= _MOST_NAMED:
-            each.set_xticks(rank, [plain(fit.design.participants[j], 12) for j in order], rotation=90)
+            ids = [plain(fit.design.participants[j], 12) for j in order]
+            each.set_xticks(rank, ids, rotation=90 * (len("".join(ids)) > 12))
         else:
             each.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.supxlabel("participants, in rising order", fontsize=10)

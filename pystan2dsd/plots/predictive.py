@@ -10,10 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from pystan2dsd.errors import InputError, unknown
-from pystan2dsd.fitting import Fit
 from pystan2dsd.plots.checks import Check, Checks, checks_of
 from pystan2dsd.plots.style import COLOURS, GREY, Fits, by_name, label_of, legend, panels, plain
 
@@ -65,15 +64,17 @@ def quantile_probability(fits: Fits) -> Figure:
                 each.vlines(model_x[kind], low[kind], high[kind], colour, linewidth=6, alpha=_SHADE)
                 each.plot(model_x[kind], middle[kind], "_-", color=colour, linewidth=1)
                 _dots(each, shares.observed[0, kind], seen[kind], colour)
-        each.set_xlim(-0.03, 1.03)
+        each.set(xlim=(-0.03, 1.03), yscale="log")
+        each.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
+        each.yaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
         each.set_title(plain(title, 40), fontsize=10)
     _label(figure, times, shares.statistic.series)
     return figure
 
 
-def worst_fitted(fit: Fit, most: int = 8) -> Figure:
+def worst_fitted(fits: Fits, most: int = 8) -> Figure:
     """The counts of the participants whom one fit describes worst, the worst first."""
-    (name, fit), *others = by_name(fit).items()
+    (name, fit), *others = by_name(fits).items()
     if others or most < 1:
         raise InputError("worst_fitted shows at least one participant of one fit.")
     checks = checks_of(fit)
@@ -127,7 +128,8 @@ def _draw(axes: Axes, check: Check) -> None:
         axes.axhline(0, color=GREY, linewidth=0.6)
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):.3g}"))
     elif statistic.style == "categories":
-        axes.set_xticks(x, [point.split()[0] for point in statistic.points])
+        axes.set_xticks(x, [point.replace("th percentile", "%") for point in statistic.points])
+        axes.update_datalim([(0, 0)])
         axes.set_xlim(-0.6, len(x) - 0.4)
     elif len(x) == 1:
         axes.set_xticks(x)

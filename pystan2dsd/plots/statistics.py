@@ -14,7 +14,8 @@ from pystan2dsd.measures import tables
 FEWEST_TRIALS = 5
 """A mean or a share of fewer is not shown, and neither are the quantiles of fewer than twice as many."""
 QUANTILES = [0.1, 0.3, 0.5, 0.7, 0.9]
-_PERCENTILES = [10, 25, 50, 75, 90]
+_PERCENTILES = {each: f"{each}th percentile" for each in (10, 25, 50, 75, 90)}
+_EXTREMES = {0: "lowest", 50: "median", 100: "highest"}
 _FIFTHS = ["fastest", "second", "middle", "fourth", "slowest"]
 
 
@@ -90,7 +91,7 @@ class Study:
             shown = Statistic(np.arange(1.0, self.n_ratings + 1), "rating", "trials", self.kinds)
             found["ratings"] = shown, lambda o: counts(o, _level(o), self.n_ratings)
         if self.timed:
-            shown = Statistic(np.arange(1.0, 6), "fifth of own times, fastest first", "trials", self.kinds)
+            shown = Statistic(np.arange(1.0, 6), "fifth of times, fastest first", "trials", self.kinds)
             found["times"] = shown, lambda o: counts(o, self.fifth(o), 5)
         return found
 
@@ -103,7 +104,10 @@ class Study:
         return (o.rt > self.time_edges).sum(axis=0)
 
     def _psychometric(self) -> Computed:
-        level, x = _binned(self.s, np.ones(len(self.s), dtype=bool), 17, 10)
+        # The same bins on both sides, and one of its own for s = 0.
+        size = _binned(np.abs(self.s), self.s != 0, 8, 6)[0] + 1
+        level = np.unique(np.sign(self.s) * size, return_inverse=True)[1]
+        x = np.bincount(level, self.s) / np.bincount(level)
         shown = Statistic(
             x,
             "signed strength" if self.reading.coding == "stimulus" else "strength",
@@ -121,7 +125,7 @@ class Study:
             return counts / _enough(counts.sum(axis=1, keepdims=True))
 
         x = np.arange(1.0, self.n_ratings + 1)
-        sentence, points = "the share of {series} rated {point}", [f"{level:g}" for level in x]
+        sentence, points = "the share of {series} at rating level {point}", [f"{level:g}" for level in x]
         return Statistic(x, "rating", "share of these trials", self.kinds, sentence, points, 0.01), shares
 
     def _folded_x(self) -> Computed:
@@ -132,21 +136,21 @@ class Study:
         return shown, lambda o: _means((self.kind(o), self.strength), (2, len(x)), o.rating)
 
     def _meta_i(self) -> Computed:
-        percentiles = _PERCENTILES if self.n_people >= 10 else []
+        percentiles = _PERCENTILES if self.n_people >= 10 else _EXTREMES if self.n_people > 1 else {}
 
         def summary(o: Outcomes) -> Array:
             counts = tables.count(self.owner, self.n_people, self.s, o.response, o.rating, self.n_ratings)
             bits = tables.meta_i(*tables.by_accuracy(counts))
             bits = bits[np.isfinite(bits)] if np.isfinite(bits).any() else bits
-            return np.array([[bits.mean(), *np.percentile(bits, percentiles)]])
+            return np.array([[bits.mean(), *np.percentile(bits, list(percentiles))]])
 
-        points = ["mean", *(f"{each}th percentile" for each in percentiles)]
+        points = ["mean", *percentiles.values()]
         shown = Statistic(
             np.arange(float(len(points))),
-            "mean and percentiles over participants" if percentiles else "",
+            "over participants" * bool(percentiles),
             "meta-I (bits)",
             ["meta-I"],
-            "the {point} of {series} over participants",
+            "meta-I ({point} of the participants)" if percentiles else "meta-I",
             points,
             matters=0.003,
             style="categories",
@@ -167,7 +171,7 @@ class Study:
         return Statistic(x, "response time (s)", "density", series, style="histogram"), density
 
     def _time_quantiles(self) -> tuple[Computed, Computed]:
-        """And the shares to plot them against. The points are the strengths of one kind, then of the other."""
+        """And the shares to plot them against. The points run over one kind of trial, then the other."""
         n_levels = len(self.strengths)
 
         def quantiles(o: Outcomes) -> Array:
@@ -214,7 +218,7 @@ def _binned(values: Array, used: Any, most_levels: int, n_bins: int) -> tuple[An
     """Each trial's level, −1 if it is not used, and the levels' means. Many levels become quantile bins."""
     edges = np.unique(values[used])
     if len(edges) > most_levels:
-        edges = np.unique(np.quantile(values[used], np.arange(n_bins) / n_bins, method="higher"))
+        edges = np.unique(np.quantile(values[used], np.arange(n_bins) / n_bins, method="inverted_cdf"))
     level = np.where(used, np.searchsorted(edges, values, side="right") - 1, -1)
     return level, np.bincount(level[used], values[used]) / np.bincount(level[used])
 

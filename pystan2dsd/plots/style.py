@@ -47,7 +47,7 @@ def panels(
     n_rows = -(-count // most_columns)
     n_columns = -(-count // n_rows)
     height = height or (3.1 if n_columns <= 2 else 2.3)
-    figure = Figure((min(1.4 + 4.1 * n_columns, WIDTH), 0.6 + height * n_rows), layout="constrained")
+    figure = Figure((WIDTH if n_columns > 1 else 6.8, 0.6 + height * n_rows), layout="constrained")
     axes = list(figure.subplots(n_rows, n_columns, squeeze=False, **shared).flat)
     for spare in axes[count:]:
         spare.remove()
@@ -58,7 +58,7 @@ def panels(
 
 
 def legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    columns = min(len(labels), 7 if figure.get_figwidth() > 7 else 4)
+    columns = min(len(labels), 7 if figure.get_figwidth() > 7 else 3 if sum(map(len, labels)) > 55 else 4)
     figure.legend(
         handles,
         [plain(label) for label in labels],

@@ -12,12 +12,14 @@ def section(contents: Contents) -> list[page.Block]:
     if contents.comparison:
         rough = [name for name, fit in contents.fitted.items() if not fit.convergence.converged]
         doubt = " This is provisional: see the verdict below." if rough else ""
+        if contents.comparison.warnings and not rough:
+            doubt = " There are warnings under Comparison."
         blocks.append(page.callout(contents.comparison.conclusion + doubt))
     for name, fit in contents.leading.items():
         blocks.append(page.callout(f"Under {contents.label(name)}, {_typical(fit)}"))
         if effects := _effects(fit):
             blocks.append(page.callout(f"Effects under {contents.label(name)}: {effects}"))
-    for name in contents.fits.keys() - contents.fitted.keys():
+    for name in [name for name in contents.fits if name not in contents.fitted]:
         blocks.append(page.callout(f"{name} was drawn from the prior alone. It says nothing about the data."))
     blocks += _verdicts(contents)
     if contents.not_compared:
@@ -28,7 +30,7 @@ def section(contents: Contents) -> list[page.Block]:
                 f"{name} departs from the data in these checks: {', '.join(missed)}. See Predictive checks."
             )
             blocks.append(page.callout(text, "warning"))
-        if warning := parameters.reliability_warning(fit):
+        for warning in filter(None, [parameters.reliability_warning(fit), parameters.slope_warning(fit)]):
             blocks.append(page.callout(f"{name}: {warning}", "warning"))
     return blocks
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from pystan2dsd.comparison import Comparison
 from pystan2dsd.fitting import Fit
@@ -51,6 +52,11 @@ def counted(count: int, thing: str) -> str:
 
 def joined(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def as_written(value: Any) -> str:
+    """A fixed value, or a list of them, with no needless zeros."""
+    return f"[{', '.join(map(as_written, value))}]" if isinstance(value, list) else f"{float(value):.12g}"
 
 
 def element_name(parameter: object, element: object) -> str:

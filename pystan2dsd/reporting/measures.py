@@ -14,10 +14,10 @@ def section(contents: Contents) -> list[page.Block]:
     blocks = contents.for_each(contents.leading, lambda _, fit: _of_fit(fit))
     whose = "the best predictor implies" if contents.comparison else "the model implies"
     introduction = (
-        f"These are what {whose} for endless repeats of each participant's own trials, with all strengths and "
-        "conditions pooled. They are only as good as the model: one that has no parameter for metacognition "
-        "gives everyone much the same M-ratio, whatever the data. Estimates from the raw counts are biased in "
-        "short experiments, so do not set them beside these."
+        f"These are what {whose} for endless repeats of each participant's own trials. They are only as good "
+        "as the model: one that has no parameter for metacognition gives everyone much the same M-ratio, "
+        "whatever the data. Estimates from the raw counts are biased in short experiments, so do not set "
+        "them beside these."
     )
     return [page.paragraph(introduction), *blocks] if blocks else []
 
@@ -44,9 +44,15 @@ def _of_fit(fit: Fit) -> list[page.Block]:
         rows.append(row)
     if not rows:
         return []
-    caption = "Meta-d′, the M-ratio and meta-I1r are undefined where d′ may be near 0." * (
-        "g" in fit.posterior
-    )
+    caption = []
+    if "m_ratio" in measure_draws(fit):
+        caption.append("Meta-d′, the M-ratio and meta-I1r are undefined where d′ may be near 0.")
+        if fit.trials.table["stimulus"].abs().nunique() > 1:
+            caption.append(
+                "All strengths are pooled. If they differ much, that can raise these three, as ratings "
+                "then also tell easy trials from hard ones; measure(fit, by='strength') keeps them apart."
+            )
     if several:
-        caption += " The middle 80% are of participants' posterior means, which pooling draws together."
-    return [page.table(pd.DataFrame(rows), caption, numeric=["95% interval", "Middle 80% of participants"])]
+        caption.append("The middle 80% are of participants' posterior means, which pooling draws together.")
+    numeric = ["95% interval", "Middle 80% of participants"]
+    return [page.table(pd.DataFrame(rows), " ".join(caption), numeric=numeric)]

@@ -6,7 +6,7 @@ from pystan2dsd.comparison.comparable import explains
 from pystan2dsd.fitting import Fit
 from pystan2dsd.plots.checks import checks_of
 from pystan2dsd.reporting import page
-from pystan2dsd.reporting.contents import Contents, counted, joined
+from pystan2dsd.reporting.contents import Contents, as_written, counted, joined
 
 _BINS = {
     "quantile": "at each participant's own quantiles, with equal ratings kept together",
@@ -110,7 +110,7 @@ def _fixed(fit: Fit) -> str:
     design = fit.design
     usually_free = {each.name for each in design.model.parameters if each.status == "on"}
     held = {name: value for name, value in design.hierarchy.held.items() if name in usually_free}
-    values = [f"{name} at {value}" for name, value in (held | design.spec.fixed).items()]
+    values = [f"{name} at {as_written(value)}" for name, value in (held | design.spec.fixed).items()]
     return f"we fixed {joined(values)}" if values else ""
 
 
@@ -119,13 +119,13 @@ def _sampler(fit: Fit) -> str:
     ours, stan = (f"{name} {versions.get(name, '')}".strip() for name in ("pystan2dsd", "CmdStan"))
     if fit.approximate:
         return (
-            f"we took {settings.draws:,} draws from a normal approximation to the posterior with {ours} (seed "
-            f"{settings.seed}); no Markov chains were run, so the results are approximate"
+            f"we took {settings.draws:,} draws from a normal approximation to the posterior with {ours} "
+            f"(seed {settings.seed}); no Markov chains were run, so the results are approximate"
         )
     return (
         f"we sampled the {'prior alone' if fit.design.spec.prior_only else 'posterior'} with {ours} and the "
-        f"No-U-Turn sampler of {stan}, in {counted(settings.chains, 'chain')} of {settings.draws:,} draws after "
-        f"{settings.warmup:,} of warm-up (seed {settings.seed})"
+        f"No-U-Turn sampler of {stan}, in {counted(settings.chains, 'chain')} of {settings.draws:,} draws "
+        f"after {settings.warmup:,} of warm-up (seed {settings.seed})"
     )
 
 
@@ -138,22 +138,25 @@ def _convergence(contents: Contents) -> str:
     divergences = sum(each.divergences for each in verdicts.values())
     failed = [name for name, each in verdicts.items() if not each.converged]
     return (
-        f"Over the sampled population parameters, R-hat was at most {rhat:.3f} and bulk effective sample size at "
-        f"least {ess:,.0f}, with {counted(divergences, 'divergent transition')}."
+        f"Over the sampled population parameters, R-hat was at most {rhat:.3f} and bulk effective "
+        f"sample size at least {ess:,.0f}, with {counted(divergences, 'divergent transition')}."
     ) + (f" Sampling did not meet the criteria for convergence for {joined(failed)}." if failed else "")
 
 
 def _comparison(contents: Contents) -> str:
     if not contents.comparison:
         return ""
-    text = "We compared the models by leave-one-trial-out cross-validation with Pareto-smoothed importance sampling"
+    text = (
+        "We compared the models by leave-one-trial-out cross-validation with Pareto-smoothed importance "
+        "sampling"
+    )
     if len(contents.first.design.participants) == 1:
         return text + "."
     return text + (
         ", with standard errors clustered by participant, and by random-effects model selection on each "
-        "participant's evidence, with their own parameters integrated out by importance sampling. We repeated "
-        "that selection with each model's population estimated again from the participants assigned to it, in "
-        "the manner of Piray et al. (2019)."
+        "participant's evidence, with their own parameters integrated out by importance sampling. We "
+        "repeated that selection with each model's population estimated again from the participants assigned "
+        "to it, in the manner of Piray et al. (2019)."
     )
 
 

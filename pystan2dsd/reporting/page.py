@@ -56,6 +56,12 @@ def bullets(items: Iterable[str]) -> Block:
     return _MACROS.bullets(listed) if listed else Markup()
 
 
+def cautions(items: Iterable[str]) -> Block:
+    """Several warnings in one box."""
+    listed = list(items)
+    return _MACROS.warnings(listed) if listed else Markup()
+
+
 def folded(title: str, blocks: Iterable[Block], *, is_open: bool = False) -> Block:
     """Blocks that a click on the title shows or hides."""
     return _MACROS.folded(title, list(blocks), is_open)

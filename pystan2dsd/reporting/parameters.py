@@ -7,10 +7,11 @@ import pandas as pd
 from pystan2dsd import plots
 from pystan2dsd.fitting import Fit
 from pystan2dsd.reporting import page
-from pystan2dsd.reporting.contents import Contents, element_name, joined
+from pystan2dsd.reporting.contents import Contents, as_written, element_name, joined
 
 LOW_RELIABILITY = 0.5
 _INTERVAL = "95% interval"
+_RHAT = "R\N{NON-BREAKING HYPHEN}hat"
 
 
 def section(contents: Contents) -> list[page.Block]:
@@ -18,13 +19,35 @@ def section(contents: Contents) -> list[page.Block]:
 
 
 def reliability_warning(fit: Fit) -> str:
-    average = _reliability(fit).groupby("parameter", sort=False)["reliability"].mean()
-    if not (low := [f"{name} ({value:.2f})" for name, value in average.items() if value < LOW_RELIABILITY]):
+    low = []
+    for name, rows in _reliability(fit).groupby("parameter", sort=False):
+        weak = rows[rows["reliability"] < LOW_RELIABILITY]
+        if len(weak) == len(rows):
+            low.append(f"{name} ({rows['reliability'].mean():.2f})")
+        else:
+            low += [f"{name}[{row.element}] ({row.reliability:.2f})" for row in weak.itertuples()]
+    if not low:
         return ""
     return (
         f"Reliability is low for {joined(low)}. Individual values there are mostly the prior, that is, the "
-        "population, so do not rank participants by them or correlate them with anything. To ask whether such "
-        "a parameter depends on a covariate, put the covariate in a formula."
+        "population, so do not rank participants by them or correlate them with anything. To ask whether "
+        "such a parameter depends on a covariate, put the covariate in a formula."
+    )
+
+
+def slope_warning(fit: Fit) -> str:
+    """Of predictors that change within participants and are given one effect for everyone."""
+    shared = [
+        f"{label} on {name}"
+        for name, predictors in fit.design.hierarchy.predictors.items()
+        for label, within, sloped in zip(predictors.names, predictors.within, predictors.sloped, strict=True)
+        if within and not sloped
+    ]
+    if not shared or len(fit.design.participants) == 1:
+        return ""
+    return (
+        f"The effect of {joined(shared)} is taken to be the same for everyone. If people differ in it, the "
+        "interval is too narrow. Add (predictor | participant) to the formula to let them."
     )
 
 
@@ -36,7 +59,7 @@ def _reliability(fit: Fit) -> pd.DataFrame:
 
 def _of_fit(name: str, fit: Fit) -> list[page.Block]:
     summary, several = fit.summary(), len(fit.design.participants) > 1
-    blocks = [page.paragraph(f"This is {fit.design.model.title}. {settings_of(fit)}"), _typical(fit, summary)]
+    blocks = [page.paragraph(f"This is {fit.design.model.title}. {_settings(fit)}"), _typical(fit, summary)]
     if warning := reliability_warning(fit):
         blocks.append(page.callout(warning, "warning"))
     if fit.design.hierarchy.predictors:
@@ -59,7 +82,7 @@ _CORRELATIONS = "Between participants' deviations, on the link scales."
 _COEFFICIENTS = "On the link scale, per unit of each predictor."
 
 
-def settings_of(fit: Fit) -> str:
+def _settings(fit: Fit) -> str:
     """The options, formulas and fixed values, as sentences."""
     design = fit.design
     present = {each.name for each in design.model.parameters if each.status != "absent"}
@@ -67,7 +90,7 @@ def settings_of(fit: Fit) -> str:
     parts = {
         "Options": [f"{option} {value}" for option, value in design.model.options.items()],
         "Formulas": design.spec.formulas,
-        "Fixed": [f"{name} = {value}" for name, value in (held | design.spec.fixed).items()],
+        "Fixed": [f"{name} = {as_written(value)}" for name, value in (held | design.spec.fixed).items()],
         "The same for everyone": design.spec.pooled,
     }
     return " ".join(f"{title}: {'; '.join(items)}." for title, items in parts.items() if items)
@@ -81,7 +104,7 @@ def _estimates(rows: pd.DataFrame, title: str) -> dict[str, Any]:
 def _diagnostics(rows: pd.DataFrame) -> dict[str, Any]:
     if "r_hat" not in rows:
         return {}
-    return {"R-hat": [f"{x:.3f}" for x in rows["r_hat"]], "Bulk ESS": rows["ess_bulk"].round().to_numpy()}
+    return {_RHAT: [f"{x:.3f}" for x in rows["r_hat"]], "Bulk ESS": rows["ess_bulk"].round().to_numpy()}
 
 
 def _typical(fit: Fit, summary: pd.DataFrame) -> page.Block:
@@ -102,16 +125,14 @@ def _typical(fit: Fit, summary: pd.DataFrame) -> page.Block:
     if len(reliability := _reliability(fit).set_index(["parameter", "element"])["reliability"]):
         shown["Reliability"] = [f"{reliability[key]:.2f}" if key in reliability else "–" for key in keys]
         caption += " Reliability is the share of the variance between participants that the data resolve."
-    return page.table(
-        shown.assign(**_diagnostics(rows)), caption, numeric=[_INTERVAL, "Reliability", "R-hat"]
-    )
+    return page.table(shown.assign(**_diagnostics(rows)), caption, numeric=[_INTERVAL, "Reliability", _RHAT])
 
 
 def _plain(summary: pd.DataFrame, quantity: str, caption: str) -> page.Block:
     rows = summary[summary["quantity"].str.startswith(quantity)]
     names = rows["element"].to_numpy() if quantity == "correlation" else rows.index
     shown = pd.DataFrame({"Quantity": names} | _estimates(rows, "Estimate") | _diagnostics(rows))
-    return page.table(shown, caption, numeric=[_INTERVAL, "R-hat"])
+    return page.table(shown, caption, numeric=[_INTERVAL, _RHAT])
 
 
 def _effects(name: str, fit: Fit) -> list[page.Block]:

@@ -9,14 +9,22 @@ from matplotlib.figure import Figure
 from pystan2dsd import plots
 from pystan2dsd.errors import listing
 from pystan2dsd.fitting import Fit
-from pystan2dsd.plots.checks import REPLICATES, Check, checks_of
+from pystan2dsd.plots.checks import Check, checks_of
 from pystan2dsd.reporting import page
-from pystan2dsd.reporting.contents import Contents, counted
+from pystan2dsd.reporting.contents import Contents
 
 # Each statistic's title, plot and caption.
 _PLOTS: dict[str, tuple[str, Callable[[dict[str, Fit]], Figure], str]] = {
-    "psychometric": ("Choices", plots.psychometric, "Choices against the stimulus, over all participants."),
-    "ratings_by_accuracy": ("Ratings", plots.ratings_by_accuracy, "How each kind of trial is rated."),
+    "psychometric": (
+        "Choices",
+        plots.psychometric,
+        "Choices against the stimulus, over all participants. More than eight strengths are binned.",
+    ),
+    "ratings_by_accuracy": (
+        "Ratings",
+        plots.ratings_by_accuracy,
+        "How each kind of trial is rated. Here and below, the lowest level of the scale is 1.",
+    ),
     "folded_x": (
         "Folded X",
         plots.folded_x,
@@ -31,7 +39,7 @@ _PLOTS: dict[str, tuple[str, Callable[[dict[str, Fit]], Figure], str]] = {
     "times_by_response": (
         "Time distributions",
         plots.time_distributions,
-        "The times of each response, one upward and one downward. The slowest trials lie beyond the axis.",
+        "The times of each response, one upward and one downward. Very slow trials lie beyond the axis.",
     ),
     "time_quantiles": (
         "Time quantiles",
@@ -48,7 +56,7 @@ _PLOTS: dict[str, tuple[str, Callable[[dict[str, Fit]], Figure], str]] = {
 
 def section(contents: Contents) -> list[page.Block]:
     introduction = (
-        f"Each model replayed the same trials up to {REPLICATES} times, each time with another draw of its "
+        "Each model replayed the same trials many times, each time with another draw of its "
         "parameters. Dots are the data, and bands hold 95% of the replicates."
     )
     if len(contents.fitted) < len(contents.fits):
@@ -66,41 +74,43 @@ def section(contents: Contents) -> list[page.Block]:
     return blocks + _contaminants(contents) + _worst_fitted(contents)
 
 
-def misfits(fit: Fit) -> dict[str, str]:
-    """For each check that the fit clearly fails, a sentence on its worst point."""
+def misfits(fit: Fit) -> dict[str, Check]:
+    """The checks that the fit clearly fails, by title."""
     checks = checks_of(fit).group
     return {
-        title: _worst_point(checks[key])
-        for key, (title, _, _) in _PLOTS.items()
+        title: checks[key]
+        for key, (title, *_) in _PLOTS.items()
         if key in checks and checks[key].misfit.any()
     }
 
 
-def _worst_point(check: Check) -> str:
+def _worst_point(check: Check) -> list[str]:
     statistic, misfit = check.statistic, check.misfit
     at = series, point = np.unravel_index(np.abs(misfit).argmax(), misfit.shape)
     what = statistic.sentence.format(series=statistic.series[series], point=statistic.points[point])
-    return (
-        f"{what} is too {'high' if misfit[at] > 0 else 'low'}: "
-        f"{page.number(check.band[1][at])} in the model, {page.number(check.observed[at])} in the data "
-        f"({np.count_nonzero(misfit)} of {counted(int(np.isfinite(check.observed).sum()), 'point')} off)"
-    )
+    return [
+        f"{what} is too {'high' if misfit[at] > 0 else 'low'}",
+        page.number(check.band[1][at]),
+        page.number(check.observed[at]),
+        f"{np.count_nonzero(misfit)} of {np.isfinite(check.observed).sum()}",
+    ]
 
 
 def _in_words(contents: Contents) -> list[page.Block]:
     rows = []
     for name, fit in contents.fitted.items():
-        found = misfits(fit) or {"all": "no clear misfit"}
-        for i, (title, sentence) in enumerate(found.items()):
-            rows.append(("" if i else contents.label(name), title, sentence))
+        found = [_worst_point(check) for check in misfits(fit).values()] or [["no clear misfit", "", "", ""]]
+        rows += [["" if i else contents.label(name), *cells] for i, cells in enumerate(found)]
     if not rows:
         return []
     caption = (
-        "A point is off if the data lie beyond all replicates, by more than 3.5 of their SDs, and by enough to "
-        "matter. With many trials every model is off somewhere, so weigh the size of the gap."
+        "A row for each plot below in which a model is off. A point is off if the data lie beyond all "
+        "replicates, by more than 3.5 of their SDs, and by enough to matter. With many trials every model "
+        "is off somewhere, so weigh the size of the gap."
     )
-    table = pd.DataFrame(rows, columns=["Model", "Check", "Worst point"])
-    return [page.heading("Where each model misfits"), page.table(table, caption)]
+    numeric = ["Predicted", "Observed", "Points off"]
+    table = pd.DataFrame(rows, columns=["Model", "The clearest miss", *numeric])
+    return [page.heading("Where each model misfits"), page.table(table, caption, numeric=numeric)]
 
 
 def _contaminants(contents: Contents) -> list[page.Block]:
@@ -114,9 +124,9 @@ def _contaminants(contents: Contents) -> list[page.Block]:
         likely, typical = chance > 0.5, trials.groupby("participant")["rt"].transform("median")
         fast = int((likely & (trials["rt"] < typical)).sum())
         text = (
-            f"{contents.label(name)}: {likely.sum():,} of {len(trials):,} trials ({likely.mean():.1%}) look like "
-            f"contaminants, {fast:,} fast and {likely.sum() - fast:,} slow. Counting doubtful trials by their "
-            f"probability makes it {chance.sum():,.0f} ({chance.mean():.1%})."
+            f"{contents.label(name)}: {likely.sum():,} of {len(trials):,} trials ({likely.mean():.1%}) "
+            f"look like contaminants, {fast:,} fast and {likely.sum() - fast:,} slow. Counting each trial by "
+            f"its probability makes it {chance.sum():,.0f} ({chance.mean():.1%})."
         )
         shares = likely.groupby(trials["participant"]).mean().sort_values(ascending=False, kind="stable")
         if len(shares) > 1 and likely.any():
@@ -124,8 +134,8 @@ def _contaminants(contents: Contents) -> list[page.Block]:
             text += f" The participants with most are {listing(most)}."
         sentences.append(text)
     introduction = (
-        "A contaminant is a guess or a lapse, which the decision process does not explain. A trial looks like "
-        "one if its probability of being one is above a half. None was removed for that."
+        "A contaminant is a guess or a lapse, which the decision process does not explain. A trial looks "
+        "like one if its probability of being one is above a half. None was removed for that."
     )
     return [page.heading("Contaminants"), page.paragraph(introduction), page.bullets(sentences)] * bool(
         sentences
@@ -140,8 +150,8 @@ def _worst_fitted(contents: Contents) -> list[page.Block]:
         poor = [people[j] for j in checks.worst(len(people)) if checks.beyond_all[j]]
         n_replicates = len(checks.group["psychometric"].replicated)
         text = (
-            f"For {len(poor):,} of {len(people):,} participants, the counts lie further from the model than in "
-            f"any replicate. Chance would do that to about {1 / (n_replicates + 1):.0%} at most."
+            f"For {len(poor):,} of {len(people):,} participants, the counts lie further from the model than "
+            f"in any replicate. Chance would do that to about {1 / (n_replicates + 1):.0%} at most."
         )
         text += f" Worst first, they are {listing(poor, 20)}." if poor else ""
         figure = plots.worst_fitted({name: fit}, 8 // len(checks.people))

@@ -16,26 +16,16 @@ def section(contents: Contents) -> list[page.Block]:
     table = comparison.table.assign(model=[contents.label(str(name)) for name in comparison.table["model"]])
     blocks = [
         page.figure(plots.comparison(comparison), "The models, with the best predictor at the top."),
-        *(page.callout(warning, "warning") for warning in _warnings(contents, comparison)),
         page.heading(f"Which model predicts the {comparison.outcomes} best?"),
         _prediction(table, several=len(contents.first.design.participants) > 1),
     ]
     if len(contents.first.design.participants) > 1:
         blocks += [page.heading("Which model do most participants follow?"), _prevalence(table)]
         blocks += _assignments(contents, comparison)
+    if comparison.warnings:
+        title = f"{counted(len(comparison.warnings), 'warning')} on these scores"
+        blocks.append(page.folded(title, [page.cautions(comparison.warnings)], is_open=len(table) <= 4))
     return blocks
-
-
-def _warnings(contents: Contents, comparison: Comparison) -> list[str]:
-    """Those that differ only in the fit's name become one."""
-    merged: dict[str, list[str]] = {}
-    for warning in comparison.warnings:
-        name = max((name for name in contents.fits if warning.startswith(name)), key=len, default="")
-        merged.setdefault(warning.removeprefix(name), []).append(name)
-    return [
-        f"Each of {', '.join(names)}{rest}" if len(names) > 1 else names[0] + rest
-        for rest, names in merged.items()
-    ]
 
 
 def _prediction(table: pd.DataFrame, several: bool) -> page.Block:
@@ -51,8 +41,8 @@ def _prediction(table: pd.DataFrame, several: bool) -> page.Block:
         | {"Trials with a high Pareto k": table["high_pareto_k"]}
     )
     caption = (
-        "elpd is the log probability of each trial when it is left out, summed, in nats (PSIS-LOO). Higher is "
-        f"better. The SE treats {'participants' if several else 'trials'} as the independent units. Where "
+        "elpd is the log probability of each trial when it is left out, summed, in nats (PSIS-LOO). Higher "
+        f"is better. The SE treats {'participants' if several else 'trials'} as the independent units. Where "
         "Pareto k is high, a trial's term is unreliable."
     )
     return page.table(shown, caption, numeric=nats.values())
@@ -83,9 +73,9 @@ def _assignments(contents: Contents, comparison: Comparison) -> list[page.Block]
     assigned = comparison.participants.query("assigned").sort_values("probability", ascending=False)
     blocks = [
         page.paragraph(
-            f"{(assigned['probability'] > _SURE).sum():,} of {len(assigned):,} participants are assigned with a "
-            f"probability above {_SURE}. These probabilities lean on the frequencies, so with few trials each, "
-            "nearly everyone goes to the commonest model."
+            f"{(assigned['probability'] > _SURE).sum():,} of {len(assigned):,} participants are assigned "
+            f"with a probability above {_SURE}. These probabilities lean on the frequencies, so with few "
+            "trials each, most go to the commonest model."
         )
     ]
     for name in comparison.table["model"]:

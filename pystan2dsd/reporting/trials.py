@@ -21,7 +21,7 @@ def section(contents: Contents) -> list[page.Block]:
         for note in fit.design.notes:
             notes.setdefault(note, []).append(name)
     if notes:
-        blocks.append(page.heading("What the data mean for the models"))
+        blocks.append(page.heading("Notes on the models"))
         blocks.append(page.bullets(f"{', '.join(names)}: {note}" for note, names in notes.items()))
     return blocks
 

@@ -1,0 +1,111 @@
+"""What fits imply, against closed forms."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, special, stats
+
+import pystan2dsd as p2
+from pystan2dsd.measures import measure, measure_draws
+
+QUICK = {"method": "approximate", "draws": 200, "progress": False, "seed": 1}
+G = [0.6, 1.1, 1.6]
+
+
+def pinned(model, k, stimuli=(-1.0, 1.0), link="log", **fixed):
+    """A fit whose parameters are all known: k by its prior, the rest fixed."""
+    table = p2.simulate(pd.DataFrame({"stimulus": np.tile(stimuli, 100)}), model, seed=1, k=k, **fixed)
+    typical = k * np.sqrt(np.mean(np.square(stimuli)))
+    prior = {"k": [np.log(typical) if link == "log" else typical, 1e-4]}
+    return p2.fit(table, model, fixed=fixed, priors=prior, links={"k": link}, **QUICK)
+
+
+def means(fit):
+    return measure(fit).set_index("measure")["mean"]
+
+
+def quartiles(v, tau):
+    right = special.expit(2 * v)
+
+    def below(e, share):
+        correct, error = stats.norm.cdf(e, [1 + v * tau, 1 - v * tau], np.sqrt(tau))
+        return right * correct + (1 - right) * error - share
+
+    return [optimize.brentq(below, -5, 5, (share,)) for share in (0.25, 0.5, 0.75)]
+
+
+@pytest.mark.parametrize(("tau", "bits"), [(0.48, 0.056), (0.56, 0.065)])
+def test_2dsd_has_its_known_measures(tau, bits):
+    found, right = means(pinned("2dsd", 0.5, z=0, tau=tau, g=quartiles(0.5, tau))), special.expit(1)
+    assert found["meta_i"] == pytest.approx(bits, abs=5e-4)
+    assert found["meta_i2r"] == pytest.approx(
+        found["meta_i"] / stats.entropy([right, 1 - right], base=2), 1e-3
+    )
+    assert found["d_prime"] == pytest.approx(2 * stats.norm.ppf(right), 1e-3)
+    assert found["G"] == pytest.approx(1 / (0.5 * np.sqrt(tau)), 1e-3)
+    changes = stats.norm.cdf(0, [1 + 0.5 * tau, 1 - 0.5 * tau], np.sqrt(tau))
+    assert found["change_of_mind"] == pytest.approx(changes @ [right, 1 - right], 1e-3)
+
+
+def test_trials_without_a_stimulus_count_for_g_but_not_for_d_prime():
+    found = means(pinned("2dsd", 0.5, (-1.0, 0.0, 0.0, 1.0), z=0, tau=0.49, g=G))
+    assert found["G"] == pytest.approx(1 / (0.25 * 0.7), 1e-3)
+    assert found["d_prime"] == pytest.approx(2 * stats.norm.ppf(special.expit(1)), 1e-3)
+
+
+def test_sdt_has_an_m_ratio_of_one_at_each_strength_but_more_when_pooled():
+    fit = pinned("sdt", 0.3, (-4.0, -1.0, 1.0, 4.0), c=0.2, g=G)
+    apart = measure(fit, by="strength").pivot(index="level", columns="measure", values="mean")
+    assert apart["d_prime"].to_dict() == pytest.approx({1: 0.6, 4: 2.4}, abs=1e-3)
+    assert apart["criterion"].tolist() == pytest.approx([0.2, 0.2], abs=1e-3)
+    assert apart["m_ratio"].tolist() == pytest.approx([1, 1], abs=1e-3)
+    assert means(fit)["m_ratio"] > 1.005
+
+
+def test_the_m_ratio_of_a_guesser_is_undefined():
+    found = measure(pinned("pda", 0.01, link="identity", c=0.1, b=1, g=G)).set_index("measure")
+    assert found.loc["m_ratio", ["mean", "sd", "median", "lower", "upper"]].isna().all()
+    assert found.loc["d_prime", "mean"] == pytest.approx(0.02, abs=1e-3)
+
+
+def test_simulation_of_a_model_with_times_agrees_with_the_exact_static_values():
+    """Without variability, dynamic 2DSD is static 2DSD, so draw by draw the two should give the same."""
+    table = pd.DataFrame(
+        {"participant": np.repeat(list("abcdef"), 80), "stimulus": np.tile([-1.0, 1.0], 240)}
+    )
+    k = np.repeat(np.linspace(0.4, 1, 6), 80)
+    table = p2.simulate(table, "dynamic-2dsd", seed=1, k=k, theta=1, t0=0.3, tau=0.5, g=G)
+    static = p2.fit(table, "2dsd", **QUICK)
+    design = p2.build(table, "dynamic-2dsd", fixed={"theta": 1, "t0": 0.3, "contaminant": 0})
+    dynamic = p2.Fit(design, static.draws, static.posterior, static.settings)
+    exact, simulated = measure_draws(static), measure_draws(dynamic)
+    for name in ("d_prime", "criterion", "m_ratio", "auroc2", "meta_i"):
+        sd = exact[name].std(axis=0)
+        assert (np.abs(simulated[name].mean(axis=0) - exact[name].mean(axis=0)) < 0.35 * sd).all()
+        assert np.mean(simulated[name].std(axis=0) / sd) == pytest.approx(1, abs=0.15)
+
+
+def test_each_participant_gets_their_own_values_whatever_the_order():
+    truth = pd.Series({"b": 1.1, "007": 0.3, "a": 0.7})
+    table = pd.DataFrame({"participant": np.tile(truth.index, 1000), "stimulus": np.tile([-1.0, 1.0], 1500)})
+    table = p2.simulate(table, "sdt", seed=2, k=truth[table["participant"]].to_numpy(), g=G)
+    found = measure(p2.fit(table, "sdt", **QUICK)).query("measure == 'd_prime'").set_index("participant")
+    assert (np.abs(found["mean"] - 2 * truth) < 3 * found["sd"]).all()
+    assert found["sd"].between(0.05, 0.12).all()
+    assert (found["method"] == "approximate").all()
+
+
+def test_the_design_decides_which_measures_exist():
+    table = p2.simulate(
+        pd.DataFrame({"stimulus": np.tile([-1.0, 1.0], 60)}), "ddm", seed=1, k=1, theta=1, t0=0.3
+    )
+    assert list(measure(p2.fit(table, "ddm", **QUICK))["measure"]) == ["d_prime", "criterion"]
+    assert measure(p2.fit(table.drop(columns="stimulus"), "ddm", **QUICK)).empty
+
+
+def test_bad_arguments_are_refused():
+    fit = pinned("sdt", 0.5, c=0, g=G)
+    with pytest.raises(p2.InputError, match="at least 20"):
+        measure(fit, draws=0)
+    with pytest.raises(p2.InputError, match="observed_measures"):
+        measure(fit.trials)
