@@ -6,10 +6,19 @@ import sys
 from collections.abc import Sequence
 
 from pystan2dsd import __version__
-from pystan2dsd.cli import check, compare, demo, fit, setup
+from pystan2dsd.cli import check, compare, demo, fit, plan, recover, setup, simulate
 from pystan2dsd.errors import InputError, StanError
 
-COMMANDS = {"demo": demo, "check": check, "fit": fit, "compare": compare, "setup": setup}
+COMMANDS = {
+    "demo": demo,
+    "check": check,
+    "fit": fit,
+    "compare": compare,
+    "recover": recover,
+    "plan": plan,
+    "simulate": simulate,
+    "setup": setup,
+}
 _EXIT_STATUS = (
     "Exit status: 0 done; 1 the machine or Stan failed; 2 bad input; 3 results written but not converged."
 )

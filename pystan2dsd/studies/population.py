@@ -1,13 +1,16 @@
 """The true values behind simulated data."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy.optimize import least_squares
 
 from pystan2dsd.design import Design
+from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import Fit
-from pystan2dsd.fitting.posterior import posterior
+from pystan2dsd.fitting.posterior import median_participant, posterior
 from pystan2dsd.maths import Array
 from pystan2dsd.sampling.draws import Draws
 
@@ -44,3 +47,37 @@ class Population:
             self.coefficient[None, None], self.spread[None, None], deviation[None, None], correlation
         )
         return posterior(self.design, one_draw)
+
+
+def without_criteria(truth: xr.Dataset) -> xr.Dataset:
+    """Where a slider is cut into quantiles, the bins set the criteria, and these have no true value."""
+    return truth.drop_vars([name for name in truth.data_vars if name == "g" or str(name).startswith("g_")])
+
+
+def intercepts_for(design: Design, values: dict[str, Any]) -> Array:
+    """The coefficients at which the median participant has these values.
+
+    Some parameters are sampled relative to others, which only the model knows, so they are solved for.
+    """
+    wanted = {name: np.array(values[name]) for name in design.hierarchy.parameters if name in values}
+    x = np.array([term.source is None for term in design.terms], dtype=float)
+    solved = np.array([term.source is None and term.parameter in wanted for term in design.terms])
+    coefficient = design.prior_mean * x
+
+    def misses(guess: Array) -> Array:
+        coefficient[solved] = guess
+        found = median_participant(design, coefficient, x)
+        return np.concatenate([np.ravel(_miss(design, name, found[name], wanted[name])) for name in wanted])
+
+    best = least_squares(misses, coefficient[solved], xtol=1e-14, ftol=1e-14, gtol=1e-14)
+    if np.abs(misses(best.x)).max() > 1e-5:
+        raise InputError(f"{design.model.name} cannot have these values together: {values}.")
+    return coefficient
+
+
+def _miss(design: Design, name: str, found: Array, wanted: Array) -> Array:
+    if design.hierarchy.parameters[name].link not in ("log", "logit"):
+        return found - wanted
+    if np.any(wanted <= 0):
+        raise InputError(f"{name} must be positive in a population, not {wanted}.")
+    return np.log(found / wanted)

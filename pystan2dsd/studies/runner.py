@@ -74,7 +74,7 @@ def run_jobs(
     context = [_name(function), settings.seed, inputs, _code_digest()]
     files = [folder / f"{digest([job, context])[:24]}.json" for job in jobs]
     results = {index: found for index, file in enumerate(files) if (found := _earlier(file, jobs[index]))}
-    calls = {
+    calls: _Calls = {
         index: partial(_attempt, function, job, job_seed(settings.seed, job), __version__)
         for index, job in enumerate(jobs)
         if index not in results

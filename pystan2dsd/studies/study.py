@@ -8,23 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.optimize import least_squares
 from scipy.special import ndtr
+from scipy.stats import zscore
 
 from pystan2dsd.data import Reading, Trials, read_trials
 from pystan2dsd.design import Design, build
 from pystan2dsd.design.hierarchy import parameter_names
 from pystan2dsd.errors import InputError, unknown
-from pystan2dsd.fitting.posterior import median_participant
 from pystan2dsd.fitting.summaries import elements
 from pystan2dsd.maths import Array
 from pystan2dsd.models import model_named
 from pystan2dsd.models.base import Model
-from pystan2dsd.models.parameter import LINKS
 from pystan2dsd.models.tables import simulate
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.studies.outcomes import simulate_outcomes
-from pystan2dsd.studies.population import Population
+from pystan2dsd.studies.population import Population, intercepts_for, without_criteria
 from pystan2dsd.studies.staircase import Staircase, check_can_adapt
 
 MAX_ROWS = 5_000_000
@@ -185,9 +183,8 @@ class Study:
         held = {}
         for each in self._model.parameters:
             value = self.values.get(each.name, each.neutral)
-            at_end = each.link in ("log", "logit") and np.all(np.equal(value, 0))
-            at_end |= each.link == "logit" and not each.sampled_as and np.all(np.equal(value, 1))
-            if each.status != "absent" and (each.name not in self.values or at_end):
+            ends = {"log": [0], "logit": [0] if each.sampled_as else [0, 1]}.get(each.link, [])
+            if each.status != "absent" and (each.name not in self.values or value in ends):
                 held[each.name] = value
         return held
 
@@ -202,7 +199,7 @@ class Study:
                 raise unknown(f"{self.model} parameter", name, parameter_names(model))
         # The plain simulator has the messages for missing and impossible values.
         levels = [1.0] if isinstance(self.strengths, Staircase) else self.strengths
-        values = self.values | ({"g": [1.0]} if self.has_slider else {})
+        values: dict[str, Any] = self.values | ({"g": [1.0]} if self.has_slider else {})
         simulate(pd.DataFrame({"stimulus": [*levels, *levels]}), self.model, seed=0, **values, **self.options)
         for name, value in [*self.spreads.items(), *self.effects.items()]:
             if np.ndim(value) or self.spreads.get(name, 0) < 0:
@@ -223,11 +220,8 @@ class Study:
         table = pd.DataFrame({"participant": np.repeat(ids, trials), "stimulus": stimulus})
         predictors = pd.DataFrame(index=table.index)
         if self.effects:
-            score = rng.standard_normal(people)
-            score = (
-                np.arange(people) % 2 if self.two_groups else ((score - score.mean()) / score.std()).round(3)
-            )
-            predictors[self.covariate] = np.repeat(score, trials).astype(float)
+            score = np.arange(people) % 2.0 if self.two_groups else zscore(rng.normal(size=people)).round(3)
+            predictors[self.covariate] = np.repeat(score, trials)
         return Trials(
             table.assign(response=1, rating=1.0, rt=1.0), predictors, Reading(n_ratings=self._n_ratings)
         )
@@ -235,46 +229,13 @@ class Study:
     def _population(self, trials: Trials) -> Population:
         options = {"formulas": self.formulas, "free": self.freed, "fixed": self._held} | self.options
         design = build(trials, self.model, **options)
-        coefficient = _intercepts(design, self.values)
+        coefficient = intercepts_for(design, self.values)
         for index, term in enumerate(design.terms):
             if term.source and term.source[0] == term.parameter:
                 scale = design.hierarchy.predictors[term.parameter].scale[0]
                 coefficient[index] = self.effects[term.parameter] * scale
         spread = np.array([self.spreads.get(design.terms[index].parameter, 0.0) for index in design.varying])
         return Population(design, coefficient, spread)
-
-
-def without_criteria(truth: xr.Dataset) -> xr.Dataset:
-    """Where a slider is cut into quantiles, the bins set the criteria, and these have no true value."""
-    return truth.drop_vars([name for name in truth.data_vars if name == "g" or str(name).startswith("g_")])
-
-
-def _intercepts(design: Design, values: dict[str, Any]) -> Array:
-    """The coefficients at which the median participant has these values.
-
-    Some parameters are sampled relative to others, which only the model knows, so they are solved for.
-    """
-    wanted = {name: np.array(values[name]) for name in design.hierarchy.parameters if name in values}
-    x = np.array([term.source is None for term in design.terms], dtype=float)
-    solved = np.array([term.source is None and term.parameter in wanted for term in design.terms])
-    coefficient = design.prior_mean * x
-
-    def misses(guess: Array) -> Array:
-        coefficient[solved] = guess
-        found = median_participant(design, coefficient, x)
-        return np.concatenate([np.ravel(_miss(design, name, found[name], wanted[name])) for name in wanted])
-
-    best = least_squares(misses, coefficient[solved], xtol=1e-14, ftol=1e-14, gtol=1e-14)
-    if np.abs(misses(best.x)).max() > 1e-5:
-        raise InputError(f"{design.model.name} cannot have these values together: {values}.")
-    return coefficient
-
-
-def _miss(design: Design, name: str, found: Array, wanted: Array) -> Array:
-    link = LINKS["log" if design.hierarchy.parameters[name].link in ("log", "logit") else "identity"]
-    if link is LINKS["log"] and np.any(wanted <= 0):
-        raise InputError(f"{name} must be positive in a population, not {wanted}.")
-    return link.forward(found) - link.forward(wanted)
 
 
 def _numbers_by_name(given: Any, kind: str) -> dict[str, Any]:

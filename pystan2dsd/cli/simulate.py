@@ -1,0 +1,99 @@
+"""Simulate a whole study from population values and a design, as a CSV that fit reads."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pystan2dsd.cli.model_options import pairs
+from pystan2dsd.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from pystan2dsd.studies.staircase import Staircase
+    from pystan2dsd.studies.study import Study
+
+STAIRCASE_HELP = (
+    "such as start=12,step=4,lowest=2; also highest, and down (default 2) correct choices for a step"
+)
+_OPTIONS = ("sensitivity", "bound", "timing", "truncation", "perturbations")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--people", type=int, required=True, metavar="N")
+    parser.add_argument("--trials", type=int, required=True, metavar="N", help="per person")
+    parser.add_argument("--out", type=Path, required=True, metavar="OUT.csv")
+    parser.add_argument(
+        "--truth", type=Path, metavar="TRUTH.csv", help="also write each person's true values"
+    )
+    parser.add_argument("--seed", type=int, help="makes the run repeatable")
+    add_study_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from pystan2dsd.output import write_csv
+    from pystan2dsd.sampling.settings import Settings
+
+    seed, study = Settings.take_from({"seed": args.seed}).seed, study_from(args)
+    out, truth = args.out.expanduser(), args.truth and args.truth.expanduser()
+    if out.is_dir() or (truth and (truth.is_dir() or truth.resolve() == out.resolve())):
+        raise InputError("--out and --truth name files, not folders, and not the same one.")
+    simulation = study.simulate(args.people, args.trials, seed)
+    write_csv(simulation.table, out)
+    if truth:
+        write_csv(simulation.participants, truth)
+    print(f"{study}\n\nWrote {len(simulation.table):,} simulated trials from seed {seed}. To fit them:")
+    options = [
+        *(f"--{name} {value}" for name, value in study.options.items()),
+        *(f"--free {name}" for name in study.freed),
+        *(f'--formula "{text}"' for text in study.formulas),
+    ]
+    print(f'  pystan2dsd fit "{out}" --model {study.model}', *options, "--out results")
+    return 0
+
+
+def add_study_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the model and its population").add_argument
+    add("--model", required=True, metavar="NAME", help="such as 2dsd")
+    for name, meaning in {
+        "values": "the median participant, such as k=0.06 tau=0.4 g=0.7,1.1,1.5; no g gives a slider",
+        "spreads": "SDs between people on the link scale, such as k=0.2 tau=0.4; by default 0",
+        "effects": "what one SD of the covariate adds on the link scale, such as tau=-0.2",
+    }.items():
+        add(f"--{name}", nargs="+", action="extend", default=[], metavar="NAME=VALUE", help=meaning)
+    add("--covariate", default="covariate", metavar="NAME", help="its name, such as anxiety")
+    add("--two-groups", action="store_true", help="the covariate is 0 or 1, and an effect is the difference")
+    for name in _OPTIONS:
+        add(f"--{name}", metavar="VALUE", help="as for fit")
+    design = parser.add_argument_group("the design").add_mutually_exclusive_group()
+    design.add_argument("--strengths", nargs="+", metavar="LEVEL", help="fixed levels; by default only 1")
+    design.add_argument("--staircase", metavar="RULE", help=STAIRCASE_HELP)
+
+
+def study_from(args: argparse.Namespace) -> "Study":
+    from pystan2dsd.studies.study import Study
+
+    values, spreads, effects = (_by_name(args, option) for option in ("values", "spreads", "effects"))
+    strengths = staircase_from(args.staircase) or ",".join(args.strengths or ["1"]).split(",")
+    options = {name: getattr(args, name) for name in _OPTIONS if getattr(args, name)}
+    return Study(args.model, values, spreads, effects, strengths, args.covariate, args.two_groups, options)
+
+
+def staircase_from(text: str | None) -> "Staircase | None":
+    from pystan2dsd.studies.staircase import Staircase
+
+    if text is None:
+        return None
+    rule = pairs(text.split(","), "--staircase")
+    for name in rule.keys() - (known := list(Staircase.__annotations__)):
+        raise unknown("staircase setting", name, known)
+    try:
+        numbers: dict[str, Any] = {name: (int if name == "down" else float)(rule[name]) for name in rule}
+        return Staircase(**numbers)
+    except InputError:
+        raise
+    except (TypeError, ValueError):
+        raise InputError(f"--staircase needs a step, and takes numbers, {STAIRCASE_HELP}.") from None
+
+
+def _by_name(args: argparse.Namespace, option: str) -> dict[str, Any]:
+    given = pairs(getattr(args, option), f"--{option}")
+    return {name: text.split(",") if "," in text else text for name, text in given.items()}
