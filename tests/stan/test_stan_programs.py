@@ -1,0 +1,174 @@
+"""The compiled programs against NumPy, against their plain Stan twins, and against finite differences."""
+
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from cmdstanpy import write_stan_json
+from scipy.special import logsumexp
+from scipy.stats import norm
+from support import STATIC, VALUES, study
+
+import pystan2dsd as p2
+from pystan2dsd.sampling.build import executable
+from pystan2dsd.sampling.guide import find_guide
+from pystan2dsd.sampling.stan_data import initial_metric, stan_data
+
+CASES = [
+    *((name, {}) for name in VALUES),
+    ("2dsd", {"free": ["v0"], "criteria": "per-response", "formulas": ["tau ~ anxiety", "k ~ condition"]}),
+    ("2dsd", {"fixed": {"z": 0.2, "g": [0.6, 1.1, 1.8]}, "sensitivity": "per-level", "pooled": ["tau"]}),
+    ("meta-d", {"truncation": "hmeta-d", "criteria": "per-response"}),
+    ("wev", {"formulas": ["w ~ condition + (condition | participant)"]}),
+    ("ddm", {"bound": "exponential", "free": ["sv", "v0"]}),
+    ("ddm", {"bound": "linear", "free": ["st0"]}),
+    ("ddm", {"free": ["sigma", "sz"], "fixed": {"k": 1.0}}),
+    ("dynamic-2dsd", {"timing": "simultaneous", "free": ["sv", "sz", "st0"]}),
+    ("dynamic-2dsd", {"tau_from": "confidence-rt", "bound": "exponential"}),
+    ("dynavite", {"bound": "linear", "free": ["sv"], "formulas": ["theta ~ condition"]}),
+]
+
+
+def small_design(model, options, people=3, trials=23, strengths=(0, 0.5, 1.5)):
+    table = study(model, people, trials, strengths=strengths)
+    if "rating" in table:
+        table["rating"] = table["rating"].mask(table.index % 10 == 0)
+    if "rt" in table:
+        table.loc[:1, "rt"] = [0.05, 480]
+        table["confidence_rt"] = np.linspace(0.1, 1.5, len(table))
+    return p2.build(table, model, **options)
+
+
+def neutral_data(design, **changes):
+    """Makes the coefficients Stan's own parameters, and the deviations spread × raw."""
+    guide = find_guide(p2.build(design.trials, **_prior_only(design)))
+    flat = replace(guide, coefficient=0 * guide.coefficient, covariance=np.eye(len(design.terms)))
+    return stan_data(design, flat) | {"spread_unit": np.ones(len(design.varying)), "n_summed": 0} | _UNBENT | changes
+
+
+_UNBENT = {"summed_coefficient": [], "summed_deviation": [], "summed_centre": [], "summed_share": []}
+
+
+def _prior_only(design):
+    spec = vars(design.spec) | {"prior_only": True}
+    return spec.pop("options") | spec
+
+
+def log_density(design, data, points, folder, plain=False):
+    """Value and gradient at each unconstrained point."""
+    write_stan_json(str(folder / "data.json"), data)
+    write_stan_json(str(folder / "points.json"), {"params_r": np.atleast_2d(points)})
+    command = [executable(design.model.program, plain=plain), "log_prob", "unconstrained_params=points.json"]
+    command += ["data", "file=data.json", "output", "file=out.csv", "sig_figs=17"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    table = pd.read_csv(folder / "out.csv", comment="#", float_precision="round_trip").to_numpy()
+    return table[:, 0], table[:, 1:]
+
+
+def point_near_prior(design, seed, scale=0.3):
+    rng, n_deviations = np.random.default_rng(seed), len(design.varying)
+    coefficient = design.prior_mean + scale * design.prior_sd * rng.standard_normal(len(design.terms))
+    raw = rng.standard_normal(len(design.participants) * n_deviations)
+    return np.concatenate([coefficient, rng.normal(-1.5, 0.2, n_deviations), raw])
+
+
+def split(design, point):
+    coefficient, spread, raw = np.split(point, np.cumsum([len(design.terms), len(design.varying)]))
+    return coefficient, np.logaddexp(0, spread), raw.reshape(len(spread), len(design.participants)).T
+
+
+def numpy_likelihood(design, point):
+    coefficient, spread, raw = split(design, point)
+    return design.count @ design.log_likelihood(design.linear(coefficient, spread * raw))
+
+
+def check_value_and_gradient(design, point, folder, tolerance=1e-8):
+    steps = 1e-6 * np.eye(len(point))
+    values, gradients = log_density(design, neutral_data(design), [point, *(point + steps), *(point - steps)], folder)
+    prior = log_density(design, neutral_data(design, prior_only=1), point, folder)[0][0]
+    assert values[0] - prior == pytest.approx(numpy_likelihood(design, point), abs=tolerance, rel=1e-12)
+    differences = np.subtract(*values[1:].reshape(2, -1)) / 2e-6
+    np.testing.assert_allclose(gradients[0], differences, rtol=2e-6, atol=1e-6 + 2e-9 * abs(values[0]))
+
+
+@pytest.mark.parametrize(("model", "options"), CASES)
+def test_value_matches_numpy_and_gradient_matches_differences(model, options, tmp_path):
+    design = small_design(model, options)
+    check_value_and_gradient(design, point_near_prior(design, 1), tmp_path)
+
+
+@pytest.mark.parametrize(("model", "options"), CASES)
+def test_fast_primitives_match_their_plain_definitions(model, options, tmp_path):
+    design = small_design(model, options | {"correlated": True})
+    guide = find_guide(design)
+    points = np.random.default_rng(2).normal(0, 0.4, (2, len(initial_metric(design, guide))))
+    fast, plain = (log_density(design, stan_data(design, guide), points, tmp_path, plain) for plain in (False, True))
+    np.testing.assert_allclose(fast[0], plain[0], rtol=0, atol=1e-7)
+    np.testing.assert_allclose(fast[1], plain[1], rtol=1e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("model", ["2dsd", "sdt", "meta-d", "dynamic-2dsd"])
+@pytest.mark.parametrize("factor", [1e-12, 1e-4, 40])
+def test_zero_drift_and_far_tails(model, factor, tmp_path):
+    design = small_design(model, {})
+    point = point_near_prior(design, 3)
+    point[0] += np.log(factor)
+    check_value_and_gradient(design, point, tmp_path)
+
+
+@pytest.mark.parametrize("model", [*STATIC, "dynavite"])
+def test_wild_parameters_give_finite_values_and_gradients(model, tmp_path):
+    design = small_design(model, {"bound": "exponential", "free": ["sv"]} if model == "dynavite" else {})
+    points = [point_near_prior(design, seed, scale=2.5) for seed in range(30)]
+    values, gradients = log_density(design, neutral_data(design), points, tmp_path)
+    assert np.isfinite(values).all()
+    assert np.isfinite(gradients).all()
+
+
+@pytest.mark.parametrize(("model", "people"), [("2dsd", 60), ("dynamic-2dsd", 9), ("ddm", 1)])
+def test_threads_change_no_digit(model, people, tmp_path):
+    design = small_design(model, {}, people, 1500 // people)
+    point = point_near_prior(design, 4)
+    one, three = (log_density(design, neutral_data(design, threads=n), point, tmp_path) for n in (1, 3))
+    assert len(design.rows) > 512
+    assert one[0] == three[0]
+    np.testing.assert_array_equal(one[1], three[1])
+    check_value_and_gradient(design, point, tmp_path, tolerance=1e-7)
+
+
+def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(tmp_path):
+    design = small_design("dynamic-2dsd", {"timing": "simultaneous", "formulas": ["k ~ anxiety"]})
+    guide = find_guide(design)
+    data = stan_data(design, guide)
+    own, share = data["summed_deviation"] - 1, data["summed_share"]
+
+    def placed(point):
+        raw_coefficient, spread, raw = split(design, point)
+        spread = spread * data["spread_unit"]
+        scale = np.sqrt(data["variance_floor"] + data["variance_slope"] @ spread**2)
+        shift = scale * (data["coefficient_root"] @ raw_coefficient)
+        deviation = guide.place(shift, spread, raw)
+        moved = deviation[:, own] - data["summed_centre"] + shift[data["summed_coefficient"] - 1]
+        weights = np.column_stack([share, 1 - share])
+        deviation[:, own] -= (logsumexp(moved, 1, weights) - (weights * moved).sum(axis=1))[:, None]
+        return guide.coefficient + shift, spread, deviation
+
+    def expected(point):
+        def flat(at):
+            return np.concatenate([part.ravel() for part in placed(at)])
+
+        jacobian = [(flat(point + step) - flat(point - step)) / 2e-5 for step in 1e-5 * np.eye(len(point))]
+        coefficient, spread, deviation = placed(point)
+        return (
+            design.count @ design.log_likelihood(design.linear(coefficient, deviation))
+            + norm.logpdf(coefficient, design.prior_mean, design.prior_sd).sum()
+            + norm.logpdf(spread, 0, design.spread_prior).sum()
+            + norm.logpdf(deviation, 0, spread).sum()
+            + np.linalg.slogdet(jacobian)[1]
+        )
+
+    points = np.random.default_rng(5).normal(0, 0.8, (3, len(initial_metric(design, guide))))
+    assert len(own) == 2
+    assert np.ptp(log_density(design, data, points, tmp_path)[0] - [expected(point) for point in points]) < 1e-6
