@@ -13,14 +13,24 @@ import pandas as pd
 
 import pystan2dsd as p2
 
-STATCONFR = {"SDT": "sdt", "GN": "gn", "logN": "logn", "WEV": "wev", "PDA": "pda", "ITGcm": "meta-d", "ITGc": "meta-d"}
+STATCONFR = {
+    "SDT": "sdt",
+    "GN": "gn",
+    "logN": "logn",
+    "WEV": "wev",
+    "PDA": "pda",
+    "ITGcm": "meta-d",
+    "ITGc": "meta-d",
+}
 
 
 def relative_errors(reference: pd.DataFrame, model: str) -> pd.Series:
     """Of our density against each row's. The row's rating is the middle one of three."""
     errors = []
     for row in reference.to_dict("records"):
-        trial = pd.DataFrame([{"stimulus": 1.0, "rating": 2, "response": row.pop("response"), "rt": row.pop("rt")}])
+        trial = pd.DataFrame(
+            [{"stimulus": 1.0, "rating": 2, "response": row.pop("response"), "rt": row.pop("rt")}]
+        )
         density, values = row.pop("density"), {"k": row.pop("v")}
         if "low" in row:
             values |= {"g": [row.pop("low"), row.pop("high")]}
@@ -49,20 +59,29 @@ def maskori_error(fit: pd.Series, data: pd.DataFrame) -> float:
     """statConfR adds 0.1 to each cell's count, and its criteria are absolute."""
     own = data[data["participant"] == fit["participant"]]
     s = np.where(own["stimulus"] == 90, 1, -1)
-    keys = [s * own["diffCond"].rank(method="dense").astype(int), np.where(own["correct"], s, -s), own["rating"] + 1]
+    keys = [
+        s * own["diffCond"].rank(method="dense").astype(int),
+        np.where(own["correct"], s, -s),
+        own["rating"] + 1,
+    ]
     names = ["level", "response", "rating"]
     cells = pd.MultiIndex.from_product([[*range(-5, 0), *range(1, 6)], [-1, 1], range(1, 6)], names=names)
     counts, table = own.groupby(keys).size().reindex(cells, fill_value=0) + 0.1, cells.to_frame(index=False)
 
     prefix = "M_theta" if fit["model"] == "logN" else "theta"
     edge = fit["c"] * (fit["m"] if fit["model"] == "ITGcm" else 1)
-    g = [[r * (fit[f"{prefix}_{side}.{i}"] - edge) for i in range(1, 5)] for r, side in ((-1, "minus"), (1, "plus"))]
+    g = [
+        [r * (fit[f"{prefix}_{side}.{i}"] - edge) for i in range(1, 5)]
+        for r, side in ((-1, "minus"), (1, "plus"))
+    ]
     theirs = {"noise": fit["sigma"], "w": fit["w"], "b": fit["b"], "m_ratio": fit["m"]}
     values = {name: value for name, value in theirs.items() if pd.notna(value)}
     values |= {"truncation": "hmeta-d"} if fit["model"] == "ITGc" else {}
     k = [fit[f"d_{abs(level)}"] / 2 for level in table["level"]]
     table["stimulus"] = np.sign(table["level"])
-    ours = p2.log_likelihood(table, STATCONFR[fit["model"]], criteria="per-response", k=k, c=fit["c"], g=g, **values)
+    ours = p2.log_likelihood(
+        table, STATCONFR[fit["model"]], criteria="per-response", k=k, c=fit["c"], g=g, **values
+    )
     return abs(counts.to_numpy() @ ours + fit["negLogLik"])
 
 
@@ -72,9 +91,14 @@ def main(reference: Path, data: Path) -> None:
         errors = relative_errors(table, model)
         print(f"{name}: {len(table)} rows, relative error up to {errors[table['density'] > 1e-4].max():.1e}")
         if "sz" in table:
-            print(f"  without sz and st0, at any density: {errors[table['sz'] + table['st0'] == 0].max():.1e}")
+            print(
+                f"  without sz and st0, at any density: {errors[table['sz'] + table['st0'] == 0].max():.1e}"
+            )
 
-    fits, trials = pd.read_csv(reference / "hellmann_2dsd_fits.csv"), pd.read_csv(data / "hellmann_2023_expt1.csv")
+    fits, trials = (
+        pd.read_csv(reference / "hellmann_2dsd_fits.csv"),
+        pd.read_csv(data / "hellmann_2023_expt1.csv"),
+    )
     print(f"hellmann: {len(fits)} log-likelihoods, error up to {max(hellmann_errors(fits, trials)):.1e}")
 
     fits, trials = pd.read_csv(reference / "maskori_static_fits.csv"), pd.read_csv(data / "maskori.csv")

@@ -57,7 +57,9 @@ def study(model, people=6, trials=80, seed=0, strengths=(0.4, 1.0, 1.6), **value
 def outcomes(stimulus, n_ratings=4, **columns):
     """Every response and rating to one stimulus, for every combination of the other columns."""
     axes = {"response": [-1, 1]} | ({"rating": range(1, n_ratings + 1)} if n_ratings else {}) | columns
-    return pd.MultiIndex.from_product(axes.values(), names=axes).to_frame(index=False).assign(stimulus=stimulus)
+    return (
+        pd.MultiIndex.from_product(axes.values(), names=axes).to_frame(index=False).assign(stimulus=stimulus)
+    )
 
 
 def repeated(stimulus, size):

@@ -166,7 +166,7 @@ class Design:
         gone = sorted(set(self.all_trials.participants) - set(self.participants))
         times = " or ".join(self.model.needs[1:])
         return [
-            *([f"{lost:,} trials without {times} are left out of this model."] if lost else []),
+            *([f"Trials without {times} are left out of this model: {lost:,}."] if lost else []),
             *([f"That leaves out these participants: {listing(gone, 50)}."] if gone else []),
             *(["The data are ignored: these are draws from the prior."] if self.spec.prior_only else []),
             *self.hierarchy.notes,

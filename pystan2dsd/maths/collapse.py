@@ -19,7 +19,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.paths import STAN
 
 STEEPEST = 40.0
-"""The series covers steepness up to here, and is held at its edge beyond."""
+"""The series covers steepness up to here. There a bound has all but closed before a decision could be made."""
 SERIES_FILE = STAN / "collapse_series.json"
 
 

@@ -50,8 +50,13 @@ def _log_mass(mass: Array, log_given: Callable[..., Array], *arguments: Array) -
         grid, step = np.linspace(first, last, 41, retstep=True, axis=1)
         density = log_given(grid, *own) - grid**2 / 2
         matters = density >= density.max(axis=1, keepdims=True) - 15
-        first, last = first + step * (matters.argmax(axis=1) - 1), last - step * (matters[:, ::-1].argmax(axis=1) - 1)
-    result[tiny] = np.clip(logsumexp(density, axis=1) + np.log(step / np.sqrt(2 * np.pi)), -1000, result[tiny])
+        first, last = (
+            first + step * (matters.argmax(axis=1) - 1),
+            last - step * (matters[:, ::-1].argmax(axis=1) - 1),
+        )
+    result[tiny] = np.clip(
+        logsumexp(density, axis=1) + np.log(step / np.sqrt(2 * np.pi)), -1000, result[tiny]
+    )
     return result
 
 

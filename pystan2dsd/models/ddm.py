@@ -91,7 +91,9 @@ class Diffusion(Model):
 
     def natural(self, p: Values, sampled: Collection[str]) -> Values:
         sz = 2 * p["theta"] * p["sz"] if "sz" in sampled else p["sz"]
-        return p | {"sz": sz, "z": (p["theta"] - sz / 2) * p["z"] if "z" in sampled else p["z"]}
+        z = (p["theta"] - sz / 2) * p["z"] if "z" in sampled else p["z"]
+        omega = np.minimum(p["omega"], fastest_collapse(p)) if "omega" in sampled else p["omega"]
+        return p | {"sz": sz, "z": z, "omega": omega}
 
     def starting_values(self, rows: Rows) -> dict[str, float]:
         # From too long a t0 there is no way back: the faster trials are contaminants and pull on nothing.
@@ -101,6 +103,10 @@ class Diffusion(Model):
     def check_values(self, p: Values) -> None:
         if np.any(np.abs(p["z"]) + p["sz"] / 2 >= p["theta"]):
             raise InputError("The start must lie between the bounds: abs(z) + sz/2 must be below theta.")
+        if "omega" in p and np.any(p["omega"] > fastest_collapse(p)):
+            raise InputError(
+                f"Moving bounds are solved for omega·(theta/sigma)² up to {collapse.STEEPEST:g}."
+            )
 
     def check_held(self, held: dict[str, float]) -> None:
         if (
@@ -182,7 +188,13 @@ class Diffusion(Model):
         )
 
 
+def fastest_collapse(p: Values) -> Array:
+    return collapse.STEEPEST * (p.get("sigma", 1) / p["theta"]) ** 2
+
+
 def in_noise_units(p: Values) -> Values:
+    if np.any(p["omega"]):
+        p = p | {"omega": np.minimum(p["omega"], fastest_collapse(p))}
     return p | {name: p[name] / p["sigma"] for name in ("k", "v0", "theta", "z", "sv", "sz")}
 
 

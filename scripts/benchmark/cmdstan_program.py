@@ -1,6 +1,7 @@
 """Building a hand-written Stan program, with stanc's optimisations on and nothing of ours in it."""
 
 import os
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -30,3 +31,21 @@ def build(name: str, folder: Path) -> None:
             check=True,
         )
         shutil.copy(program, folder)
+
+
+def seconds_per_gradient(program: Path, folder: Path, point: list[float], repeats: int) -> float:
+    """On the folder's trials.json. A run of one is subtracted, for starting up and reading the data."""
+
+    def run(count: int) -> float:
+        cmdstanpy.write_stan_json(folder / "points.json", {"params_r": [point] * count})
+        arguments = "log_prob unconstrained_params=points.json data file=trials.json output file=values.csv"
+        start = _children_seconds()
+        subprocess.run([program, *arguments.split()], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        return _children_seconds() - start
+
+    return (run(1 + repeats) - run(1)) / repeats
+
+
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

@@ -1,6 +1,5 @@
 """Our default fits, on the same trials as the peers'."""
 
-from importlib.metadata import version
 from typing import Any
 
 import studies
@@ -8,11 +7,12 @@ from worker import Folders, Result
 
 import pystan2dsd as p2
 from pystan2dsd.data import Trials
+from pystan2dsd.models import MODELS
 from pystan2dsd.sampling import build
 
 
 def prepare(folders: Folders) -> None:
-    for program in ("static", "diffusion"):
+    for program in build.programs():
         build.executable(program)
 
 
@@ -28,11 +28,18 @@ def fit_cavanagh(folders: Folders) -> Result:
     return _fit(studies.cavanagh(folders.data), "ddm", formulas=["k ~ stim"])
 
 
+def fit_hellmann(folders: Folders) -> Result:
+    """The job, and so its folder, has the model's name."""
+    model = folders.work.name
+    timing = {"timing": "simultaneous"} if "timing" in MODELS[model].choices else {}
+    return _fit(studies.hellmann(folders.data), model, chains=2, draws=300, **timing)
+
+
 def _fit(trials: Trials, model: str, **options: Any) -> Result:
-    fit = p2.fit(trials, model, seed=1, cores=1, **options)
+    fit = p2.fit(trials, model, seed=1, cores=1, progress=False, **options)
     return {
-        "version": version("pystan2dsd"),
-        "chains": fit.idata.posterior.sizes["chain"],
+        "version": p2.__version__,
+        "chains": fit.settings.chains,
         "smallest_ess": float(fit.convergence.smallest_ess),
         "largest_rhat": float(fit.convergence.largest_rhat),
         "divergences": int(fit.convergence.divergences),

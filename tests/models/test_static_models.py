@@ -134,7 +134,11 @@ def test_rectangle_far_in_the_tails(edge, low, rho):
 @given(st.floats(-3, 4), st.floats(0.02, 6), st.floats(0.02, 2))
 def test_lognormal_criteria_match_adaptive_quadrature(lead, criterion, noise):
     def above(x):
-        return np.exp(-((x - lead) ** 2) / 2) / np.sqrt(2 * np.pi) * ndtr((np.log(x / criterion) + noise**2 / 2) / noise)
+        return (
+            np.exp(-((x - lead) ** 2) / 2)
+            / np.sqrt(2 * np.pi)
+            * ndtr((np.log(x / criterion) + noise**2 / 2) / noise)
+        )
 
     expected = quad(above, 0, 14, points=criterion * np.exp(noise * np.arange(-6, 7)), epsabs=1e-10)[0]
     ours = log_between_noisy_criteria(*map(np.atleast_1d, (lead, criterion, np.inf, noise)))

@@ -18,7 +18,9 @@ def test_criteria_per_response_and_sensitivity_per_level():
     options = {"criteria": "per-response", "sensitivity": "per-level"}
     short = p2.log_likelihood(table, "sdt", k=[0.3, 0.9], g=[[0.2, 0.8], [0.5, 1.5]], **options)
     by_row = [[0.2, 0.8]] * 3 + [[0.5, 1.5]] * 3
-    np.testing.assert_allclose(short, p2.log_likelihood(table, "sdt", k=[0.3, 0.9, 0.9, 0, 0.3, 0.3], g=by_row))
+    np.testing.assert_allclose(
+        short, p2.log_likelihood(table, "sdt", k=[0.3, 0.9, 0.9, 0, 0.3, 0.3], g=by_row)
+    )
 
 
 @pytest.mark.parametrize("model", ["2dsd", "wev", "meta-d", "dynamic-2dsd"])
@@ -51,6 +53,7 @@ def test_simulation_is_seeded_and_leaves_its_input_alone():
         ("sdt", {"g": [-1, 1, 2]}, "negative"),
         ("ddm", {"omega": 1}, "has no omega"),
         ("ddm", {"z": 0.5, "sz": 1}, "between the bounds"),
+        ("ddm", {"bound": "exponential", "omega": 20, "theta": 5}, "up to 40"),
         ("ddm", {"bound": "exp"}, "no bound 'exp'"),
     ],
 )

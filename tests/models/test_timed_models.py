@@ -73,16 +73,21 @@ def test_density_integrates_to_one_and_matches_the_simulator(model, extra):
 @pytest.mark.parametrize("model", TIMED)
 @given(
     bound=st.sampled_from(["exponential", "linear"]),
-    omega=st.sampled_from([0, 1e-9, 0.3, 20]),
-    theta=st.floats(0.3, 6),
+    steepness=st.sampled_from([0, 1e-9, 0.3, 39]),
+    theta=st.floats(0.5, 6),
     stimulus=st.floats(-20, 20),
     widths=st.sampled_from([0, 0.2]),
     contaminant=st.sampled_from([0, 0.02]),
 )
 def test_nothing_is_nan_from_a_millisecond_to_a_thousand_seconds(
-    model, bound, omega, theta, stimulus, widths, contaminant
+    model, bound, steepness, theta, stimulus, widths, contaminant
 ):
-    values = VALUES[model] | {"theta": theta, "t0": 0, "contaminant": contaminant, "omega": omega}
+    values = VALUES[model] | {
+        "theta": theta,
+        "t0": 0,
+        "contaminant": contaminant,
+        "omega": steepness / theta**2,
+    }
     table = outcomes(stimulus, 4 if "g" in values else 0, rt=np.geomspace(0.001, 1000, 7))
     found = p2.log_likelihood(table, model, bound=bound, sv=widths, st0=widths, **values)
     assert not np.isnan(found).any()

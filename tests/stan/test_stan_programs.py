@@ -45,7 +45,12 @@ def neutral_data(design, **changes):
     """Makes the coefficients Stan's own parameters, and the deviations spread × raw."""
     guide = find_guide(p2.build(design.trials, **_prior_only(design)))
     flat = replace(guide, coefficient=0 * guide.coefficient, covariance=np.eye(len(design.terms)))
-    return stan_data(design, flat) | {"spread_unit": np.ones(len(design.varying)), "n_summed": 0} | _UNBENT | changes
+    return (
+        stan_data(design, flat)
+        | {"spread_unit": np.ones(len(design.varying)), "n_summed": 0}
+        | _UNBENT
+        | changes
+    )
 
 
 _UNBENT = {"summed_coefficient": [], "summed_deviation": [], "summed_centre": [], "summed_share": []}
@@ -63,7 +68,7 @@ def log_density(design, data, points, folder, plain=False):
     command = [executable(design.model.program, plain=plain), "log_prob", "unconstrained_params=points.json"]
     command += ["data", "file=data.json", "output", "file=out.csv", "sig_figs=17"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    table = pd.read_csv(folder / "out.csv", comment="#", float_precision="round_trip").to_numpy()
+    table = pd.read_csv(folder / "out.csv", comment="#").to_numpy()
     return table[:, 0], table[:, 1:]
 
 
@@ -86,7 +91,9 @@ def numpy_likelihood(design, point):
 
 def check_value_and_gradient(design, point, folder, tolerance=1e-8):
     steps = 1e-6 * np.eye(len(point))
-    values, gradients = log_density(design, neutral_data(design), [point, *(point + steps), *(point - steps)], folder)
+    values, gradients = log_density(
+        design, neutral_data(design), [point, *(point + steps), *(point - steps)], folder
+    )
     prior = log_density(design, neutral_data(design, prior_only=1), point, folder)[0][0]
     assert values[0] - prior == pytest.approx(numpy_likelihood(design, point), abs=tolerance, rel=1e-12)
     differences = np.subtract(*values[1:].reshape(2, -1)) / 2e-6
@@ -96,7 +103,11 @@ def check_value_and_gradient(design, point, folder, tolerance=1e-8):
 @pytest.mark.parametrize(("model", "options"), CASES)
 def test_value_matches_numpy_and_gradient_matches_differences(model, options, tmp_path):
     design = small_design(model, options)
-    check_value_and_gradient(design, point_near_prior(design, 1), tmp_path)
+    # Data from wev have ratings that its prior's centre all but rules out, where probabilities lose digits.
+    point = point_near_prior(design, 1)
+    if model == "wev":
+        point[: len(design.terms)] = find_guide(design).coefficient
+    check_value_and_gradient(design, point, tmp_path)
 
 
 @pytest.mark.parametrize(("model", "options"), CASES)
@@ -104,7 +115,9 @@ def test_fast_primitives_match_their_plain_definitions(model, options, tmp_path)
     design = small_design(model, options | {"correlated": True})
     guide = find_guide(design)
     points = np.random.default_rng(2).normal(0, 0.4, (2, len(initial_metric(design, guide))))
-    fast, plain = (log_density(design, stan_data(design, guide), points, tmp_path, plain) for plain in (False, True))
+    fast, plain = (
+        log_density(design, stan_data(design, guide), points, tmp_path, plain) for plain in (False, True)
+    )
     np.testing.assert_allclose(fast[0], plain[0], rtol=0, atol=1e-7)
     np.testing.assert_allclose(fast[1], plain[1], rtol=1e-6, atol=1e-6)
 
@@ -171,4 +184,6 @@ def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(tmp_path):
 
     points = np.random.default_rng(5).normal(0, 0.8, (3, len(initial_metric(design, guide))))
     assert len(own) == 2
-    assert np.ptp(log_density(design, data, points, tmp_path)[0] - [expected(point) for point in points]) < 1e-6
+    assert (
+        np.ptp(log_density(design, data, points, tmp_path)[0] - [expected(point) for point in points]) < 1e-6
+    )

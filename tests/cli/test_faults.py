@@ -1,0 +1,136 @@
+"""Faults of the machine, provoked on real processes where that is quick."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+from support import study
+
+import pystan2dsd as p2
+from pystan2dsd import paths
+from pystan2dsd.cli import main
+from pystan2dsd.sampling import build, toolchain
+
+ROUGH = ["--method", "approximate", "--draws", "100", "--quiet"]
+
+
+@pytest.fixture
+def arguments(tmp_path):
+    study("2dsd", 30, 60).to_csv(tmp_path / "study.csv", index=False)
+    return ["fit", str(tmp_path / "study.csv"), "--model", "2dsd", "--out", str(tmp_path / "out")]
+
+
+@pytest.fixture
+def earlier(arguments, tmp_path):
+    """The files of an earlier run in the same folder."""
+    assert main([*arguments, *ROUGH]) == 0
+    return contents(tmp_path / "out")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def started(arguments, scratch, **options):
+    build.executable("static")
+    scratch.mkdir()
+    command, environment = (
+        [sys.executable, "-m", "pystan2dsd", *arguments],
+        os.environ | {"TMPDIR": str(scratch)},
+    )
+    return psutil.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options
+    )
+
+
+def chains_of(process):
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            if found := [child for child in process.children() if "method=sample" in child.cmdline()]:
+                return found
+        time.sleep(0.05)
+    raise AssertionError(process.stderr.read())
+
+
+@pytest.mark.parametrize(
+    ("sent", "extra"),
+    [(signal.SIGTERM, ["--cores", "1"]), (signal.SIGINT, ["--model", "sdt", "--cores", "8"])],
+)
+def test_a_signal_stops_every_chain_and_leaves_earlier_results(arguments, earlier, tmp_path, sent, extra):
+    process = started([*arguments, *extra, "--draws", "20000", "--quiet"], tmp_path / "scratch")
+    chains = chains_of(process)
+    process.send_signal(sent)
+    message = process.communicate()[1]
+    assert process.returncode == 130
+    assert "Stopped" in message
+    assert "Traceback" not in message
+    assert not any(chain.is_running() for chain in chains)
+    assert not list((tmp_path / "scratch").iterdir())
+    assert contents(tmp_path / "out") == earlier
+
+
+def test_a_killed_chain_gives_a_message(arguments, tmp_path):
+    process = started([*arguments, "--chains", "1", "--draws", "20000", "--quiet"], tmp_path / "a scratch é")
+    chains_of(process)[0].kill()
+    message = process.communicate()[1]
+    assert process.returncode == 1
+    assert "Stan stopped" in message
+    assert "Traceback" not in message
+
+
+def test_a_write_that_fails_halfway_leaves_earlier_results(arguments, earlier, tmp_path):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    process = started([*arguments, *ROUGH], tmp_path / "scratch", preexec_fn=limit_file_size)
+    message = process.communicate()[1]
+    assert process.returncode == 1
+    assert "2dsd.nc" in message
+    assert "Traceback" not in message
+    assert contents(tmp_path / "out") == earlier
+
+
+def test_draws_outlive_a_failure_in_scoring(arguments, tmp_path, monkeypatch, capsys):
+    def out_of_memory(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr("pystan2dsd.cli.results.compare", out_of_memory)
+    assert main([*arguments, "--model", "sdt", *ROUGH]) == 1
+    assert "Out of memory" in capsys.readouterr().err
+    assert [p2.load(tmp_path / "out" / f"{name}.nc").name for name in ("2dsd", "sdt")] == ["2dsd", "sdt"]
+
+
+def test_a_damaged_program_is_compiled_again(tmp_path, monkeypatch):
+    sound, found = build.executable("static"), toolchain.find_toolchain()
+    monkeypatch.setattr(build, "find_toolchain", lambda: found)
+    monkeypatch.setattr(build, "_compile", lambda *arguments: shutil.copy(sound, arguments[-1]))
+    monkeypatch.setenv("PYSTAN2DSD_CACHE", str(tmp_path))
+    cached = build.executable("static")
+    cached.write_bytes(sound.read_bytes()[:50_000])
+    assert build.executable("static").read_bytes() == sound.read_bytes()
+
+
+def test_the_cache_is_keyed_by_what_a_program_includes(tmp_path, monkeypatch):
+    found, copy = toolchain.find_toolchain(), shutil.copytree(paths.STAN, tmp_path / "stan")
+    monkeypatch.setattr(paths, "STAN", copy)
+
+    def keys():
+        return [build._key(program, False, found) for program in ("static", "diffusion")]
+
+    for file, changed in (("functions/rivals.stan", [True, False]), ("fast/tape.hpp", [True, True])):
+        before = keys()
+        (copy / file).write_text((copy / file).read_text() + "\n")
+        assert [old != new for old, new in zip(before, keys(), strict=True)] == changed
+
+
+def test_a_wrong_cmdstan_is_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("CMDSTAN", str(tmp_path))
+    assert main(["setup"]) == 1
+    assert "CMDSTAN is set to" in capsys.readouterr().err
