@@ -33,11 +33,11 @@ class Implied:
         design, n_draws, n_ratings = self.design, len(self.coefficient), self.design.rows.n_ratings
         r, rating = np.repeat([-1.0, 1.0], n_ratings), np.tile(np.arange(1, n_ratings + 1), 2)
         tables = np.zeros((n_draws, len(self.units), 2, 2, n_ratings + 1))
-        for unit, share, rows, linear in self._conditions(len(r)):
+        for unit, share, rows, linear, owner in self._conditions(len(r)):
             condition = np.repeat(np.arange(len(rows)), len(r))
             every = replace(rows.take(condition), r=np.tile(r, len(rows)), rating=np.tile(rating, len(rows)))
-            log_probability = design.model.log_likelihood(every, design.row_values(linear, every, condition))
-            probability = np.exp(log_probability).reshape(n_draws, len(rows), 2, n_ratings)
+            p = design.row_values(linear, every, condition, owner)
+            probability = np.exp(design.model.log_likelihood(every, p)).reshape(n_draws, -1, 2, n_ratings)
             for i in np.flatnonzero(rows.s):
                 tables[:, unit[i], int(rows.s[i] > 0), :, 1:] += share[i] * probability[:, i]
         return tables
@@ -58,8 +58,8 @@ class Implied:
     def own_measures(self) -> dict[str, Array]:
         """The model's own, averaged over each unit's trials. One named "1/G" is reported as G."""
         means: dict[str, Array] = {}
-        for unit, share, rows, linear in self._conditions():
-            if not (found := self.design.model.measures(rows.s, self.design.values(linear))):
+        for unit, share, rows, linear, owner in self._conditions():
+            if not (found := self.design.model.measures(rows.s, self.design.values(linear, owner))):
                 break
             for name, values in found.items():
                 if name not in means:
@@ -84,10 +84,11 @@ class Implied:
         counts = count(table, len(draws) * n_units, rows.s, made["response"], rating, rows.n_ratings)
         return counts.reshape(len(draws), n_units, *counts.shape[1:])
 
-    def _conditions(self, outcomes_each: int = 1) -> Iterator[tuple[Any, Array, Rows, Array]]:
+    def _conditions(self, outcomes_each: int = 1) -> Iterator[tuple[Any, Array, Rows, Array, Any]]:
         """The distinct combinations of unit, cell and stimulus, a few at a time.
 
-        Each comes with its unit, its share of that unit, one of its trials, and its linear predictors.
+        Each comes with its unit, its share of that unit, one of its trials, its linear predictors and its
+        participant.
         """
         design = self.design
         keys = {"unit": self.units.of_trial, "cell": design.trial_cell, "s": design.trial_rows.s}
@@ -98,9 +99,9 @@ class Implied:
         step = max(_AT_ONCE // (len(self.coefficient) * outcomes_each), 1)
         for start in range(0, len(trial), step):
             part = slice(start, start + step)
-            deviation = self.deviation[:, design.owner[cell[part]]]
-            linear = design.linear(self.coefficient, deviation, design.x[cell[part]])
-            yield unit[part], share[part], design.trial_rows.take(trial[part]), linear
+            owner = design.owner[cell[part]]
+            linear = design.linear(self.coefficient, self.deviation[:, owner], design.x[cell[part]])
+            yield unit[part], share[part], design.trial_rows.take(trial[part]), linear, owner
 
 
 def _smoothed(tables: Array, parameters: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from pystan2dsd.plots.estimates import effects, participants
 from pystan2dsd.plots.paths import sample_paths
+from pystan2dsd.plots.perturbations import eta_by_outcome, self_consistency
 from pystan2dsd.plots.predictive import (
     confidence_by_time,
     folded_x,
@@ -18,6 +19,7 @@ __all__ = [
     "comparison",
     "confidence_by_time",
     "effects",
+    "eta_by_outcome",
     "folded_x",
     "meta_i",
     "participants",
@@ -25,6 +27,7 @@ __all__ = [
     "quantile_probability",
     "ratings_by_accuracy",
     "sample_paths",
+    "self_consistency",
     "time_distributions",
     "worst_fitted",
 ]

@@ -128,11 +128,11 @@ def _draw(axes: Axes, check: Check) -> None:
         axes.axhline(0, color=GREY, linewidth=0.6)
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{abs(value):.3g}"))
     elif statistic.style == "categories":
-        axes.set_xticks(x, [point.replace("th percentile", "%") for point in statistic.points])
+        axes.set_xticks(x, [point.removesuffix("th percentile") for point in statistic.points])
         axes.update_datalim([(0, 0)])
         axes.set_xlim(-0.6, len(x) - 0.4)
     elif len(x) == 1:
-        axes.set_xticks(x)
+        axes.set_xticks(x, ["all trials"])
     elif np.array_equal(x, np.arange(1, len(x) + 1)):
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
 

@@ -147,7 +147,7 @@ class Study:
         points = ["mean", *percentiles.values()]
         shown = Statistic(
             np.arange(float(len(points))),
-            "over participants" * bool(percentiles),
+            "mean and percentiles over participants" if percentiles is _PERCENTILES else "",
             "meta-I (bits)",
             ["meta-I"],
             "meta-I ({point} of the participants)" if percentiles else "meta-I",

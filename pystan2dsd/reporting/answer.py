@@ -22,6 +22,8 @@ def section(contents: Contents) -> list[page.Block]:
     for name in [name for name in contents.fits if name not in contents.fitted]:
         blocks.append(page.callout(f"{name} was drawn from the prior alone. It says nothing about the data."))
     blocks += _verdicts(contents)
+    for name, fit in contents.fits.items():
+        blocks += [page.callout(f"{name}: {note}", "warning") for note in fit.design.model.notes]
     if contents.not_compared:
         blocks.append(page.callout(f"There is no comparison. {contents.not_compared}", "warning"))
     for name, fit in contents.leading.items():

@@ -23,6 +23,8 @@ _OPTIONS = {
     ("bound", "exponential"): "exponentially collapsing bounds",
     ("timing", "separate"): "confidence given after the choice",
     ("timing", "simultaneous"): "choice and confidence given in one response",
+    ("perturbations", "barrier"): "a prior on each trial's perturbation that respects the bounds",
+    ("perturbations", "moments"): "perturbations whose moments are enforced",
     ("tau_from", "confidence-rt"): "tau taken from each rating's time",
 }
 

@@ -71,7 +71,7 @@ def section(contents: Contents) -> list[page.Block]:
         }
         if fits:
             blocks += [page.heading(title), page.figure(plot(fits), caption)]
-    return blocks + _contaminants(contents) + _worst_fitted(contents)
+    return blocks + _contaminants(contents) + _perturbations(contents) + _worst_fitted(contents)
 
 
 def misfits(fit: Fit) -> dict[str, Check]:
@@ -140,6 +140,24 @@ def _contaminants(contents: Contents) -> list[page.Block]:
     return [page.heading("Contaminants"), page.paragraph(introduction), page.bullets(sentences)] * bool(
         sentences
     )
+
+
+def _perturbations(contents: Contents) -> list[page.Block]:
+    def of_fit(_: str, fit: Fit) -> list[page.Block]:
+        if "rt" not in fit.design.model.outcomes:
+            return []
+        spread = "A trial's perturbation, eta, is the noise that had built up by its decision, in SDs."
+        agreement = (
+            "Drift and noise together carry each trial to its bound at its time. That is how eta is found, "
+            "so dots on the lines are no sign of a good fit. Probable contaminants are left out."
+        )
+        return [
+            page.figure(plots.eta_by_outcome(fit), spread),
+            page.figure(plots.self_consistency(fit), agreement),
+        ]
+
+    blocks = contents.for_each(contents.leading, of_fit)
+    return [page.heading("Perturbations"), *blocks] if blocks else []
 
 
 def _worst_fitted(contents: Contents) -> list[page.Block]:

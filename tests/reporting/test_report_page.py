@@ -65,6 +65,7 @@ def test_times_bring_their_plots_and_a_count_of_contaminants(timed, written):
     assert all(
         title in checks for title in ("Time distributions", "Time quantiles", "Confidence against time")
     )
+    assert "A trial's perturbation" in checks
     assert "Comparison" not in text
 
 
