@@ -18,7 +18,7 @@ _SERIES = [
 
 
 def decision_moments(r: Array | float, drift: Array | float, theta: Array | float, z: Array | float) -> Array:
-    """The probability of response r, then the mean, variance and third central moment of its decision time."""
+    """The probability of response r, then its decision time's mean, variance and third central moment."""
     r, drift, theta, z = np.broadcast_arrays(r, drift, theta, z)
     share = np.exp(log_choice(r * drift * theta, r * z / theta))
     # The time's Laplace transform is a ratio of two sinh's, so its cumulants are differences.
@@ -39,7 +39,7 @@ def _cumulants(drift: Array, length: Array) -> Array:
 
 
 def pooled_moments(r: float, drift: Array, theta: Array | float, z: Array | float) -> Array:
-    """Over trials of different drifts: the share of response r, and its time's mean, variance and skewness."""
+    """Over trials of several drifts: the share of response r, and its time's mean, variance and skewness."""
     share, mean, variance, third = decision_moments(r, np.atleast_1d(drift), theta, z)
     weight = (share + 1e-300) / (share + 1e-300).sum()
     apart = mean - weight @ mean
