@@ -15,11 +15,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from pystan2dsd import build, paths, read_trials
-    from pystan2dsd.cli.results import fit_and_report
+    from pystan2dsd.cli.results import fit_and_report, prepare_folder
+    from pystan2dsd.output import replacing
     from pystan2dsd.sampling.settings import Settings
 
     settings = Settings(**{"seed": 1} | sampler_options(args))
-    trials = read_trials(paths.EXAMPLES / "simulated_space_observer.csv")
+    example = paths.EXAMPLES / "simulated_space_observer.csv"
+    with replacing(prepare_folder(args.out) / example.name) as copy:
+        copy.write_bytes(example.read_bytes())
+    trials = read_trials(example)
     print(
         "These trials are simulated from 2dsd. No person gave them.",
         trials,

@@ -13,6 +13,7 @@ _OWN_OPTIONS = {
     "tau-from": "estimate (default), or confidence-rt for each trial's own time",
     "truncation": "for meta-d: scaled (default) or hmeta-d",
     "perturbations": "for overcomplete: barrier (default) or moments",
+    "transform": "for overcomplete: none (default) or asymmetric",
     "scale": "required (default), or unidentified to allow a free sigma with nothing else fixed",
 }
 _SAMPLER = {
@@ -32,7 +33,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     for name, values in _OWN_OPTIONS.items():
         add(f"--{name}", metavar="VALUE", help=values)
     repeatable: dict[str, Any] = {"action": "append", "default": []}
-    add("--formula", **repeatable, help='such as "tau ~ anxiety"; these five may be repeated')
+    add("--formula", **repeatable, help='such as "tau ~ anxiety"; this and the next five may be repeated')
     add(
         "--free", **repeatable, metavar="NAME", help="estimate a parameter that is off by default, such as sv"
     )

@@ -7,6 +7,7 @@ from support import study
 
 import pystan2dsd as p2
 from pystan2dsd.cli import main
+from pystan2dsd.models import MODELS
 
 ROUGH = ["--method", "approximate", "--draws", "100", "--seed", "1", "--quiet"]
 
@@ -102,3 +103,11 @@ def test_help_and_check_leave_the_heavy_libraries_alone(file):
     assert not {"arviz", "arviz_stats", "cmdstanpy", "matplotlib"} & set(
         printed.stdout.split("LOADED")[1].split()
     )
+
+
+def test_every_model_option_has_a_flag(capsys):
+    with pytest.raises(SystemExit):
+        main(["fit", "--help"])
+    shown = capsys.readouterr().out
+    options = {option for model in MODELS.values() for option in model.all_choices()}
+    assert [option for option in options if f"--{option.replace('_', '-')} " not in shown] == []
