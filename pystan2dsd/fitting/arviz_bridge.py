@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from arviz_stats.base import array_stats
+from scipy.special import log_softmax
 
 from pystan2dsd.maths import Array
 
@@ -31,14 +32,12 @@ def diagnostics(draws: Array) -> dict[str, Array]:
 
 def smoothed_log_weights(log_likelihood: Array) -> tuple[Array, Array]:
     """Normalised PSIS weights for leaving out each row of (rows, draws), and each row's Pareto k."""
-    log_weights, pareto_k = (
-        np.full(log_likelihood.shape, -np.log(log_likelihood.shape[1])),
-        np.zeros(len(log_likelihood)),
-    )
-    # A row that no parameter touches has equal weights, and no tail to fit.
-    varies = np.ptp(log_likelihood, axis=1) > 1e-9
-    if varies.any():
+    log_weights, pareto_k = log_softmax(-log_likelihood, axis=1), np.zeros(len(log_likelihood))
+    # Where the five largest weights are equal, they are bounded, and there is no tail to fit.
+    has_tail = np.ptp(np.partition(log_likelihood, 4, axis=1)[:, :5], axis=1) > 1e-12
+    if has_tail.any():
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
-            log_weights[varies], pareto_k[varies] = array_stats.psislw(log_likelihood[varies], axis=-1)
+            smoothed, pareto_k[has_tail] = array_stats.psislw(log_likelihood[has_tail], axis=-1)
+        log_weights[has_tail] = np.where(np.isnan(smoothed).any(axis=1)[:, None], log_weights[has_tail], smoothed)
     return log_weights, pareto_k

@@ -11,6 +11,7 @@ import pystan2dsd as p2
 from pystan2dsd.comparison.evidence import Evidence, Population, evidence
 from pystan2dsd.comparison.loo import clustered_error, loo
 from pystan2dsd.comparison.selection import select, select_jointly
+from pystan2dsd.fitting.arviz_bridge import smoothed_log_weights
 
 ONLY_K = {name: VALUES["2dsd"][name] for name in ("z", "tau", "g")}
 
@@ -110,3 +111,12 @@ def test_the_same_trials_in_another_order_and_unit_are_comparable(table):
     comparison = p2.compare([p2.fit(each, "2dsd", **ROUGH) for each in (table, other)])
     assert comparison.table[["elpd_diff", "elpd_diff_se"]].abs().to_numpy().max() < 1e-2
     assert "approximate" in str(comparison)
+
+
+def test_weights_of_tied_and_wild_likelihoods_are_usable():
+    noise = np.random.default_rng(0).standard_normal(200)
+    rows = np.array([0 * noise, np.maximum(noise, 0), np.minimum(noise, -1.8), -1e3 * noise**2, noise / 10])
+    log_weights, pareto_k = smoothed_log_weights(rows)
+    np.testing.assert_allclose(logsumexp(log_weights, axis=1), 0, atol=1e-9)
+    assert (pareto_k[[0, 1, 4]] < 0.5).all()
+    assert not pareto_k[3] < 1
