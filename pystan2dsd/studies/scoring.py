@@ -178,7 +178,8 @@ def unreliable(population: pd.DataFrame) -> list[str]:
     covered = (population["coverage"] * population["datasets"]).round()
     missed = population[binom.cdf(covered, population["datasets"], COVERAGE) < 0.005]
     return [
-        f"{row.variable} (true {row.truth:.3g}, estimated {row.truth + row.bias:.3g}, coverage {row.coverage:.0%})"
+        f"{row.variable} (true {row.truth:.3g}, estimated {row.truth + row.bias:.3g}, "
+        f"coverage {row.coverage:.0%})"
         for row in missed.itertuples()
     ]
 
