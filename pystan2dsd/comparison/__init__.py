@@ -152,6 +152,7 @@ def _warnings(fits: dict[str, Fit], loos: list[Loo], fixed: Selection, joint: Se
             )
             if rough.any():
                 found.append(
-                    f"{name}: the {kind} of {rough.sum():,} participants has a Monte Carlo SE above {MAX_EVIDENCE_ERROR} nats."
+                    f"{name}: the {kind} has a Monte Carlo SE above {MAX_EVIDENCE_ERROR} nats for "
+                    f"{rough.sum():,} of {len(rough):,} participants."
                 )
     return found

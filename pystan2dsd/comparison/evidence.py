@@ -86,7 +86,7 @@ def _importance_sample(
     size: int,
     rng: np.random.Generator,
 ) -> tuple[Array, Array]:
-    """From a t distribution fitted to `guess`. While the error is too large, it is fitted again and the sample doubled."""
+    """From a t distribution fitted to `guess`, and fitted again with twice the samples while the error is large."""
     mean, covariance = guess.mean(axis=0), np.atleast_2d(np.cov(guess.T))
     for _ in range(4):
         proposal = multivariate_t(mean, covariance + 1e-6 * population.covariance, _DEGREES)

@@ -33,11 +33,15 @@ def diagnostics(draws: Array) -> dict[str, Array]:
 def smoothed_log_weights(log_likelihood: Array) -> tuple[Array, Array]:
     """Normalised PSIS weights for leaving out each row of (rows, draws), and each row's Pareto k."""
     log_weights, pareto_k = log_softmax(-log_likelihood, axis=1), np.zeros(len(log_likelihood))
-    # Where the five largest weights are equal, they are bounded, and there is no tail to fit.
-    has_tail = np.ptp(np.partition(log_likelihood, 4, axis=1)[:, :5], axis=1) > 1e-12
+    # Equal largest weights leave no tail to fit. Vastly unequal ones underflow, and would get a harmless k.
+    largest_apart = np.ptp(np.partition(log_likelihood, 4, axis=1)[:, :5], axis=1)
+    pareto_k[largest_apart > 20] = np.inf
+    has_tail = (largest_apart > 1e-12) & (largest_apart <= 20)
     if has_tail.any():
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             smoothed, pareto_k[has_tail] = array_stats.psislw(log_likelihood[has_tail], axis=-1)
-        log_weights[has_tail] = np.where(np.isnan(smoothed).any(axis=1)[:, None], log_weights[has_tail], smoothed)
+        log_weights[has_tail] = np.where(
+            np.isnan(smoothed).any(axis=1)[:, None], log_weights[has_tail], smoothed
+        )
     return log_weights, pareto_k

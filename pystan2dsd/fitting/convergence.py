@@ -37,10 +37,12 @@ class Convergence:
             return (
                 "Approximate: NUTS was not run. Use these numbers to explore, and fit with NUTS to publish."
             )
+        # Rounded outward, so that each inequality holds as printed.
+        rhat, bfmi = np.ceil(self.largest_rhat * 1000) / 1000, np.floor(self.smallest_bfmi * 100) / 100
         figures = (
-            f"R-hat ≤ {np.ceil(self.largest_rhat * 1000) / 1000:.3f} and bulk ESS ≥ {np.floor(self.smallest_ess):,.0f} for every population "
-            f"parameter, {self.divergences or 'no'} divergence{'' if self.divergences == 1 else 's'}, "
-            f"E-BFMI ≥ {np.floor(self.smallest_bfmi * 100) / 100:.2f}, {self.share_at_max_depth:.0%} of draws at the deepest tree."
+            f"R-hat ≤ {rhat:.3f} and bulk ESS ≥ {np.floor(self.smallest_ess):,.0f} for every population parameter, "
+            f"{self.divergences or 'no'} divergence{'' if self.divergences == 1 else 's'}, E-BFMI ≥ {bfmi:.2f}, "
+            f"{self.share_at_max_depth:.0%} of draws at the deepest tree."
         )
         return " ".join(["Converged:" if self.converged else "Not converged:", figures, *self.problems])
 
