@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> int:
     from pystan2dsd.output import replacing
     from pystan2dsd.sampling.settings import Settings
 
-    settings = Settings(**{"seed": 1} | sampler_options(args))
+    settings = Settings.take_from({"seed": 1} | sampler_options(args))
     example = paths.EXAMPLES / "simulated_space_observer.csv"
     with replacing(prepare_folder(args.out) / example.name) as copy:
         copy.write_bytes(example.read_bytes())

@@ -110,7 +110,9 @@ def _log_likelihood(design: Design, person: int, coefficient: Array, deviation: 
     for some in np.array_split(deviation, min(len(deviation), 1 + len(deviation) * len(rows) // 60_000)):
         # The proposal's tails reach values that overflow. They have no weight.
         with np.errstate(all="ignore"):
-            p = design.row_values(design.linear(coefficient, some[:, None], design.x[cells]), rows, cell)
+            p = design.row_values(
+                design.linear(coefficient, some[:, None], design.x[cells]), rows, cell, person
+            )
             totals.append(np.fmax(design.model.log_likelihood(rows, p) @ design.count[part], -1e100))
     return np.concatenate(totals)
 

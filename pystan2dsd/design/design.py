@@ -19,6 +19,7 @@ from pystan2dsd.models.criteria import around_ratings
 from pystan2dsd.models.parameter import LINKS
 from pystan2dsd.models.tables import as_columns
 
+MEDIAN_PARTICIPANT = -1
 MAX_COEFFICIENTS = 200
 MAX_DEVIATIONS = 150_000
 MAX_DESIGN_NUMBERS = 20_000_000
@@ -78,7 +79,8 @@ class Design:
         self.first_row = np.searchsorted(self.owner[self.cell], np.arange(len(self.participants) + 1))
         """Participant j has the rows from first_row[j] up to first_row[j + 1]."""
         people = [model.landmarks(self.rows.take(slice(*ends))) for ends in pairwise(self.first_row)]
-        self._landmarks = {name: np.array([own[name] for own in people]) for name in people[0]}
+        each_own = {name: [own[name] for own in people] for name in people[0]}
+        self._landmarks = {name: np.array([*own, np.median(own)]) for name, own in each_own.items()}
 
     def linear(self, coefficient: Array, deviation: Array, x: Array | None = None) -> Array:
         """The free slots on their link scales, as (..., cells, P). With `x`, deviations are one for each row of it."""
@@ -90,7 +92,7 @@ class Design:
     def values(self, linear: Array, owner: Any = None) -> Values:
         """Natural values by cell, or single numbers where held. g has the shape (..., cells, sides, L − 1).
 
-        `owner` says whose the cells are. Without it they are all cells, all participants, or the median one.
+        `owner` says whose the cells are, by number or MEDIAN_PARTICIPANT. Without it they are all the cells.
         """
         free = iter(np.moveaxis(linear, -1, 0))
         slots = [
@@ -98,7 +100,10 @@ class Design:
             for slot in self.hierarchy.slots
         ]
         names = [each.name for each in self.model.parameters]
-        p = dict(zip(names, slots, strict=False)) | self._landmarks_of(owner, linear.shape[-2])
+        landmarks = {
+            name: own[self.owner if owner is None else owner] for name, own in self._landmarks.items()
+        }
+        p = dict(zip(names, slots, strict=False)) | landmarks
         p = self.model.natural(p, self.hierarchy.parameters)
         if steps := slots[len(names) :]:
             g = np.stack(steps, axis=-1) @ self.hierarchy.stack
@@ -108,14 +113,6 @@ class Design:
             g = np.broadcast_to(g, (*linear.shape[:-1], len(steps)))
             p["g"] = g.reshape(*linear.shape[:-1], self.hierarchy.sides, -1)
         return p
-
-    def _landmarks_of(self, owner: Any, n_cells: int) -> Values:
-        if owner is None:
-            owner = {len(self.participants): slice(None), len(self.owner): self.owner}.get(n_cells)
-        return {
-            name: np.array(np.median(each)) if owner is None else each[owner]
-            for name, each in self._landmarks.items()
-        }
 
     def row_values(self, linear: Array, rows: Rows, cell: Any, owner: Any = None) -> Values:
         """What the model's likelihood takes, for rows whose cells are at these positions in `linear`."""

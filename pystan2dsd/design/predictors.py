@@ -68,7 +68,7 @@ class Predictors:
 
     def contrasts(self) -> dict[tuple[str, str], tuple[dict[str, object], dict[str, object]]]:
         """For each predictor and label, the setting to start from and the one to compare with it."""
-        found = {}
+        found: dict[tuple[str, str], tuple[dict[str, object], dict[str, object]]] = {}
         for column in self.data:
             values = self.data[column]
             levels = [own for factor, own in self._levels.items() if factor.column == column]

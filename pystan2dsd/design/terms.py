@@ -133,7 +133,7 @@ class CriteriaSteps:
         if self._anchor is not None:
             one_side[: self._anchor] = -np.tri(self._anchor, self.size)
             one_side[self._anchor] = 1
-        return np.kron(np.eye(len(self.sides)), one_side)
+        return np.kron(np.eye(len(self.sides)), one_side).astype(float)
 
     def intercepts(self, varies: bool, priors: Priors) -> list[Term]:
         typical_gap = (2.7 if self._anchor is not None else 2.0) / (self.size + 1)

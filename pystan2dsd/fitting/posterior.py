@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from pystan2dsd.design import Design
+from pystan2dsd.design.design import MEDIAN_PARTICIPANT
 from pystan2dsd.design.terms import levels
 from pystan2dsd.maths import Array
 from pystan2dsd.models.base import Values
@@ -51,9 +52,9 @@ def own_axes(design: Design, name: str) -> dict[str, Any]:
     return {"strength": levels(design.trials)} if per_level else {}
 
 
-def natural_values(design: Design, coefficient: Array, deviation: Array, x: Array) -> Values:
+def natural_values(design: Design, coefficient: Array, deviation: Array, x: Array, owner: Any) -> Values:
     """The estimated parameters for design rows x (R, K) and deviations (..., R, Q), as (..., R, *own_axes)."""
-    values = design.values(design.linear(coefficient, deviation, x))
+    values = design.values(design.linear(coefficient, deviation, x), owner)
     values = {name: values[name] for name in design.hierarchy.parameters}
     if "g" in values and design.hierarchy.sides == 1:
         values["g"] = values["g"][..., 0, :]
@@ -62,7 +63,7 @@ def natural_values(design: Design, coefficient: Array, deviation: Array, x: Arra
         at_level, by_level = x.copy(), []
         for indicator in np.eye(len(own)):
             at_level[:, own] = indicator
-            by_level.append(design.values(design.linear(coefficient, deviation, at_level))["k"])
+            by_level.append(design.values(design.linear(coefficient, deviation, at_level), owner)["k"])
         values["k"] = np.stack(by_level, axis=-1)
     return values
 
@@ -70,7 +71,9 @@ def natural_values(design: Design, coefficient: Array, deviation: Array, x: Arra
 def median_participant(design: Design, coefficient: Array, x: Array) -> Values:
     """Someone with no deviations, at one design row."""
     leading = coefficient.shape[:-1]
-    values = natural_values(design, coefficient, np.zeros((*leading, 1, len(design.varying))), x[None])
+    values = natural_values(
+        design, coefficient, np.zeros((*leading, 1, len(design.varying))), x[None], MEDIAN_PARTICIPANT
+    )
     return {name: value.squeeze(len(leading)) for name, value in values.items()}
 
 
@@ -78,7 +81,9 @@ def _in_chunks(design: Design, draws: Draws, x: Array) -> dict[str, Any]:
     people: dict[str, Any] = {}
     for chain, start in np.ndindex(draws.shape[0], -(-draws.shape[1] // 50)):
         part = np.s_[chain, 50 * start : 50 * start + 50]
-        for name, value in natural_values(design, draws.coefficient[part], draws.deviation[part], x).items():
+        for name, value in natural_values(
+            design, draws.coefficient[part], draws.deviation[part], x, np.arange(len(x))
+        ).items():
             if name not in people:
                 people[name] = np.empty((*draws.shape, *value.shape[1:]), dtype=np.float32)
             people[name][part] = value

@@ -36,7 +36,7 @@ def elements(variable: xr.DataArray) -> Iterator[tuple[str, Array]]:
     for position in itertools.product(*(range(variable.sizes[axis]) for axis in axes)):
         labels = [variable[axis].to_numpy()[i] for axis, i in zip(axes, position, strict=True)]
         label = ", ".join(each if isinstance(each, str) else f"{each:.12g}" for each in labels)
-        yield label, variable.to_numpy()[(..., *position)]
+        yield label, variable.isel(dict(zip(axes, position, strict=True))).to_numpy()
 
 
 def group_summary(design: Design, posterior: xr.Dataset, with_diagnostics: bool) -> pd.DataFrame:

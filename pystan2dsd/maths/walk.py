@@ -32,7 +32,8 @@ def first_passage(
         time[going] += np.minimum(first, 1) * step
         response[going] = np.where(up < down, 1, -1)
         inside = np.isinf(first)
-        going, position, theta, omega, v = (array[inside] for array in (going, following, theta, omega, v))
+        going, position = going[inside], following[inside]
+        theta, omega, v = theta[inside], omega[inside], v[inside]
     return response.reshape(drift.shape), time.reshape(drift.shape)
 
 

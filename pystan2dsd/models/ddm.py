@@ -85,7 +85,7 @@ class Diffusion(Model):
 
     def stan_data(self, rows: Rows) -> dict[str, Any]:
         bound = self.options["bound"]
-        series = collapse.series().ravel() if bound == "exponential" else []
+        series = collapse.series().ravel() if bound == "exponential" else np.zeros(0)
         timing = {"simultaneous": 0, "measured": 0, "confidence_rt": []}
         return {"rt": rows.rt, "bound": BOUNDS.index(bound), "collapse_series": series} | timing
 

@@ -83,20 +83,20 @@ def _by_level(k: Array, stimulus: pd.Series) -> Array:
     return k[np.searchsorted(strengths, stimulus.abs())] if k.shape == strengths.shape else k
 
 
-def _criteria(model: Model, given: object, n_rows: int) -> Array:
+def _criteria(model: Model, given: Any, n_rows: int) -> Array:
     if given is None:
         raise InputError(f"{model.name} needs g, the criteria between ratings.")
     g = checked_criteria(model, given)
     by_side = model.options["criteria"] == "per-response" and g.ndim > 1 and g.shape[-2] == 2
     g = g if by_side else g[..., None, :]
     if g.shape[:-2] not in ((), (n_rows,)):
-        raise InputError(f"g must have the shape (L − 1,) or ({n_rows}, L − 1), not {np.shape(given)}.")  # type: ignore[arg-type]
+        raise InputError(f"g must have the shape (L − 1,) or ({n_rows}, L − 1), not {np.shape(given)}.")
     return np.broadcast_to(g, (n_rows, *g.shape[-2:]))
 
 
 def _rows(table: pd.DataFrame, columns: list[str], g: Array | None, complete: bool = False) -> Rows:
     n_ratings = 0 if g is None else g.shape[-1] + 1
-    rules = {
+    rules: dict[str, tuple[str, Any]] = {
         "stimulus": ("a finite number", np.isfinite),
         "response": ("-1 or 1", lambda values: values.isin([-1, 1])),
         "rating": (

@@ -35,7 +35,7 @@ def read_draws(design: Design, files: list[str], deviation: str) -> Draws:
     for file in files:
         with Path(file).open(errors="replace") as lines:
             table = np.loadtxt(
-                (line for line in lines if line[0] not in "#l"), delimiter=",", usecols=kept, ndmin=2
+                (line for line in lines if line[0] not in "#l"), delimiter=",", usecols=kept.tolist(), ndmin=2
             )
         small.append(table[:, is_small])
         eta_powers.append([np.mean(table[:, is_eta] ** power, axis=0) for power in (1, 2)])

@@ -53,7 +53,7 @@ def _summed(design: Design, guide: Guide) -> dict[str, Any]:
     own = own if len(own) == 2 and not design.spec.prior_only else []
     coefficients = np.array(design.varying, dtype=int)[own]
     logs = design.linear(guide.coefficient, guide.deviation) @ design.feeds[coefficients].T
-    share = (
+    share: Any = (
         np.bincount(design.owner, expit(logs[:, 0] - logs[:, 1])) / np.bincount(design.owner) if own else []
     )
     return {
