@@ -15,7 +15,7 @@ from pystan2dsd.comparators import method_of_moments, method_of_trial_means
 from pystan2dsd.studies.runner import run_jobs
 
 N_TRIALS = 200
-SAMPLER = {"chains": 2, "warmup": 200, "draws": 800}
+SAMPLER = {"chains": 1, "warmup": 150, "draws": 1200}
 KNOWN_DRIFT = {"free": ["sigma"], "fixed": {"k": 1.0}}
 STUDIES = {
     "all-free": {"free": ["sigma"], "scale": "unidentified"},
@@ -94,6 +94,7 @@ def main():
     add("--studies", nargs="+", choices=STUDIES, default=list(STUDIES))
     add("--methods", nargs="+", choices=methods, default=methods)
     add("--datasets", nargs="+", type=int, default=[25], help="one number, or one for each study")
+    add("--cap", nargs=2, action="append", default=[], metavar=("METHOD", "N"), help="fewer for a method")
     add("--slack", type=float, help="for moments, in place of its default")
     add("--seed", type=int, default=1)
     add("--cores", type=int)
@@ -102,13 +103,16 @@ def main():
     args = parser.parse_args()
     if len(args.datasets) not in (1, len(args.studies)) or min(args.datasets) < 1:
         parser.error("--datasets takes one positive number, or one for each study")
+    if any(method not in methods or not count.isdigit() for method, count in args.cap):
+        parser.error("--cap takes a method and a number")
 
+    caps = {method: int(count) for method, count in args.cap}
     jobs = [
         {"study": study, "method": method, "dataset": dataset, "seed": args.seed}
         | ({"slack": args.slack} if args.slack and method == "moments" else {})
         for method in args.methods
         for study, count in zip(args.studies, np.broadcast_to(args.datasets, len(args.studies)), strict=True)
-        for dataset in range(count)
+        for dataset in range(min(count, caps.get(method, count)))
     ]
     where = {"cores": args.cores, "scheduler": args.scheduler}
     inputs = [N_TRIALS, SAMPLER, STUDIES, MODELS]

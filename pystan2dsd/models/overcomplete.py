@@ -19,7 +19,8 @@ OWN = [
         "residual",
         "SD of rt around decision time + t0, in seconds",
         "log",
-        (np.log(0.02), 0.5),
+        # Blur that the data do not have raises t0 and lowers theta, so the prior expects little.
+        (np.log(0.01), 0.5),
         spread=0.5,
         domain="0 or more",
         neutral=0,
