@@ -25,6 +25,7 @@ _HOMES = {
     "method_of_moments": "comparators",
     "method_of_trial_means": "comparators",
     "Study": "studies.study",
+    "Staircase": "studies.staircase",
     "plan": "studies.planning",
     "recover": "studies.recovery",
 }
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from pystan2dsd.reporting import report as report
     from pystan2dsd.studies.planning import plan as plan
     from pystan2dsd.studies.recovery import recover as recover
+    from pystan2dsd.studies.staircase import Staircase as Staircase
     from pystan2dsd.studies.study import Study as Study
 
 

@@ -21,6 +21,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         yield scratch / target.name
         (scratch / target.name).replace(target)
+    except OSError as error:
+        # The user knows the target's name, not the scratch file's.
+        raise OSError(error.errno, error.strerror or str(error), str(target)) from error
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

@@ -1,5 +1,6 @@
 """The saved fit: netCDF in ArviZ's layout, holding only numbers, text and JSON. docs/fits.md describes it."""
 
+import io
 import json
 import os
 from dataclasses import asdict
@@ -65,8 +66,11 @@ def write(
         "record": record,
     }
     tree.attrs = {"pystan2dsd_format": FORMAT_VERSION, "pystan2dsd": json.dumps(description)}
+    # Built in memory, because HDF5 crashes the process when a write to disk fails.
+    content = io.BytesIO()
+    tree.to_netcdf(content, engine="h5netcdf")
     with replacing(path) as scratch:
-        tree.to_netcdf(scratch, engine="h5netcdf")
+        scratch.write_bytes(content.getbuffer())
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Design, Draws, xr.Dataset, Settings, dict[str, Any]]:

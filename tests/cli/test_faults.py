@@ -38,16 +38,29 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def started(arguments, scratch, **options):
-    build.executable("static")
-    scratch.mkdir()
-    command, environment = (
-        [sys.executable, "-m", "pystan2dsd", *arguments],
-        os.environ | {"TMPDIR": str(scratch)},
-    )
-    return psutil.Popen(
-        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options
-    )
+@pytest.fixture
+def started():
+    processes = []
+
+    def start(arguments, scratch, largest_file=resource.RLIM_INFINITY):
+        def prepare():
+            # A shell ignores Ctrl-C in background jobs, and children inherit that.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
+
+        build.executable("static")
+        scratch.mkdir()
+        command = [sys.executable, "-m", "pystan2dsd", *arguments]
+        streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        processes.append(
+            psutil.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, preexec_fn=prepare, **streams)
+        )
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
 
 
 def chains_of(process):
@@ -63,11 +76,13 @@ def chains_of(process):
     ("sent", "extra"),
     [(signal.SIGTERM, ["--cores", "1"]), (signal.SIGINT, ["--model", "sdt", "--cores", "8"])],
 )
-def test_a_signal_stops_every_chain_and_leaves_earlier_results(arguments, earlier, tmp_path, sent, extra):
+def test_a_signal_stops_every_chain_and_leaves_earlier_results(
+    started, arguments, earlier, tmp_path, sent, extra
+):
     process = started([*arguments, *extra, "--draws", "20000", "--quiet"], tmp_path / "scratch")
     chains = chains_of(process)
     process.send_signal(sent)
-    message = process.communicate()[1]
+    message = process.communicate(timeout=120)[1]
     assert process.returncode == 130
     assert "Stopped" in message
     assert "Traceback" not in message
@@ -76,21 +91,18 @@ def test_a_signal_stops_every_chain_and_leaves_earlier_results(arguments, earlie
     assert contents(tmp_path / "out") == earlier
 
 
-def test_a_killed_chain_gives_a_message(arguments, tmp_path):
+def test_a_killed_chain_gives_a_message(started, arguments, tmp_path):
     process = started([*arguments, "--chains", "1", "--draws", "20000", "--quiet"], tmp_path / "a scratch é")
     chains_of(process)[0].kill()
-    message = process.communicate()[1]
+    message = process.communicate(timeout=120)[1]
     assert process.returncode == 1
     assert "Stan stopped" in message
     assert "Traceback" not in message
 
 
-def test_a_write_that_fails_halfway_leaves_earlier_results(arguments, earlier, tmp_path):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
-    process = started([*arguments, *ROUGH], tmp_path / "scratch", preexec_fn=limit_file_size)
-    message = process.communicate()[1]
+def test_a_write_that_fails_halfway_leaves_earlier_results(started, arguments, earlier, tmp_path):
+    process = started([*arguments, *ROUGH], tmp_path / "scratch", largest_file=100_000)
+    message = process.communicate(timeout=120)[1]
     assert process.returncode == 1
     assert "2dsd.nc" in message
     assert "Traceback" not in message

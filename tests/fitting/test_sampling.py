@@ -109,10 +109,10 @@ def test_odd_participants_are_fitted():
     table.loc[person == "p003", "response"] *= -1
     table.loc[person == "p004", "rating"] = np.nan
     fit = p2.fit(table.drop(table.index[person == "p005"][1:]), "2dsd", **QUICK)
-    means = fit.posterior.mean(["chain", "draw"])
-    assert means["z"].idxmax() == "p000"
-    assert means["k"].idxmax() == "p002"
-    assert means["g"].sel(criterion=3).idxmin() == "p001"
+    medians = fit.posterior.median(["chain", "draw"])
+    assert medians["z"].idxmax() == "p000"
+    assert medians["k"].idxmax() == "p002"
+    assert medians["g"].sel(criterion=3).idxmin() == "p001"
     assert np.isfinite(fit.participants()["mean"]).all()
 
 

@@ -86,7 +86,7 @@ _LABELS = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, ma
     people=st.sampled_from([1, 3]),
 )
 def test_any_labels_and_options_survive_saving(ids, labels, model, sensitivity, criteria, people):
-    table = study("dynamic-2dsd", people, 40)
+    table = study("dynamic-2dsd", people, 40).astype({"rating": float})
     table = table.assign(participant=np.repeat(ids[:people], 40), **{"a/b": np.resize(labels, len(table))})
     table.loc[[3, 4], ["rating", "rt"]] = [[np.nan, 1.0], [2, np.nan]]
     options = {"sensitivity": sensitivity, "criteria": criteria, "formulas": ["k ~ `a/b`"]}
