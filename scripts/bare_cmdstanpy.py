@@ -43,6 +43,7 @@ PRIORS = {
     "spread_prior_sd": np.ones(K),
     "lkj_shape": 0,
 }
+PRIORS |= {"spread_floor": np.zeros(K)}
 # These values make the hierarchy the usual non-centred one.
 NO_GUIDE = {"coefficient_centre": np.zeros(K), "coefficient_root": np.eye(K), "spread_unit": np.ones(K)}
 NO_GUIDE |= {"variance_floor": np.ones(K), "variance_slope": np.zeros((K, K))}

@@ -1,11 +1,13 @@
 """Each participant's evidence: their likelihood, with their own parameters integrated out under a population."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 from scipy.stats import multivariate_normal, multivariate_t
 
+from pystan2dsd.comparison.margins import log_margins
 from pystan2dsd.design import Design
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
@@ -34,6 +36,8 @@ class Evidence:
     deviation: list[Array]
     log_ratio: list[Array]
     """ln(likelihood / proposal density) of each sample."""
+    held: Any = False
+    """Marks the deviations whose population is not to be estimated again."""
 
     def log_weights(self, population: Population) -> list[Array]:
         if not population.mean.size:
@@ -66,6 +70,8 @@ def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0) -> Evidence:
     # With many trials, a deviation is uncertain mostly because the coefficients are. Regression takes that out.
     shift = coefficient - centre
     explained = np.linalg.pinv(shift) if len(shift) > 4 * shift.shape[1] else np.zeros(shift.T.shape)
+    typical = draws.deviation.mean(axis=(0, 1), dtype=float)
+    given = log_margins(design, centre, typical, np.diag(fitted.covariance))
     deviations, log_ratios = [], []
     for j in people:
         own = np.concatenate(draws.deviation[:, :, j]).astype(float)
@@ -73,8 +79,8 @@ def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0) -> Evidence:
             design, j, centre, fitted, own - shift @ (explained @ own), samples, rng
         )
         deviations.append(deviation.astype(np.float32))
-        log_ratios.append(log_ratio)
-    return Evidence(fitted, deviations, log_ratios)  # type: ignore[arg-type]
+        log_ratios.append(log_ratio - given[j])
+    return Evidence(fitted, deviations, log_ratios, design.spread_floor > 0)  # type: ignore[arg-type]
 
 
 def _importance_sample(

@@ -90,4 +90,8 @@ def _refitted(evidence: Evidence, population: Population, responsibility: Array)
         weights = share * softmax(log_weights)
         first, second = first + weights @ deviation, second + (weights * deviation.T) @ deviation
     mean, total = first / (1 + responsibility.sum()), 1 + responsibility.sum()
-    return Population(mean, (second / total - np.outer(mean, mean)) * (fitted.covariance != 0))
+    covariance = (second / total - np.outer(mean, mean)) * (fitted.covariance != 0)
+    free = ~np.broadcast_to(evidence.held, mean.shape)
+    return Population(
+        mean * free, np.where(np.outer(free, free), covariance, np.diag(np.diag(fitted.covariance)))
+    )

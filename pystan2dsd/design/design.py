@@ -56,6 +56,7 @@ class Design:
         self.feeds = np.array([np.isin(self.free_slots, term.slots) for term in self.terms], dtype=float)
         self.prior_mean, self.prior_sd = np.array([term.prior for term in self.terms]).T
         self.spread_prior = np.array([self.terms[index].spread_prior for index in self.varying], dtype=float)
+        self.spread_floor = np.array([self.terms[index].spread_floor for index in self.varying], dtype=float)
         _check_size(len(self.terms), MAX_COEFFICIENTS, "coefficients")
         _check_size(len(self.participants) * len(self.varying), MAX_DEVIATIONS, "individual parameters")
         self._collapse()

@@ -161,7 +161,13 @@ class Hierarchy:
             return
         self.slots += steps.slots()
         self.stack = steps.stack()
-        self.terms += steps.intercepts(self._varies("g"), self.priors)
+        binned = self._trials.reading.binning == "quantile" and self._varies("g")
+        self.terms += steps.intercepts(self._varies("g"), terms.BINNED_SPREAD_FLOOR * binned, self.priors)
+        if binned:
+            self.notes.append(
+                "Each person's bins set their criteria, so these are not pooled (g_sd is at least "
+                f"{terms.BINNED_SPREAD_FLOOR}) and say nothing of overall confidence."
+            )
         if own := self.predictors.get("g"):
             self._check_binning(own)
             self._move_criteria(own, steps.level(), "")

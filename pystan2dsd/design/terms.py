@@ -16,6 +16,9 @@ from pystan2dsd.models.base import Model
 from pystan2dsd.models.parameter import Parameter
 
 MAX_STRENGTHS = 24
+BINNED_SPREAD_FLOOR = 0.75
+"""Quantile bins give everyone the same share of each rating. Criteria that were pooled would take that as
+proof that people are alike in tau and the rest, so with such bins they are left free."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Term:
     column: Array | float = 1.0
     source: tuple[str, int] | None = None
     """For an effect: the parameter whose formula it comes from, and its column there."""
+    spread_floor: float = 0.0
 
     @property
     def name(self) -> str:
@@ -135,7 +139,7 @@ class CriteriaSteps:
             one_side[self._anchor] = 1
         return np.kron(np.eye(len(self.sides)), one_side).astype(float)
 
-    def intercepts(self, varies: bool, priors: Priors) -> list[Term]:
+    def intercepts(self, varies: bool, floor: float, priors: Priors) -> list[Term]:
         typical_gap = (2.7 if self._anchor is not None else 2.0) / (self.size + 1)
         terms = []
         for side, slots in zip(self.sides, self._slots.tolist(), strict=True):
@@ -152,7 +156,16 @@ class CriteriaSteps:
                     label = f"criterion {i + 1}"
                 prior = priors.get(name, "normal", (centre, 1), f"the median participant's {subject}")
                 spread = _spread(name, 1, subject, priors) if varies else None
-                terms.append(Term("g", f"{label} after {side}" if side else label, [slot], prior, spread))
+                terms.append(
+                    Term(
+                        "g",
+                        f"{label} after {side}" if side else label,
+                        [slot],
+                        prior,
+                        spread,
+                        spread_floor=floor,
+                    )
+                )
         return terms
 
     def level(self) -> list[int]:

@@ -14,7 +14,9 @@ def approximate(design: Design, guide: Guide, settings: Settings) -> Draws:
         raise InputError("The approximate method offers neither correlations nor prior-only runs. Use NUTS.")
     rng, n_draws = np.random.default_rng(settings.seed), settings.draws
     shift = rng.standard_normal((n_draws, len(guide.coefficient))) @ np.linalg.cholesky(guide.covariance).T
-    spread = np.abs(rng.normal(guide.spread, guide.spread_error, (n_draws, len(guide.spread))))
+    spread = design.spread_floor + np.abs(
+        rng.normal(guide.spread_excess, guide.spread_error, (n_draws, len(guide.spread)))
+    )
     deviation = np.empty((n_draws, *guide.deviation.shape), dtype=np.float32)
     for draw in range(n_draws):
         deviation[draw] = guide.place(shift[draw], spread[draw], rng.standard_normal(guide.deviation.shape))

@@ -22,6 +22,8 @@ class Guide:
     covariance: Array
     """Of the coefficients, with the deviations integrated out."""
     spread: Array
+    spread_excess: Array
+    """Over its floor, which is usually 0."""
     spread_error: Array
     deviation: Array
     information: Array
@@ -81,13 +83,13 @@ class Guide:
 
     @property
     def spread_unit(self) -> Array:
-        return np.maximum(self.spread, self.spread_error)
+        return np.maximum(self.spread_excess, self.spread_error)
 
 
 def find_guide(design: Design) -> Guide:
     """Gauss–Newton steps for coefficients and deviations, alternating with updates of the spreads."""
     coefficient, deviation = _start(design)
-    spread, damping = design.spread_prior / 2, np.full(len(deviation), 0.1)
+    spread, damping = design.spread_floor + design.spread_prior / 2, np.full(len(deviation), 0.1)
     for _ in range(_MOST_ROUNDS):
         slope, information = _slopes(design, coefficient, deviation)
         guide, step, following = _newton(design, coefficient, deviation, spread, slope, information)
@@ -204,8 +206,10 @@ def _newton(
     resolved = 1 - np.einsum("jqq->jq", own_covariance) / spread**2
     variance_error = np.sqrt(2 / np.maximum((resolved**2).sum(axis=0), 1e-12)) * spread**2
     error = np.minimum(np.sqrt(spread**2 + variance_error) - spread, 0.6 * design.spread_prior)
+    excess = spread - design.spread_floor
+    error = np.where(design.spread_floor > 0, np.minimum(error, excess), error)
     pull = own_slope + np.einsum("jab,jb->ja", own, deviation)
-    return Guide(coefficient, covariance, spread, error, deviation, own, pull, cross), step, following
+    return Guide(coefficient, covariance, spread, excess, error, deviation, own, pull, cross), step, following
 
 
 def _new_spread(design: Design, guide: Guide, deviation: Array) -> Array:
@@ -213,4 +217,6 @@ def _new_spread(design: Design, guide: Guide, deviation: Array) -> Array:
     own_variance = np.einsum("jqq->jq", np.linalg.inv(guide.information + np.diag(guide.spread**-2.0)))
     resolved = 1 + (1 - own_variance / guide.spread**2).sum(axis=0) * (1 - 1 / len(deviation))
     squares = (deviation**2).sum(axis=0) + np.minimum(guide.spread_error, design.spread_prior / 2) ** 2
-    return np.sqrt(2 * squares / (resolved + np.sqrt(resolved**2 + 4 * squares / design.spread_prior**2)))
+    spread = np.sqrt(2 * squares / (resolved + np.sqrt(resolved**2 + 4 * squares / design.spread_prior**2)))
+    # Pressed against a floor, the posterior is about exponential, with this mean.
+    return np.maximum(spread, design.spread_floor * (1 + 1 / (resolved + 1)))

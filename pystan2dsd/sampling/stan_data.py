@@ -41,6 +41,7 @@ def stan_data(design: Design, guide: Guide, threads: int = 1) -> dict[str, Any]:
         "prior_mean": design.prior_mean,
         "prior_sd": design.prior_sd,
         "spread_prior_sd": design.spread_prior,
+        "spread_floor": design.spread_floor,
         "lkj_shape": hierarchy.lkj_shape,
         "prior_only": int(design.spec.prior_only),
         "threads": threads,
@@ -93,5 +94,5 @@ def initial_metric(design: Design, guide: Guide) -> Array:
 
 
 def _spread_raw(guide: Guide) -> tuple[Array, Array]:
-    raw = np.log(np.expm1(guide.spread / guide.spread_unit))
+    raw = np.log(np.expm1(guide.spread_excess / guide.spread_unit))
     return raw, np.minimum(guide.spread_error / guide.spread_unit / expit(raw), 1)

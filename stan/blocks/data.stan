@@ -30,6 +30,7 @@ matrix[Q, P] z_feeds;
 vector[K] prior_mean;  // coefficients are normal
 vector<lower=0>[K] prior_sd;
 vector<lower=0>[Q] spread_prior_sd;  // the deviations' SDs are half-normal
+vector<lower=0>[Q] spread_floor;  // above this
 real<lower=0> lkj_shape;  // their correlations are LKJ, or 0 if this is 0
 int<lower=0, upper=1> prior_only;
 int<lower=1> threads;

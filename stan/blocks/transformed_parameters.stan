@@ -1,6 +1,6 @@
 vector[K] coefficient;
 // Unlike exp, log1p_exp puts no steep wall above a spread that may be near 0.
-vector[Q] spread = spread_unit .* log1p_exp(spread_raw);
+vector[Q] spread = spread_floor + spread_unit .* log1p_exp(spread_raw);
 matrix[J, Q] deviation;
 real population_log_density = 0;  // of the deviations
 {

@@ -11,6 +11,8 @@ array[] vector decision_parameters(array[] vector p, array[] int link) {
   if (link[8] > 0 || p[8, 1] != 1) {
     for (i in {1, 2, 3, 4, 7, 8}) decision[i] = decision[i] ./ p[8];
   }
+  // The fastest collapse that collapse_series.json covers.
+  if (link[7] > 0 || p[7, 1] > 0) decision[6] = fmin(decision[6], 40 * inv_square(decision[3]));
   return decision;
 }
 
