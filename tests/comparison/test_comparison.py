@@ -120,3 +120,16 @@ def test_weights_of_tied_and_wild_likelihoods_are_usable():
     np.testing.assert_allclose(logsumexp(log_weights, axis=1), 0, atol=1e-9)
     assert (pareto_k[[0, 1, 4]] < 0.5).all()
     assert not pareto_k[3] < 1
+
+
+@pytest.mark.parametrize(("model", "criteria"), [("2dsd", "shared"), ("sdt", "shared"), ("2dsd", "per-response")])
+def test_with_quantile_bins_the_criterias_prior_does_not_count_as_evidence(model, criteria, monkeypatch):
+    slider = study("2dsd", 20, 120, g=np.linspace(-3, 5, 300))
+    found = []
+    for floor in (0.75, 3):
+        monkeypatch.setattr("pystan2dsd.design.terms.BINNED_SPREAD_FLOOR", floor)
+        samples = evidence(p2.fit(slider, model, criteria=criteria, **ROUGH))
+        found.append(samples.under(samples.fitted)[0].mean())
+    # Unconditioned, each of three criteria would cost ln 4. Differences between the responses still do.
+    expected = 0 if criteria == "shared" else 3 * np.log(4)
+    assert found[0] - found[1] == pytest.approx(expected, abs=0.1 if criteria == "shared" else 0.5)

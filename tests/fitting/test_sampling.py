@@ -123,3 +123,12 @@ def test_odd_participants_are_fitted():
 def test_impossible_settings_are_named(setting):
     with pytest.raises(p2.InputError, match=next(iter(setting))):
         p2.fit(study("sdt"), "sdt", **setting)
+
+
+def test_quantile_bins_do_not_shrink_the_spreads():
+    table = layout(150, 120, strengths=[0.6])
+    k, tau = by_person(table, 1, 0.2, seed=1), by_person(table, 0.5, 0.6, seed=2)
+    slider = p2.simulate(table, "2dsd", seed=6, k=k, tau=tau, g=np.linspace(-3, 5, 300))
+    fit = p2.fit(slider, "2dsd", **QUICK | {"chains": 1, "warmup": 60, "draws": 150})
+    assert fit.trials.reading.binning == "quantile"
+    assert_covers(fit, {"tau_group": 0.5, "tau_sd": 0.6, "k_sd": 0.2}, sds=2.5)
