@@ -96,7 +96,8 @@ def _hierarchy(fit: Fit) -> str:
         return "all participants shared the same parameters" * (len(design.participants) > 1)
     apart = f" other than {joined(design.spec.pooled)}" if design.spec.pooled else ""
     kind = "a correlated normal population" if design.spec.correlated else "independent normal populations"
-    return f"participants' parameters{apart} were partially pooled, with {kind} on their link scales"
+    free = ", but each participant's criteria were left free" * bool(design.spread_floor.any())
+    return f"participants' parameters{apart} were partially pooled, with {kind} on their link scales{free}"
 
 
 def _formulas(fit: Fit) -> str:
@@ -154,9 +155,10 @@ def _comparison(contents: Contents) -> str:
     )
     if len(contents.first.design.participants) == 1:
         return text + "."
+    given = " given how often they used each rating" * bool(contents.first.design.spread_floor.any())
     return text + (
         ", with standard errors clustered by participant, and by random-effects model selection on each "
-        "participant's evidence, with their own parameters integrated out by importance sampling. We "
+        f"participant's evidence{given}, with their own parameters integrated out by importance sampling. We "
         "repeated that selection with each model's population estimated again from the participants assigned "
         "to it, in the manner of Piray et al. (2019)."
     )

@@ -67,8 +67,10 @@ def _with_includes(source: Path) -> list[Path]:
 
 
 def _compile(program: str, plain: bool, toolchain: Toolchain, target: Path) -> None:
+    for killed in target.parent.glob("building-*"):
+        shutil.rmtree(killed, ignore_errors=True)
     # make builds beside the source, which may be read-only or have spaces in its path.
-    with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="building-", dir=target.parent) as scratch:
         source = Path(scratch).resolve() / "stan"
         shutil.copytree(paths.STAN, source, copy_function=shutil.copyfile)
         source.chmod(0o700)
@@ -90,7 +92,7 @@ def _compile(program: str, plain: bool, toolchain: Toolchain, target: Path) -> N
         )
         if result.returncode:
             raise StanError(
-                f"{program}.stan did not compile (it needs 2 GB of memory):\n{result.stderr[-3000:]}"
+                f"{program}.stan did not compile (it needs 3 GB of memory):\n{result.stderr[-3000:]}"
             )
         with replacing(target) as copy:
             shutil.copy(source / program, copy)

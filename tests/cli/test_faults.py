@@ -142,7 +142,10 @@ def test_the_cache_is_keyed_by_what_a_program_includes(tmp_path, monkeypatch):
         assert [old != new for old, new in zip(before, keys(), strict=True)] == changed
 
 
-def test_a_wrong_cmdstan_is_named(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("CMDSTAN", str(tmp_path))
+@pytest.mark.parametrize(
+    ("variable", "message"), [("CMDSTAN", "CMDSTAN is set to"), ("PYSTAN2DSD_CACHE", "spaces")]
+)
+def test_an_unusable_folder_is_named(tmp_path, monkeypatch, capsys, variable, message):
+    monkeypatch.setenv(variable, str(tmp_path / "my files"))
     assert main(["setup"]) == 1
-    assert "CMDSTAN is set to" in capsys.readouterr().err
+    assert message in capsys.readouterr().err
