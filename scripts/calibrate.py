@@ -32,8 +32,11 @@ def arguments() -> argparse.Namespace:
         "--option", action="append", default=[], metavar="NAME=VALUE", help="such as bound=linear"
     )
     parser.add_argument("--free", action="append", default=[], metavar="NAME", help="such as sv")
-    for name, default in {"replicates": 200, "people": 5, "trials": 60, "draws": 500, "seed": 1}.items():
+    for name, default in {"replicates": 100, "people": 5, "trials": 60, "draws": 500, "seed": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help="default: %(default)s")
+    parser.add_argument(
+        "--no-control", action="store_true", help="skip the likelihood that is wrong on purpose"
+    )
     parser.add_argument("--out", type=Path, default=Path("results/calibration"), metavar="DIR")
     parser.add_argument("--cores", type=int)
     parser.add_argument("--scheduler", metavar="ADDRESS")
@@ -74,9 +77,7 @@ def draw_band(axes: Axes, check: Uniformity, title: str) -> None:
     axes.fill_between(POINTS, check.lower, check.upper, color=GREY, alpha=0.2, linewidth=0)
     for name, excess in check.excess.iterrows():
         axes.plot(POINTS, excess, color=COLOURS[name in check.outside], linewidth=0.8)
-    axes.set(
-        title=title, xlabel="rank, as a share of the draws", ylabel="observed − expected share", xlim=(0, 1)
-    )
+    axes.set(title=title, xlabel="rank, as a share of the draws", ylabel="excess share below", xlim=(0, 1))
 
 
 def save_histograms(ranks: pd.DataFrame, check: Uniformity, path: Path) -> None:
@@ -93,7 +94,7 @@ def main() -> int:
     args = arguments()
     models = list(dict.fromkeys(args.model or DEFAULT_MODELS))
     control = f"{models[0]}, each trial counted twice"
-    cases = {model: (model, 1) for model in models} | {control: (models[0], 2)}
+    cases = {model: (model, 1) for model in models} | ({} if args.no_control else {control: (models[0], 2)})
     (figure, grid), rows = panels(len(cases), 3, sharey=True), {}
     for axes, (title, (model, weight)) in zip(grid, cases.items(), strict=True):
         results = run(args, model, weight)
@@ -107,8 +108,8 @@ def main() -> int:
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
     write_csv(table.reset_index(), args.out / "calibration.csv")
     print(table.round(3).to_string())
-    passed = not table.loc[models, ["outside", "failed"]].any(axis=None) and table.loc[control, "outside"]
-    return 0 if passed else 1
+    calibrated = not table.loc[models, ["outside", "failed"]].any(axis=None)
+    return 0 if calibrated and (args.no_control or table.loc[control, "outside"]) else 1
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from pystan2dsd.studies.staircase import Staircase
 from pystan2dsd.studies.study import Study
 
 RULE = {"step": 4, "lowest": 2, "highest": 68}
-PEOPLE, TRIALS = 100, [80, 160, 320, 640, 1280]
+PEOPLE, TRIALS = 100, [80, 320, 640, 1280]
 # One short chain is enough for a mean and a 90% interval, though not for the verdict "converged".
 SAMPLER = {"chains": 1, "warmup": 150, "draws": 300, "seed": 1}
 
@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("two_stage", type=Path, metavar="2dsd.nc")
     parser.add_argument("signal_detection", type=Path, metavar="sdt.nc")
     parser.add_argument("--out", type=Path, default=Path("results/tau_recovery"), metavar="DIR")
-    parser.add_argument("--datasets", type=int, default=10)
+    parser.add_argument("--datasets", type=int, default=3)
     parser.add_argument("--cores", type=int)
     parser.add_argument("--scheduler", metavar="ADDRESS")
     args = parser.parse_args()

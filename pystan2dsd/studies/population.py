@@ -29,9 +29,9 @@ class Population:
         """At the posterior means."""
         draws = fit.draws
         correlation = None if draws.correlation is None else draws.correlation.mean(axis=(0, 1))
-        return cls(
-            fit.design, draws.coefficient.mean(axis=(0, 1)), draws.spread.mean(axis=(0, 1)), correlation
-        )
+        # A spread with a floor only keeps criteria from being pooled. It does not say how people differ.
+        spread = draws.spread.mean(axis=(0, 1)) * (fit.design.spread_floor == 0)
+        return cls(fit.design, draws.coefficient.mean(axis=(0, 1)), spread, correlation)
 
     def draw_people(self, rng: np.random.Generator) -> Array:
         """Each participant's deviations."""
