@@ -10,11 +10,9 @@ import pystan2dsd as p2
 from pystan2dsd.output import write_csv
 from pystan2dsd.studies.runner import run_jobs
 from pystan2dsd.studies.scoring import diagnostics
-from pystan2dsd.studies.staircase import Staircase
-from pystan2dsd.studies.study import Study
 
 PEOPLE, TRIALS = {"sdt": 28, "2dsd": 12}, 800
-DESIGNS = {"levels": [4, 8, 12, 20], "staircase": Staircase(start=12, step=4, lowest=2, highest=68)}
+DESIGNS = {"levels": [4, 8, 12, 20], "staircase": p2.Staircase(start=12, step=4, lowest=2, highest=68)}
 # Near the two models' fits to the Space Observer task, so that they are about as alike as they are there.
 VALUES = {
     "sdt": {"k": 0.066, "c": 0, "g": [0.4, 0.83, 1.37]},
@@ -27,7 +25,7 @@ SAMPLER = {"chains": 1, "warmup": 150, "draws": 400, "cores": 1, "progress": Fal
 def replicate(job: dict[str, Any], seed: int) -> dict[str, Any]:
     tables = []
     for offset, (model, people) in enumerate(PEOPLE.items()):
-        study = Study(model, VALUES[model], SPREADS[model], strengths=DESIGNS[job["design"]])
+        study = p2.Study(model, VALUES[model], SPREADS[model], strengths=DESIGNS[job["design"]])
         table = study.simulate(people, TRIALS, seed + offset).table
         tables.append(table.assign(participant=f"{model} " + table["participant"]))
     trials = p2.read_trials(pd.concat(tables, ignore_index=True))

@@ -11,26 +11,23 @@ from matplotlib.figure import Figure
 
 import pystan2dsd as p2
 from pystan2dsd.plots.style import COLOURS, GREY, panels
-from pystan2dsd.studies.planning import Plan, plan
-from pystan2dsd.studies.recovery import recover
+from pystan2dsd.studies.planning import Plan
 from pystan2dsd.studies.recovery_result import Recovery
 from pystan2dsd.studies.scoring import TRUSTED
-from pystan2dsd.studies.staircase import Staircase
-from pystan2dsd.studies.study import Study
 
 RULE = {"step": 4, "lowest": 2, "highest": 68}
 PEOPLE, TRIALS = 100, [80, 320, 640, 1280]
 # One short chain is enough for a mean and a 90% interval, though not for the verdict "converged".
-SAMPLER = {"chains": 1, "warmup": 150, "draws": 300, "seed": 1}
+SAMPLER = {"chains": 1, "warmup": 100, "draws": 200, "seed": 1}
 
 
-def study_like(fit: p2.Fit) -> Study:
+def study_like(fit: p2.Fit) -> p2.Study:
     means, names = fit.summary()["mean"], ("k", "z", "tau")
-    return Study(
+    return p2.Study(
         fit.name,
         values={name: round(means[f"{name}_group"], 3) for name in names},
         spreads={name: round(means[f"{name}_sd"], 3) for name in names},
-        strengths=Staircase(start=12, **RULE),
+        strengths=p2.Staircase(start=12, **RULE),
     )
 
 
@@ -66,11 +63,11 @@ def main() -> None:
 
     by_source = {}
     for source, fits in {"population": [two_stage, sdt], "estimates": [two_stage]}.items():
-        by_source[source] = recover(
-            fits, source=source, staircase=Staircase(**RULE), out=args.out / source, **shared
+        by_source[source] = p2.recover(
+            fits, source=source, staircase=p2.Staircase(**RULE), out=args.out / source, **shared
         )
         print(f"True values from the {source}", by_source[source], sep="\n", end="\n\n", flush=True)
-    planned = plan(study_like(two_stage), people=PEOPLE, trials=TRIALS, out=args.out / "plan", **shared)
+    planned = p2.plan(study_like(two_stage), people=PEOPLE, trials=TRIALS, out=args.out / "plan", **shared)
     print(planned.study, planned, sep="\n")
     draw(by_source, planned).savefig(args.out / "recovery_tau.png", dpi=100)
 
