@@ -1,6 +1,7 @@
 """Running NUTS. This is the one module that talks to cmdstanpy."""
 
 import logging
+import os
 import shutil
 import sys
 import tempfile
@@ -32,6 +33,9 @@ def sample(design: Design, guide: Guide, settings: Settings, stop: Event | None 
     """`stop` interrupts a run in another thread, as Ctrl-C does in the main one."""
     # cmdstanpy's warnings repeat the convergence verdict, in Stan's terms.
     logging.getLogger("cmdstanpy").disabled = True
+    # Otherwise a chain hands its memory back after every gradient, and spends a sixth of its time on that.
+    for setting in ("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"):
+        os.environ.setdefault(setting, str(2**25))
     program = CmdStanModel(exe_file=executable(design.model.program))
     if settings.progress:
         print(f"Sampling {design.model.name} with seed {settings.seed}.", file=sys.stderr)

@@ -36,7 +36,7 @@ def dask_workers(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A scheduler needs dask. Install it with: pip install 'pystan2dsd[dask]'") from None
+        raise InputError("A scheduler needs dask. Install it with: pip install distributed") from None
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
