@@ -11,7 +11,6 @@ import pandas as pd
 from overcomplete_recovery_report import write_report
 
 import pystan2dsd as p2
-from pystan2dsd.comparators import method_of_moments, method_of_trial_means
 from pystan2dsd.studies.runner import run_jobs
 
 N_TRIALS = 200
@@ -28,7 +27,7 @@ MODELS = {
     "moments": {"model": "overcomplete", "perturbations": "moments"},
     "ddm": {"model": "ddm"},
 }
-COMPARATORS = {"method-of-moments": method_of_moments, "trial-means": method_of_trial_means}
+COMPARATORS = {"method-of-moments": p2.method_of_moments, "trial-means": p2.method_of_trial_means}
 
 
 def simulate(study, rng):

@@ -16,12 +16,11 @@ from matplotlib.figure import Figure
 from scipy import optimize, stats
 
 import pystan2dsd as p2
-from pystan2dsd.comparators import method_of_moments, method_of_trial_means
 from pystan2dsd.maths.moments import optimality
 
 PARAMETERS = ["k", "theta", "z", "t0"]
 BIASES = {"choice_bias": "choice bias", "time_bias": "time bias (s)"}
-COMPARATORS = {"method-of-moments": method_of_moments, "trial-means": method_of_trial_means}
+COMPARATORS = {"method-of-moments": p2.method_of_moments, "trial-means": p2.method_of_trial_means}
 
 
 def in_default_frame(trials, column):

@@ -21,7 +21,8 @@ OWN = [
         "log",
         # Blur that the data do not have raises t0 and lowers theta, so the prior expects little.
         (np.log(0.01), 0.5),
-        spread=0.5,
+        # One person's trials say little about it, and left free it is the slowest parameter to mix.
+        spread=0.05,
         domain="0 or more",
         neutral=0,
     ),

@@ -1,0 +1,115 @@
+"""The Stan program against NumPy, at chosen points."""
+
+import json
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from cmdstanpy import CmdStanModel, write_stan_json
+from scipy.special import logsumexp
+
+import pystan2dsd as p2
+from pystan2dsd.maths.passage import share_left
+from pystan2dsd.maths.perturbations import no_barrier_moments
+from pystan2dsd.models.overcomplete import counts_as_correct
+from pystan2dsd.sampling.build import executable
+from pystan2dsd.sampling.guide import find_guide
+from pystan2dsd.sampling.stan_data import initial_values, stan_data
+
+VARIANTS = {
+    "plain": {},
+    "known drift": {"free": ["sigma"], "fixed": {"k": 1.0}},
+    "affine": {"free": ["v0"], "formulas": ["theta ~ block", "t0 ~ block"]},
+    "exponential": {"bound": "exponential"},
+    "linear, transformed": {"bound": "linear", "transform": "asymmetric"},
+    "constant, transformed": {"transform": "asymmetric", "fixed": {"z": 0.1, "t0": 0.2}},
+}
+
+
+def trials(n_each):
+    """Two people who differ in speed. The second makes one error, and a tenth of the drifts are zero."""
+    rng = np.random.default_rng(3)
+    stimulus = rng.normal(0, 1, 2 * n_each) * (np.arange(2 * n_each) % 10 > 0)
+    table = pd.DataFrame({"participant": np.repeat(["a", "b"], n_each), "stimulus": stimulus})
+    table = p2.simulate(table, "ddm", seed=4, k=1, theta=0.9, z=0.1, t0=np.repeat([0.3, 0.5], n_each))
+    table.loc[n_each:, "stimulus"] = table["response"] * (0.2 + table["stimulus"].abs())
+    table.loc[2 * n_each - 1, "stimulus"] *= -1
+    return table.assign(block=np.arange(2 * n_each) % 2)
+
+
+class Probe:
+    """The program at one random point, where only the trials' own parameters can be changed."""
+
+    def __init__(self, design, folder):
+        guide, self.folder = find_guide(design), folder
+        self.data = stan_data(design, guide) | {"report_eta": 1}
+        point = initial_values(design, guide, np.random.default_rng(0))
+        point["coefficient_raw"] /= 4
+        point["deviation_raw"] /= 4
+        self.raw = point["trial_raw"]
+        self.shared = [*point["coefficient_raw"], *point["spread_raw"], *point["deviation_raw"].T.ravel()]
+        once = {"fixed_param": True, "adapt_engaged": False, "iter_sampling": 1, "chains": 1, "sig_figs": 16}
+        program = CmdStanModel(exe_file=executable("overcomplete"))
+        run = program.sample(self.data, inits=point, output_dir=folder, show_progress=False, **once)
+        coefficient, deviation, self.eta = (
+            run.stan_variable(name)[0] for name in ("coefficient", "deviation", "eta")
+        )
+        self.p = design.row_values(design.linear(coefficient, deviation), design.rows, design.cell)
+
+    def log_density(self, raws):
+        """Less the hierarchy's own prior."""
+        return self._target(raws, 0) - self._target([np.zeros_like(self.raw)], 1)
+
+    def _target(self, raws, prior_only):
+        data, points, output = (self.folder / name for name in ("data.json", "points.json", "target.csv"))
+        write_stan_json(str(data), self.data | {"prior_only": prior_only})
+        points.write_text(json.dumps({"params_r": [[*self.shared, *raw] for raw in raws]}))
+        arguments = (
+            f"log_prob|unconstrained_params={points}|data|file={data}|output|file={output}|sig_figs=16"
+        )
+        subprocess.run([executable("overcomplete"), *arguments.split("|")], check=True, capture_output=True)
+        table = pd.read_csv(output, comment="#")
+        assert np.isfinite(table.to_numpy()).all(), "a value or a gradient is not finite"
+        return table["lp__"].to_numpy()
+
+
+@pytest.mark.parametrize("options", VARIANTS.values(), ids=VARIANTS)
+def test_barrier_with_eta_integrated_out_is_the_numpy_density(options, tmp_path):
+    table = trials(10)
+    table.loc[0, "rt"] = 0.05
+    design = p2.build(table, "overcomplete", **options)
+    probe, n_rows = Probe(design, tmp_path), len(design.rows)
+    # The target is a sum over trials, so each can be integrated with the others at 0.
+    grid = np.arange(-7, 7.1, 0.25)
+    at_zero, *moved = probe.log_density([np.zeros(n_rows), *np.kron(np.eye(n_rows), grid[:, None])])
+    by_trial = logsumexp(np.reshape(moved, (n_rows, -1)) - at_zero, axis=1) + np.log(
+        0.25 / np.sqrt(2 * np.pi)
+    )
+    expected = design.model.log_likelihood(design.rows, probe.p).sum()
+    assert at_zero + by_trial.sum() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("options", VARIANTS.values(), ids=VARIANTS)
+def test_moments_enforces_its_targets_and_has_the_stated_density(options, tmp_path):
+    design = p2.build(trials(60), "overcomplete", perturbations="moments", **options)
+    probe, rows = Probe(design, tmp_path), design.rows
+    walk, time, slack = design.model.plain_walk(probe.p), rows.rt - probe.p["t0"], probe.p["slack"]
+    height = walk["theta"] * share_left(design.model.options["bound"], walk["omega"], time)
+    implied = (height - rows.r * (walk["z"] + (walk["v0"] + walk["k"] * rows.s) * time)) / np.sqrt(time)
+    classes = pd.Series(rows.r * probe.eta).groupby([design.owner[design.cell], counts_as_correct(rows)])
+    assert sorted(classes.size() >= 8) == [False, True, True, True]
+
+    expected = 0
+    for _, eta in classes:
+        mean, sd = no_barrier_moments(len(eta) / 60)
+        width = slack / np.hypot(slack, sd)
+        dummy = (implied[eta.index] - mean) * (1 - width**2) / sd + width * probe.raw[eta.index]
+        if len(eta) >= 8:
+            assert (eta.mean(), eta.std(ddof=0)) == pytest.approx((mean, sd), abs=1e-9)
+            assert np.corrcoef(dummy, eta)[0, 1] == pytest.approx(1)
+        else:
+            assert eta.to_numpy() == pytest.approx(mean + sd * dummy)
+        missed = (eta - implied[eta.index]) / slack
+        expected += len(eta) * np.log(width / slack) - np.sum(dummy**2 + missed**2) / 2
+    assert probe.log_density([probe.raw])[0] == pytest.approx(expected, abs=1e-6)
