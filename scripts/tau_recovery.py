@@ -16,7 +16,7 @@ from pystan2dsd.studies.recovery_result import Recovery
 from pystan2dsd.studies.scoring import TRUSTED
 
 RULE = {"step": 4, "lowest": 2, "highest": 68}
-PEOPLE, TRIALS = 100, [80, 320, 640, 1280]
+PEOPLE, TRIALS = 100, [80, 120, 160, 320, 640, 1280]
 # One short chain is enough for a mean and a 90% interval, though not for the verdict "converged".
 SAMPLER = {"chains": 1, "warmup": 100, "draws": 200, "seed": 1}
 
@@ -37,13 +37,13 @@ def draw(by_source: dict[str, Recovery], planned: Plan) -> Figure:
         points = recovery.points.query("model == '2dsd' and parameter == 'tau'")
         axes.scatter(points["truth"], points["estimate"], s=4, alpha=0.3, color=COLOURS[0], linewidths=0)
         axes.axline((0, 0), slope=1, color=GREY, linewidth=1)
-        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="true tau", ylabel="estimated tau")
+        axes.set(xlim=(0, 1.5), ylim=(0, 1.5), xlabel="true tau", ylabel="estimated tau")
         axes.set_title(f"80 trials, truth from the {source}", fontsize=11)
     tau: pd.DataFrame = planned.parameters.query("parameter == 'tau'")
     curve.errorbar(tau["trials"], tau["correlation"], 2 * tau["correlation_se"], marker="o", color=COLOURS[0])
     curve.axhline(TRUSTED, color=GREY, linestyle="--", linewidth=1)
     curve.set(xscale="log", ylim=(0, 1), xlabel="trials per person", ylabel="correlation with true tau")
-    curve.set_xticks(TRIALS, map(str, TRIALS))
+    curve.set_xticks(ticks := [80, 160, 320, 640, 1280], map(str, ticks))
     curve.minorticks_off()
     curve.set_title("More trials", fontsize=11)
     return figure
