@@ -47,7 +47,8 @@ OWN = [
     ),
 ]
 MOMENTS_BIAS = (
-    "perturbations=moments is the paper's approximation. It is biased and its intervals are too narrow "
+    "perturbations=moments is the paper's approximation, and is biased: with varying drifts, sigma came out "
+    "20% too high, t0 17% too low and z under a third of its size, and intervals were too narrow "
     "(docs/overcomplete.md). Publish perturbations=barrier."
 )
 
