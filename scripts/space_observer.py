@@ -30,7 +30,7 @@ def main(out: Path) -> None:
     comparison = p2.compare(fits)
     print(comparison)
     p2.report(fits, out / "report.html", comparison)
-    p2.plots.folded_x(fits).savefig(out / "space_observer.png", dpi=110)
+    p2.plots.meta_i(fits).savefig(out / "space_observer.png", dpi=100)
 
 
 if __name__ == "__main__":

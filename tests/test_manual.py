@@ -37,7 +37,7 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.setitem(MODELS, "leaky", None)
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "data", "demo")
+    shutil.copytree(ROOT / "data", "pystan2dsd-demo")
     names = {"__name__": "manual"}
     for kind, code in blocks(page):
         if kind == "python":
