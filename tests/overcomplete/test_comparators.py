@@ -24,7 +24,8 @@ def simulated(n_each):
 
 @both_methods
 def test_each_person_is_recovered_from_many_trials(method):
-    estimates = method(simulated(5000))
+    # These statistics say so little about t0 that its default prior still pulls it, and k, down.
+    estimates = method(simulated(20_000), priors={"t0": "normal(1, 10)"})
     pd.testing.assert_frame_equal(estimates, TRUTH.sort_index(), check_names=False, rtol=0.1, atol=0.03)
 
 

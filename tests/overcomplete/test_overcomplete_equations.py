@@ -60,9 +60,13 @@ def signature(**changed):
     return np.array([pooled_moments(r, v / sigma, theta / sigma, z / sigma) for r in (1, -1)])
 
 
-def trend(name, values):
+def trend(name, values, **held):
     """1 where a statistic always rises with the parameter, −1 where it always falls, else between."""
-    return np.sign(np.diff([signature(**{name: value}) for value in values], axis=0)).mean(axis=0).tolist()
+    return (
+        np.sign(np.diff([signature(**held, **{name: value}) for value in values], axis=0))
+        .mean(axis=0)
+        .tolist()
+    )
 
 
 def test_the_papers_defaults_give_about_thirty_percent_errors():
@@ -89,7 +93,7 @@ def test_figure_3_noise_speeds_and_skews_times_and_their_variance_peaks():
 
 
 def test_figure_4_higher_bounds_are_slower_and_more_accurate():
-    up, down = trend("theta", np.linspace(4, 20, 9))
+    up, down = trend("theta", np.linspace(4, 20, 9), z=0)
     assert (up, down) == ([1, 1, 1, -1], [-1, 1, 1, -1])
 
 

@@ -143,7 +143,7 @@ def test_the_plot_of_the_equation_has_trials_on_their_bounds(barrier):
     times, evidence = self_consistency(barrier).axes
     consistent, rt = np.concatenate([dots.get_offsets().data for dots in times.collections]).T
     assert np.nanmedian(np.abs(consistent - rt)) < 0.01
-    reached = np.concatenate([dots.get_offsets() for dots in evidence.collections])[:, 1]
+    reached = np.concatenate([dots.get_offsets().data for dots in evidence.collections])[:, 1]
     assert len(reached) == 298
     assert np.quantile(np.abs(np.abs(reached) - 1), 0.9) < 0.03
 
