@@ -1,5 +1,7 @@
 """Each trial's perturbation eta, for any fit with response times."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -33,7 +35,7 @@ def self_consistency(fit: Fit) -> Figure:
     figure, (times, evidence) = panels(2)
     for outcome, own in trials.groupby("outcome"):
         label, colour = _OUTCOMES[outcome]
-        dots = {"s": 9, "color": colour, "alpha": 0.5, "linewidths": 0, "rasterized": True}
+        dots: dict[str, Any] = {"s": 9, "color": colour, "alpha": 0.5, "linewidths": 0, "rasterized": True}
         times.scatter(consistent[own.index], own["rt"], **dots)
         evidence.scatter(own["time"], reached[own.index], label=label, **dots)
     times.axline((0, 0), slope=1, color=GREY, linewidth=0.8, zorder=0)
@@ -68,7 +70,7 @@ def eta_by_outcome(fit: Fit) -> Figure:
     figure, axes = panels(2, sharex=True)
     for each, outcome in zip(axes, (1, -1), strict=True):
         own, (label, colour) = eta[outcomes == outcome], _OUTCOMES[outcome]
-        each.hist(own, edges, color=colour, alpha=0.45, label="estimated")
+        each.hist(own, edges.tolist(), color=colour, alpha=0.45, label="estimated")
         expected = np.histogram(
             simulated_eta[(simulated_outcome == outcome) & ~np.isnan(simulated_eta)], edges
         )[0]
