@@ -48,7 +48,7 @@ class Design:
         self.participants = self.trials.participants
         self.hierarchy = hierarchy = Hierarchy(self.trials, self.model, spec)
         priors = {name: numbers for name, (_, numbers, _) in hierarchy.priors.used.items()}
-        self.spec = replace(spec, options=self.model.options, priors=priors, anchor=hierarchy.anchor)
+        self.spec = replace(spec, options=self.model.options, priors=priors)
         """With the defaults written out, so that a later change to them does not alter a saved fit."""
 
         self.terms, self.varying = hierarchy.terms, hierarchy.varying

@@ -40,7 +40,6 @@ class Hierarchy:
         self.terms: list[Term] = []
         for each in model.parameters:
             self._add_parameter(each.name)
-        self.anchor: int | None = None
         self.sides, self.stack = 1, np.zeros((0, 0))
         if self._rated:
             self._add_criteria()
@@ -147,8 +146,7 @@ class Hierarchy:
             self.terms += terms.effects(parameter, self.predictors[name], [slot], self.priors, unit)
 
     def _add_criteria(self) -> None:
-        self.anchor = self._spec.anchor or terms.best_anchor(self._trials)
-        steps = CriteriaSteps(self._model, self._trials.reading.n_ratings, self.anchor, len(self.slots))
+        steps = CriteriaSteps(self._model, self._trials.reading.n_ratings, len(self.slots))
         self.sides = len(steps.sides)
         if "g" in self._spec.fixed:
             g = checked_criteria(self._model, self._spec.fixed["g"])

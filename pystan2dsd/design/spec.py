@@ -22,8 +22,6 @@ class Spec:
     pooled: list[str] = field(default_factory=list)
     correlated: bool = False
     prior_only: bool = False
-    anchor: int | None = None
-    """The criterion, from 1, that the others are measured from. The design chooses it."""
 
     @classmethod
     def of(cls, model: str, **keywords: Any) -> "Spec":

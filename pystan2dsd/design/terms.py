@@ -114,28 +114,14 @@ def _spread(name: str, default: float, subject: str, priors: Priors) -> float:
     return priors.get(f"{name}_sd", "half-normal", (default,), f"the SD between participants of {subject}")[0]
 
 
-def best_anchor(trials: Trials) -> int:
-    """The middle criterion, unless fewer people have all their ratings on one side of another.
-
-    For such a person the anchor is free while some other criterion is pinned, which NUTS cannot follow.
-    """
-    ends = trials.table.groupby("participant")["rating"].agg(["min", "max"])
-    middle = trials.reading.n_ratings // 2
-
-    def fault(criterion: int) -> tuple[int, int]:
-        return int(((ends["min"] > criterion) | (ends["max"] <= criterion)).sum()), abs(criterion - middle)
-
-    return min(range(1, trials.reading.n_ratings), key=fault)
-
-
 class CriteriaSteps:
-    """Increasing criteria as steps: an anchor and the log gaps around it, or, where all are
+    """Increasing criteria as steps: the middle one and the log gaps around it, or, where all are
     positive, the log gaps from 0 upward."""
 
-    def __init__(self, model: Model, n_ratings: int, anchor: int, first_slot: int) -> None:
+    def __init__(self, model: Model, n_ratings: int, first_slot: int) -> None:
         self.sides = ["-1", "+1"] if model.options["criteria"] == "per-response" else [""]
         self.size, self._model = n_ratings - 1, model
-        self._anchor = None if model.positive_criteria else anchor - 1
+        self._anchor = None if model.positive_criteria else (self.size - 1) // 2
         self._slots = first_slot + np.arange(len(self.sides) * self.size).reshape(len(self.sides), -1)
 
     def slots(self) -> list[Slot]:
@@ -155,9 +141,6 @@ class CriteriaSteps:
 
     def intercepts(self, varies: bool, floor: float, priors: Priors) -> list[Term]:
         typical_gap = (2.7 if self._anchor is not None else 2.0) / (self.size + 1)
-        typical_anchor = self._model.typical_criterion + typical_gap * (
-            (self._anchor or 0) - (self.size - 1) // 2
-        )
         terms = []
         for side, slots in zip(self.sides, self._slots.tolist(), strict=True):
             for i, slot in enumerate(slots):
@@ -165,7 +148,11 @@ class CriteriaSteps:
                 lower = i + 1 if self._anchor is not None and i < self._anchor else i
                 label = f"gap {lower}-{lower + 1}"
                 if i == self._anchor:
-                    name, centre, subject = "g", typical_anchor, f"criterion {i + 1}, standardised"
+                    name, centre, subject = (
+                        "g",
+                        self._model.typical_criterion,
+                        "middle criterion, standardised",
+                    )
                     label = f"criterion {i + 1}"
                 prior = priors.get(name, "normal", (centre, 1), f"the median participant's {subject}")
                 spread = _spread(name, 1, subject, priors) if varies else None

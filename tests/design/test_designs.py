@@ -110,12 +110,3 @@ def test_reversed_coding_is_refused_unless_k_may_be_negative(table):
         p2.fit(reversed_keys, "sdt")
     fit = p2.fit(reversed_keys, "sdt", links={"k": "identity"}, method="approximate", progress=False)
     assert fit.summary().loc["k_group", "upper"] < 0
-
-
-def test_the_anchor_moves_to_a_criterion_that_everyone_straddles(table):
-    assert p2.build(table, "2dsd").spec.anchor == 2
-    unsure = table.assign(rating=table["rating"].clip(upper=np.where(table["participant"] == "p000", 2, 4)))
-    designs = [p2.build(each, "2dsd") for each in (table, unsure)]
-    assert designs[1].spec.anchor == 1
-    centres = [each.values(each.linear(each.prior_mean, np.zeros((4, 6))))["g"] for each in designs]
-    np.testing.assert_allclose(*centres)

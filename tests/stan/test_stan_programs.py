@@ -12,7 +12,6 @@ from scipy.stats import norm
 from support import STATIC, VALUES, study
 
 import pystan2dsd as p2
-from pystan2dsd.design import Design
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.guide import find_guide
 from pystan2dsd.sampling.stan_data import initial_metric, stan_data
@@ -44,7 +43,7 @@ def small_design(model, options, people=3, trials=23, strengths=(0, 0.5, 1.5)):
 
 def neutral_data(design, **changes):
     """Makes the coefficients Stan's own parameters, and the deviations spread × raw."""
-    guide = find_guide(_prior_only(design))
+    guide = find_guide(p2.build(design.trials, **_prior_only(design)))
     flat = replace(guide, coefficient=0 * guide.coefficient, covariance=np.eye(len(design.terms)))
     return (
         stan_data(design, flat)
@@ -58,7 +57,8 @@ _UNBENT = {"summed_coefficient": [], "summed_deviation": [], "summed_centre": []
 
 
 def _prior_only(design):
-    return Design(design.trials, replace(design.spec, prior_only=True))
+    spec = vars(design.spec) | {"prior_only": True}
+    return spec.pop("options") | spec
 
 
 def log_density(design, data, points, folder, plain=False):
