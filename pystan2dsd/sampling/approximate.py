@@ -13,7 +13,9 @@ def approximate(design: Design, guide: Guide, settings: Settings) -> Draws:
     if design.spec.correlated or design.spec.prior_only:
         raise InputError("The approximate method offers neither correlations nor prior-only runs. Use NUTS.")
     if design.model.not_comparable():
-        raise InputError("The approximate method works on the exact density, which this model does not use. Use NUTS.")
+        raise InputError(
+            "The approximate method works on the exact density, which this model does not use. Use NUTS."
+        )
     rng, n_draws = np.random.default_rng(settings.seed), settings.draws
     shift = rng.standard_normal((n_draws, len(guide.coefficient))) @ np.linalg.cholesky(guide.covariance).T
     spread = design.spread_floor + np.abs(

@@ -122,7 +122,9 @@ def test_weights_of_tied_and_wild_likelihoods_are_usable():
     assert not pareto_k[3] < 1
 
 
-@pytest.mark.parametrize(("model", "criteria"), [("2dsd", "shared"), ("sdt", "shared"), ("2dsd", "per-response")])
+@pytest.mark.parametrize(
+    ("model", "criteria"), [("2dsd", "shared"), ("sdt", "shared"), ("2dsd", "per-response")]
+)
 def test_with_quantile_bins_the_criterias_prior_does_not_count_as_evidence(model, criteria, monkeypatch):
     slider = study("2dsd", 20, 120, g=np.linspace(-3, 5, 300))
     found = []
