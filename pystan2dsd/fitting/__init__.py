@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Generator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -86,9 +86,12 @@ def fit_each(designs: list[Design], settings: Settings) -> Generator[Fit, None, 
         return
     stop, shared = Event(), replace(settings, cores=settings.cores // at_once)
     with threadpool_limits(1), ThreadPoolExecutor(at_once) as pool:
-        running = [pool.submit(fit_design, design, shared, stop) for design in designs]
         try:
-            yield from (finished.result() for finished in as_completed(running))
+            running = {pool.submit(fit_design, design, shared, stop) for design in designs}
+            while running:
+                # An endless wait would sleep through a signal that the system gave to another thread.
+                finished, running = wait(running, timeout=0.2)
+                yield from (each.result() for each in finished)
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)

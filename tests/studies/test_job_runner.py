@@ -55,9 +55,9 @@ def test_a_local_process_that_dies_costs_no_job(tmp_path):
     assert [each.value for each in results] == [runner.job_seed(1, job) for job in jobs]
 
 
-def test_a_scheduler_without_dask_names_the_extra(tmp_path, monkeypatch):
+def test_a_scheduler_without_dask_names_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"pystan2dsd\[dask\]"):
+    with pytest.raises(InputError, match="pip install distributed"):
         run(tmp_path, scheduler="never used")
 
 
