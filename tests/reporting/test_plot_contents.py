@@ -22,6 +22,7 @@ def scored(fit):
 
 
 def test_the_dots_are_the_data(rivals):
+    pyplot.close("all")
     fit = rivals["wev"]
     table = scored(fit)
     share = table["response"].eq(1).groupby(table["stimulus"]).mean()
