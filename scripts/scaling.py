@@ -50,8 +50,7 @@ def stages(people: int, folder: Path) -> dict[str, float]:
     timed("Saving and summaries", lambda: (fit.save(folder / "fit.nc"), fit.summary(), fit.participants()))
     timed("Scoring", lambda: (loo(fit), evidence(fit)))
     timed("Reporting", lambda: p2.report(fit, folder / "report.html"))
-    for name, who in (("Python", resource.RUSAGE_SELF), ("largest chain", resource.RUSAGE_CHILDREN)):
-        found[f"Peak MB, {name}"] = resource.getrusage(who).ru_maxrss / 1024
+    found["Peak MB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return found
 
 
