@@ -10,6 +10,9 @@ from scipy.special import log_softmax
 
 from pystan2dsd.maths import Array
 
+_FEWEST_DRAWS = 30
+"""To fit a Pareto tail to."""
+
 
 def for_installed_arviz(tree: xr.DataTree) -> Any:
     with warnings.catch_warnings():
@@ -35,8 +38,9 @@ def smoothed_log_weights(log_likelihood: Array) -> tuple[Array, Array]:
     log_weights, pareto_k = log_softmax(-log_likelihood, axis=1), np.zeros(len(log_likelihood))
     # Equal largest weights leave no tail to fit. Vastly unequal ones underflow, and would get a harmless k.
     largest_apart = np.ptp(np.partition(log_likelihood, 4, axis=1)[:, :5], axis=1)
-    pareto_k[largest_apart > 20] = np.inf
-    has_tail = (largest_apart > 1e-12) & (largest_apart <= 20)
+    hopeless = (largest_apart > 20) | (log_likelihood.shape[1] < _FEWEST_DRAWS)
+    pareto_k[hopeless] = np.inf
+    has_tail = (largest_apart > 1e-12) & ~hopeless
     if has_tail.any():
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")

@@ -120,6 +120,7 @@ def test_weights_of_tied_and_wild_likelihoods_are_usable():
     np.testing.assert_allclose(logsumexp(log_weights, axis=1), 0, atol=1e-9)
     assert (pareto_k[[0, 1, 4]] < 0.5).all()
     assert not pareto_k[3] < 1
+    assert np.isinf(smoothed_log_weights(rows[:, :20])[1]).all()
 
 
 @pytest.mark.parametrize(
