@@ -12,7 +12,7 @@ _OWN_OPTIONS = {
     "timing": "separate, or simultaneous if one response gave choice and confidence",
     "tau-from": "estimate (default), or confidence-rt for each trial's own time",
     "truncation": "for meta-d: scaled (default) or hmeta-d",
-    "perturbations": "for overcomplete: barrier (default), or moments, which overestimates sigma by about a fifth",
+    "perturbations": "for overcomplete: barrier (default), or moments, which biases sigma and theta by a fifth or more",
     "transform": "for overcomplete: none (default) or asymmetric",
     "scale": "required (default), or unidentified to allow a free sigma with nothing else fixed",
 }
