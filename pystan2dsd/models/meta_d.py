@@ -27,7 +27,8 @@ class MetaD(OneSample):
 
     def second_lead(self, r: Array, mu: Array, p: Values) -> Array:
         edge = p["m_ratio"] * p["c"] if self.options["truncation"] == "scaled" else p["c"]
-        return r * (p["m_ratio"] * mu - edge)
+        # Held within bounds as in stan/functions/rivals.stan.
+        return np.clip(r * (p["m_ratio"] * mu - edge), -300, 300)
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
         second = self.second_lead(rows.r, p["k"] * rows.s, p)

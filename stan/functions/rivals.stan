@@ -3,9 +3,11 @@
 /** meta-d': the choice, then a second sample that is truncated to the chosen side. */
 real meta_d_sum(data vector count, vector lead, vector second_lead, vector low, vector high) {
   int N = rows(count);
+  // Further out nothing changes, but the last two sums would grow until rounding swallowed the other rows.
+  vector[N] held = fmin(fmax(second_lead, -300), 300);
   return interval_sum(count, lead, zeros_vector(N), rep_vector(1e10, N))
-         + interval_sum(count, second_lead, low, high)
-         - interval_sum(count, second_lead, zeros_vector(N), rep_vector(1e10, N));
+         + interval_sum(count, held, low, high)
+         - interval_sum(count, held, zeros_vector(N), rep_vector(1e10, N));
 }
 
 // A readout is a confidence variable y that is jointly normal with r * x. Each returns, by cell:

@@ -187,3 +187,20 @@ def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(tmp_path):
     assert (
         np.ptp(log_density(design, data, points, tmp_path)[0] - [expected(point) for point in points]) < 1e-6
     )
+
+
+@pytest.mark.parametrize("model", STATIC)
+def test_no_extreme_person_hides_the_others_likelihood(model, tmp_path):
+    table = study(model, 3, 40)
+    perfect = table["participant"] == "p000"
+    table.loc[perfect, "response"] = np.sign(table["stimulus"]).astype(int)
+    table.loc[perfect, "rating"] = 4
+    design = p2.build(table, model)
+    point = point_near_prior(design, 1)
+    others = design.count[design.first_row[1] :].sum()
+    # The first person's deviation in log k, far out on the plateau that perfect answers leave.
+    point[len(design.terms) + len(design.varying)] = 150
+    value, prior = (
+        log_density(design, neutral_data(design, prior_only=i), point, tmp_path)[0][0] for i in (0, 1)
+    )
+    assert value - prior < -0.5 * others
