@@ -9,7 +9,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from pystan2dsd.errors import InputError
+
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+
+
+def prepare_folder(out: Path) -> Path:
+    """Fails now, not after an hour of sampling."""
+    out = out.expanduser()
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise InputError(f"Cannot write results into {out}: {error.strerror}.") from error
+    return out
 
 
 @contextmanager

@@ -11,7 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from pystan2dsd.cli.results import compare_and_report, load_named, prepare_folder
+    from pystan2dsd.cli.results import compare_and_report, load_named
+    from pystan2dsd.output import prepare_folder
     from pystan2dsd.sampling.settings import Settings
 
     cores = Settings.take_from({"cores": args.cores}).cores

@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from pystan2dsd import build, paths, read_trials
-    from pystan2dsd.cli.results import fit_and_report, prepare_folder
-    from pystan2dsd.output import replacing
+    from pystan2dsd.cli.results import fit_and_report
+    from pystan2dsd.output import prepare_folder, replacing
     from pystan2dsd.sampling.settings import Settings
 
     settings = Settings.take_from({"seed": 1} | sampler_options(args))

@@ -1,6 +1,5 @@
 """The folder of results that `fit`, `compare` and `demo` write."""
 
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -10,23 +9,12 @@ from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import Fit, check_direction, fit_each, load
 from pystan2dsd.measures import measure
-from pystan2dsd.output import write_csv
+from pystan2dsd.output import prepare_folder, write_csv
 from pystan2dsd.sampling.settings import Settings
 
 NOT_CONVERGED = 3
 _TABLES = ("group", "participants", "effects", "measures", "perturbations")
 _SHARED = ("comparison.csv", "comparison_participants.csv", "report.html")
-
-
-def prepare_folder(out: Path) -> Path:
-    """Fails now, not after an hour of sampling."""
-    out = out.expanduser()
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise InputError(f"Cannot write results into {out}: {error.strerror}.") from error
-    return out
 
 
 def load_named(paths: list[Path]) -> dict[str, Fit]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from pystan2dsd.errors import InputError
-from pystan2dsd.output import write_csv
+from pystan2dsd.output import prepare_folder, write_csv
 
 MAX_DATASETS = 10_000
 
@@ -22,13 +22,7 @@ def jobs_folder(out: str | os.PathLike[str] | None) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch:
             yield Path(scratch)
         return
-    jobs = results_folder(out) / "jobs"
-    try:
-        jobs.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=jobs).close()
-    except OSError as error:
-        raise InputError(f"Cannot write results into {out}: {error.strerror}.") from error
-    yield jobs
+    yield prepare_folder(results_folder(out) / "jobs")
 
 
 def results_folder(out: str | os.PathLike[str]) -> Path:
