@@ -168,6 +168,7 @@ class Design:
             *([f"That leaves out these participants: {listing(gone, 50)}."] if gone else []),
             *(["The data are ignored: these are draws from the prior."] if self.spec.prior_only else []),
             *self.hierarchy.notes,
+            *filter(None, [self.hierarchy.slope_warning]),
             *self.model.notes,
         ]
 

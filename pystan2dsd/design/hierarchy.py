@@ -10,7 +10,7 @@ from pystan2dsd.design.predictors import Predictors
 from pystan2dsd.design.priors import Priors
 from pystan2dsd.design.spec import Spec
 from pystan2dsd.design.terms import CriteriaSteps, Slot, Term
-from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.errors import InputError, listing, unknown
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.criteria import checked_criteria
 from pystan2dsd.models.parameter import Parameter
@@ -54,6 +54,24 @@ class Hierarchy:
                 "correlation", "lkj", (2,), "the correlations between participants"
             )
         self.priors.check_all_used()
+
+    @property
+    def slope_warning(self) -> str:
+        """Of predictors that change within participants and are given one effect for everyone."""
+        shared = [
+            f"{label} on {name}"
+            for name, predictors in self.predictors.items()
+            for label, within, sloped in zip(
+                predictors.names, predictors.within, predictors.sloped, strict=True
+            )
+            if within and not sloped
+        ]
+        if not shared or len(self._trials.participants) == 1:
+            return ""
+        return (
+            f"The effect of {listing(shared)} is taken to be the same for everyone. If people differ in it, the "
+            "interval is too narrow. Add (predictor | participant) to the formula to let them."
+        )
 
     def _check_names(self) -> None:
         spec = self._spec

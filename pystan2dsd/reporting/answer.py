@@ -32,7 +32,9 @@ def section(contents: Contents) -> list[page.Block]:
                 f"{name} departs from the data in these checks: {', '.join(missed)}. See Predictive checks."
             )
             blocks.append(page.callout(text, "warning"))
-        for warning in filter(None, [parameters.reliability_warning(fit), parameters.slope_warning(fit)]):
+        for warning in filter(
+            None, [parameters.reliability_warning(fit), fit.design.hierarchy.slope_warning]
+        ):
             blocks.append(page.callout(f"{name}: {warning}", "warning"))
     return blocks
 

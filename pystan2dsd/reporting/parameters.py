@@ -35,22 +35,6 @@ def reliability_warning(fit: Fit) -> str:
     )
 
 
-def slope_warning(fit: Fit) -> str:
-    """Of predictors that change within participants and are given one effect for everyone."""
-    shared = [
-        f"{label} on {name}"
-        for name, predictors in fit.design.hierarchy.predictors.items()
-        for label, within, sloped in zip(predictors.names, predictors.within, predictors.sloped, strict=True)
-        if within and not sloped
-    ]
-    if not shared or len(fit.design.participants) == 1:
-        return ""
-    return (
-        f"The effect of {joined(shared)} is taken to be the same for everyone. If people differ in it, the "
-        "interval is too narrow. Add (predictor | participant) to the formula to let them."
-    )
-
-
 def _reliability(fit: Fit) -> pd.DataFrame:
     if fit.design.spec.prior_only:
         return pd.DataFrame(columns=["parameter", "element", "reliability"])
