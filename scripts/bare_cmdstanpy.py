@@ -48,9 +48,7 @@ PRIORS |= {"spread_floor": np.zeros(K)}
 NO_GUIDE = {"coefficient_centre": np.zeros(K), "coefficient_root": np.eye(K), "spread_unit": np.ones(K)}
 NO_GUIDE |= {"variance_floor": np.ones(K), "variance_slope": np.zeros((K, K))}
 NO_GUIDE |= {"information": np.zeros((J, K * K)), "pull": np.zeros(J * K), "pull_slope": np.zeros((J * K, K))}
-NO_GUIDE |= {"n_summed": 0} | {
-    f"summed_{part}": [] for part in ("coefficient", "deviation", "centre", "share")
-}
+NO_GUIDE |= {"n_summed": 0}
 
 
 def sample(program: CmdStanModel):

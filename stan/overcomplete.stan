@@ -48,6 +48,7 @@ model {
   #include blocks/priors.stan
   if (prior_only || !moments) trial_raw ~ std_normal();
   if (!prior_only) {
+    #include blocks/linear.stan
     #include blocks/cells.stan
     array[n_parameters] vector[C] walk = plain_walk(p, link, moments, fastest[owner], strongest[owner]);
     array[9] vector[C] decision = decision_parameters(walk, link);
@@ -65,6 +66,7 @@ model {
 generated quantities {
   vector[report_eta ? N : 0] eta;
   if (report_eta) {
+    #include blocks/linear.stan
     #include blocks/cells.stan
     array[n_parameters] vector[C] walk = plain_walk(p, link, moments, fastest[owner], strongest[owner]);
     array[9] vector[C] decision = decision_parameters(walk, link);

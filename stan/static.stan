@@ -22,6 +22,7 @@ transformed parameters {
 model {
   #include blocks/priors.stan
   if (!prior_only) {
+    #include blocks/linear.stan
     #include blocks/cells.stan
     if (variant == 1) {  // p is k, v0, z, tau
       vector[size(cuts) + 2] g = with_ends(natural_criteria(cuts, criteria_sampled, ones_vector(C), sqrt(p[4])), -1e10);

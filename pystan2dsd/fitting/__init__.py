@@ -24,7 +24,7 @@ from pystan2dsd.fitting.posterior import posterior
 from pystan2dsd.fitting.result import Fit
 from pystan2dsd.sampling import nuts
 from pystan2dsd.sampling.approximate import approximate
-from pystan2dsd.sampling.guide import find_guide
+from pystan2dsd.sampling.search import find_guide
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.sampling.toolchain import find_toolchain
 

@@ -59,7 +59,7 @@ class Implied:
         """The model's own, averaged over each unit's trials. One named "1/G" is reported as G."""
         means: dict[str, Array] = {}
         for unit, share, rows, linear, owner in self._conditions():
-            if not (found := self.design.model.measures(rows.s, self.design.values(linear, owner))):
+            if not (found := self.design.model.measures(rows, self.design.values(linear, owner))):
                 break
             for name, values in found.items():
                 if name not in means:
@@ -85,13 +85,18 @@ class Implied:
         return counts.reshape(len(draws), n_units, *counts.shape[1:])
 
     def _conditions(self, outcomes_each: int = 1) -> Iterator[tuple[Any, Array, Rows, Array, Any]]:
-        """The distinct combinations of unit, cell and stimulus, a few at a time.
+        """The distinct combinations of unit, cell and what a trial is given, a few at a time.
 
         Each comes with its unit, its share of that unit, one of its trials, its linear predictors and its
         participant.
         """
-        design = self.design
-        keys = {"unit": self.units.of_trial, "cell": design.trial_cell, "s": design.trial_rows.s}
+        design, given = self.design, self.design.trial_rows
+        keys = {
+            "unit": self.units.of_trial,
+            "cell": design.trial_cell,
+            "s": given.s,
+            "wait": given.confidence_rt,
+        }
         distinct = pd.DataFrame(keys).reset_index().groupby(list(keys))["index"].agg(["first", "size"])
         trial, n_trials = distinct.to_numpy().T
         unit, cell = self.units.of_trial[trial], design.trial_cell[trial]
@@ -101,7 +106,7 @@ class Implied:
             part = slice(start, start + step)
             owner = design.owner[cell[part]]
             linear = design.linear(self.coefficient, self.deviation[:, owner], design.x[cell[part]])
-            yield unit[part], share[part], design.trial_rows.take(trial[part]), linear, owner
+            yield unit[part], share[part], given.take(trial[part]), linear, owner
 
 
 def _smoothed(tables: Array, parameters: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,15 @@ class Outcome:
     """The variable that the criteria cut. NaN asks for a rating at random."""
     extra: dict[str, Array] = field(default_factory=dict)
     """Other columns, such as `rt`."""
+
+
+class Sum(NamedTuple):
+    """Two log-linked parameters that the data give mostly as first^power + weight·second^power."""
+
+    first: str
+    second: str
+    power: float = 1.0
+    weight: float = 1.0
 
 
 class Model:
@@ -126,9 +135,13 @@ class Model:
         """Rough values for one participant, where the prior's centre could be a trap."""
         return {}
 
-    def summed(self) -> tuple[str, ...]:
-        """Two log-linked parameters that the data give mostly as a sum, if any. Sampling then follows that."""
+    def delays(self) -> tuple[str, ...]:
+        """The log-linked parameters that add up to the time before which a trial can only be a contaminant."""
         return ()
+
+    def sums(self, rows: Rows) -> list[Sum]:
+        """Sampling follows these ridges."""
+        return []
 
     def check_values(self, p: Values) -> None:
         """Refuse values that are valid one by one but not together."""
@@ -147,6 +160,6 @@ class Model:
         """Each row's probability of being a decision, and given that, the means of eta and of its square."""
         raise InputError(f"Only the models with response times have perturbations, and {self.name} has none.")
 
-    def measures(self, s: Array, p: Values) -> Values:
-        """The model's own measures for trials of strength s. Each is averaged over a participant's trials."""
+    def measures(self, rows: Rows, p: Values) -> Values:
+        """The model's own, for trials like these whatever their outcome. Each is averaged over a participant."""
         return {}

@@ -122,9 +122,12 @@ class Diffusion(Model):
         """The same decisions as a walk with noise SD 1 between symmetric bounds."""
         return in_noise_units(p)
 
+    def delays(self) -> tuple[str, ...]:
+        return ("t0",)
+
     def delay(self, p: Values) -> Array:
         """The part of rt that is not decision time, at its shortest."""
-        return p["t0"]
+        return reduce(np.add, (p[name] for name in self.delays()))
 
     def log_rating(self, rows: Rows, p: Values, path: Path) -> Array | float:
         return 0.0

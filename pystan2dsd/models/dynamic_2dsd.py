@@ -6,11 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from pystan2dsd.errors import InputError
-from pystan2dsd.maths import Array
+from pystan2dsd.maths import Array, unit_quadrature
 from pystan2dsd.maths.normal import log_interval
-from pystan2dsd.models.base import Rows, Values
+from pystan2dsd.models.base import Rows, Sum, Values
+from pystan2dsd.models.criteria import FAR
 from pystan2dsd.models.ddm import BOUNDS, Diffusion, Path
 from pystan2dsd.models.parameter import POST_DECISION_TIME, Parameter
+from pystan2dsd.models.two_stage import two_stage_measures
 
 MOTOR_DELAY = Parameter(
     "motor_delay", "the part of the rating's time that adds no evidence", "log", (-1.6, 0.7), 0.5, "0 or more"
@@ -66,11 +68,11 @@ class DynamicTwoStage(Diffusion):
         start = super().starting_values(rows)
         return start | {"t0": start["t0"] / 2, "tau": start["t0"] / 2} if self.simultaneous else start
 
-    def summed(self) -> tuple[str, ...]:
-        return ("t0", "tau") if self.simultaneous else ()
+    def delays(self) -> tuple[str, ...]:
+        return ("t0", "tau") if self.simultaneous else ("t0",)
 
-    def delay(self, p: Values) -> Array:
-        return p["t0"] + p["tau"] if self.simultaneous else p["t0"]
+    def sums(self, rows: Rows) -> list[Sum]:
+        return [Sum("t0", "tau")] if self.simultaneous else []
 
     def tau(self, rows: Rows, p: Values) -> Array:
         if not self.measured:
@@ -92,3 +94,32 @@ class DynamicTwoStage(Diffusion):
     def confidence(self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator) -> Array:
         tau = self.tau(rows, p)
         return rng.normal(path.height + drift * tau, np.sqrt(tau))
+
+    def measures(self, rows: Rows, p: Values) -> Values:
+        found = two_stage_measures(p["v0"] + p["k"] * rows.s, p["theta"], p["z"], self.tau(rows, p))
+        if any(np.any(p[name]) for name in ("omega", "sv", "sz")):
+            found["change_of_mind"] = self._change_of_mind(rows, p)
+        return found
+
+    def _change_of_mind(self, rows: Rows, p: Values) -> Array:
+        """The density of decisions whose evidence ends below 0, over the density of all, summed over log time."""
+        nothing, far = np.zeros(()), np.array(FAR)
+        p = p | {"st0": nothing, "contaminant": nothing, "t0": nothing, "low": -far, "high": far}
+        drift, room = (
+            np.abs(p["v0"] + p["k"] * rows.s) + 2 * p["sv"],
+            p["theta"] - np.abs(p["z"]) - p["sz"] / 3,
+        )
+        earliest = np.log(np.minimum(room**2 / 20, room / (1e-9 + 5 * (drift + p["omega"] * p["theta"]))))
+        latest = -np.log(
+            1 / (8 * p["theta"] ** 2) + p["omega"] / (1 if self.options["bound"] == "linear" else 4)
+        )
+        changed = total = nothing
+        for node, weight in zip(*unit_quadrature(40), strict=True):
+            time = np.exp(earliest + node * (latest - earliest))
+            for r in (-1.0, 1.0):
+                ending = replace(rows, r=np.full(len(rows), r), rt=time + self.delay(p))
+                for path, log_density in self.paths(ending, p):
+                    mass = weight * time * np.exp(log_density)
+                    changed = changed + mass * np.exp(self.log_rating(ending, p | {"high": nothing}, path))
+                    total = total + mass
+        return changed / total

@@ -6,7 +6,7 @@ import numpy as np
 
 from pystan2dsd.maths import Array
 from pystan2dsd.maths.normal import log_interval
-from pystan2dsd.models.base import Rows, Values
+from pystan2dsd.models.base import Rows, Sum, Values
 from pystan2dsd.models.ddm import Path
 from pystan2dsd.models.dynamic_2dsd import DynamicTwoStage
 from pystan2dsd.models.parameter import Parameter
@@ -56,6 +56,9 @@ class DynamicVisibility(DynamicTwoStage):
         variance = (1 - w) ** 2 * p["tau"] + w**2 * (p["svis"] ** 2 + p["sigvis"] ** 2)
         return (1 - w) * p["theta"], np.sqrt(variance)
 
+    def sums(self, rows: Rows) -> list[Sum]:
+        return [*super().sums(rows), Sum("svis", "sigvis", power=2, weight=float(np.median(rows.rt)))]
+
     def log_rating(self, rows: Rows, p: Values, path: Path) -> Array:
         gain, variance = self.gain(rows, p, path)
         w, elapsed = p["w"], path.time + self.tau(rows, p)
@@ -71,6 +74,10 @@ class DynamicVisibility(DynamicTwoStage):
             rng.normal(np.abs(path.u), p["sigvis"]) * elapsed, p["svis"] * np.sqrt(elapsed)
         )
         return ((1 - p["w"]) * evidence + p["w"] * visibility) / elapsed ** p["time_penalty"]
+
+    def measures(self, rows: Rows, p: Values) -> Values:
+        """2DSD's own do not apply, as confidence here is not the evidence alone."""
+        return {}
 
 
 class TimedVisibility(DynamicVisibility):

@@ -57,9 +57,13 @@ class TwoStage(Model):
             position += rng.normal(v * p["tau"] / n_steps, np.sqrt(p["tau"] / n_steps))
         return Outcome(r, r * position)
 
-    def measures(self, s: Array, p: Values) -> Values:
-        v, root_tau = p["v0"] + p["k"] * s, np.sqrt(p["tau"])
-        up = np.exp(log_choice(v, p["z"]))
-        changes = up * ndtr(-1 / root_tau - v * root_tau) + (1 - up) * ndtr(-1 / root_tau + v * root_tau)
-        # G is the inverse of this mean, because a single trial may have no drift.
-        return {"change_of_mind": changes, "1/G": np.abs(v) * root_tau}
+    def measures(self, rows: Rows, p: Values) -> Values:
+        return two_stage_measures(p["v0"] + p["k"] * rows.s, 1.0, p["z"], p["tau"])
+
+
+def two_stage_measures(v: Array, theta: Array | float, z: Array, tau: Array) -> Values:
+    """Of a walk with one drift and start, between constant bounds."""
+    up, root_tau = np.exp(log_choice(v * theta, z / theta)), np.sqrt(tau)
+    changes = up * ndtr(-theta / root_tau - v * root_tau) + (1 - up) * ndtr(-theta / root_tau + v * root_tau)
+    # G is the inverse of this mean, because a single trial may have no drift.
+    return {"change_of_mind": changes, "1/G": np.abs(v) * root_tau}

@@ -32,7 +32,7 @@ def executable(program: str, *, plain: bool = False) -> Path:
         with FileLock(f"{target}.lock"):
             if not _runs(target):
                 print(
-                    f"Compiling {program}.stan. This happens once and takes about a minute.", file=sys.stderr
+                    f"Compiling {program}.stan. This happens once and takes 1 to 3 minutes.", file=sys.stderr
                 )
                 _compile(program, plain, toolchain, target)
     return target
@@ -92,7 +92,7 @@ def _compile(program: str, plain: bool, toolchain: Toolchain, target: Path) -> N
         )
         if result.returncode:
             raise StanError(
-                f"{program}.stan did not compile (it needs 3 GB of memory):\n{result.stderr[-3000:]}"
+                f"{program}.stan did not compile (it needs 3.5 GB of memory):\n{result.stderr[-3000:]}"
             )
         with replacing(target) as copy:
             shutil.copy(source / program, copy)

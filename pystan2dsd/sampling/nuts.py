@@ -18,9 +18,11 @@ from cmdstanpy import CmdStanModel, write_stan_json
 
 from pystan2dsd.design import Design
 from pystan2dsd.errors import StanError
+from pystan2dsd.maths import Array
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.guide import Guide
+from pystan2dsd.sampling.peaks import spread_over
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.sampling.stan_csv import read_draws
 from pystan2dsd.sampling.stan_data import initial_metric, initial_values, stan_data
@@ -42,9 +44,10 @@ def sample(design: Design, guide: Guide, settings: Settings, stop: Event | None 
     rough = "rt" in design.model.outcomes and design.varying and not design.spec.prior_only
     if rough and settings.chains * settings.draws >= _FEWEST_DRAWS_FOR_PILOT:
         short = replace(settings, chains=1, warmup=60, draws=150, adapt_delta=0.8, max_treedepth=6)
-        pilot = _run(program, design, guide, short, stop, "deviation_raw")
+        pilot, _ = _run(program, design, guide, short, stop, "deviation_raw")
         guide = guide.corrected(pilot.coefficient[0], pilot.spread[0], pilot.deviation[0])
-    return _run(program, design, guide, settings, stop, "deviation")
+    draws, peak_log_density = _run(program, design, guide, settings, stop, "deviation")
+    return spread_over(guide.peaks, draws, peak_log_density, np.random.default_rng([settings.seed, 1]))
 
 
 def _run(
@@ -54,7 +57,7 @@ def _run(
     settings: Settings,
     stop: Event | None,
     deviation: str,
-) -> Draws:
+) -> tuple[Draws, Array]:
     rng, metric = np.random.default_rng(settings.seed), initial_metric(design, guide)
     with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch, ThreadPoolExecutor(1) as thread:
         _check_room(scratch, 2 * len(metric) * settings.chains * settings.draws * _BYTES_PER_NUMBER)

@@ -20,14 +20,13 @@ _STATS = {
 }
 
 
-def read_draws(design: Design, files: list[str], deviation: str) -> Draws:
-    """`deviation` names the Stan variable to read as the deviations."""
+def read_draws(design: Design, files: list[str], deviation: str) -> tuple[Draws, Array]:
+    """The draws, and the log density of each peak. `deviation` names the Stan variable to read as deviations."""
     with Path(files[0]).open(errors="replace") as lines:
         header = next(line for line in lines if not line.startswith("#"))
     names = np.array([name.split(".")[0] for name in header.strip().split(",")])
-    kept = np.flatnonzero(
-        np.isin(names, [*_STATS, "coefficient", "spread", "correlation_root", deviation, "eta"])
-    )
+    wanted = [*_STATS, "coefficient", "spread", "correlation_root", deviation, "eta", "peak_log_density"]
+    kept = np.flatnonzero(np.isin(names, wanted))
     is_deviation, is_eta = names[kept] == deviation, names[kept] == "eta"
     is_small, n_deviations = ~is_deviation & ~is_eta, len(design.varying)
 
@@ -53,4 +52,5 @@ def read_draws(design: Design, files: list[str], deviation: str) -> Draws:
     stats["diverging"] = stats["diverging"].astype(bool)
     mean, square = np.mean(eta_powers, axis=0)
     eta = np.stack([mean, np.sqrt(np.maximum(square - mean**2, 0))]) if is_eta.any() else None
-    return Draws(column("coefficient"), column("spread"), np.stack(large), correlation, stats, eta)
+    draws = Draws(column("coefficient"), column("spread"), np.stack(large), correlation, stats, eta)
+    return draws, column("peak_log_density")

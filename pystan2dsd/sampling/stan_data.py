@@ -3,24 +3,28 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
 from pystan2dsd.models.parameter import LINKS
 from pystan2dsd.sampling.guide import Guide
+from pystan2dsd.sampling.peaks import Layout
 
 
 def stan_data(design: Design, guide: Guide, threads: int = 1) -> dict[str, Any]:
     """stan/blocks/data.stan says what each entry is."""
-    rows, hierarchy, n_parameters = design.rows, design.hierarchy, len(design.model.parameters)
+    hierarchy, n_parameters = design.hierarchy, len(design.model.parameters)
+    layout = Layout(design, guide.peaks)
+    rows, x = design.rows.take(layout.rows), design.x[layout.cells]
     shared = {
         "J": len(design.participants),
-        "C": len(design.owner),
+        "C": len(x),
         "N": len(rows),
-        "owner": design.owner + 1,
-        "cell": design.cell + 1,
-        "count": design.count,
+        "owner": design.owner[layout.cells] + 1,
+        "cell": layout.cell + 1,
+        "count": design.count[layout.rows],
         "s": rows.s,
         "r": rows.r,
         "L": rows.n_ratings,
@@ -34,8 +38,8 @@ def stan_data(design: Design, guide: Guide, threads: int = 1) -> dict[str, Any]:
         "P": len(design.free_slots),
         "K": len(design.terms),
         "Q": len(design.varying),
-        "x": design.x,
-        "z": design.x[:, design.varying],
+        "x": x,
+        "z": x[:, design.varying],
         "x_feeds": design.feeds,
         "z_feeds": design.feeds[design.varying],
         "prior_mean": design.prior_mean,
@@ -46,23 +50,36 @@ def stan_data(design: Design, guide: Guide, threads: int = 1) -> dict[str, Any]:
         "prior_only": int(design.spec.prior_only),
         "threads": threads,
     }
-    return shared | guide.stan_data() | _summed(design, guide) | design.model.stan_data(rows)
+    return (
+        shared
+        | guide.stan_data()
+        | layout.stan_data()
+        | _summed(design, guide)
+        | design.model.stan_data(rows)
+    )
 
 
 def _summed(design: Design, guide: Guide) -> dict[str, Any]:
-    own = [q for q, index in enumerate(design.varying) if design.terms[index].name in design.model.summed()]
-    own = own if len(own) == 2 and not design.spec.prior_only else []
-    coefficients = np.array(design.varying, dtype=int)[own]
-    logs = design.linear(guide.coefficient, guide.deviation) @ design.feeds[coefficients].T
-    share: Any = (
-        np.bincount(design.owner, expit(logs[:, 0] - logs[:, 1])) / np.bincount(design.owner) if own else []
+    position = {design.terms[index].name: q for q, index in enumerate(design.varying)}
+    sums = [
+        each
+        for each in design.model.sums(design.rows)
+        if {each.first, each.second} <= position.keys() and not design.spec.prior_only
+    ]
+    pairs = np.array([[position[each.first], position[each.second]] for each in sums], dtype=int).reshape(
+        -1, 2
     )
+    power, weight = np.array([[each.power, each.weight] for each in sums]).reshape(-1, 2).T
+    coefficients = np.array(design.varying, dtype=int)[pairs]
+    apart = design.linear(guide.coefficient, guide.deviation) @ (design.feeds[coefficients].mT @ [1, -1]).T
+    share = pd.DataFrame(expit(power * apart - np.log(weight))).groupby(design.owner).mean()
     return {
-        "n_summed": len(own),
+        "n_summed": len(sums),
         "summed_coefficient": coefficients + 1,
-        "summed_deviation": np.array(own, dtype=int) + 1,
-        "summed_centre": guide.deviation[:, own],
-        "summed_share": share,
+        "summed_deviation": pairs + 1,
+        "summed_power": power,
+        "summed_centre": guide.deviation[:, pairs] @ [1, -1],
+        "summed_share": share.to_numpy(),
     }
 
 

@@ -13,7 +13,7 @@ from worker import Folders, Result
 
 import pystan2dsd as p2
 from pystan2dsd.sampling.build import executable
-from pystan2dsd.sampling.guide import find_guide
+from pystan2dsd.sampling.search import find_guide
 from pystan2dsd.sampling.stan_data import stan_data
 
 

@@ -2,8 +2,6 @@
 array[n_parameters] vector[C] p;
 matrix[C, cols(stack)] cuts;
 {
-  matrix[C, P] linear = x * diag_pre_multiply(coefficient, x_feeds);
-  if (Q > 0) linear += (z .* deviation[owner]) * z_feeds;
   matrix[C, n_steps] steps;
   int column = 0;
   for (i in 1:(n_parameters + n_steps)) {

@@ -45,9 +45,10 @@ vector<lower=0>[Q] spread_unit;
 matrix[J, Q * Q] information;
 vector[J * Q] pull;
 matrix[J * Q, K] pull_slope;
-// Two times that the data give mostly as a sum, with the first one's share of it.
-int<lower=0, upper=2> n_summed;
-array[n_summed] int<lower=1, upper=K> summed_coefficient;
-array[n_summed] int<lower=1, upper=Q> summed_deviation;
-matrix[J, n_summed] summed_centre;
-vector<lower=0, upper=1>[n_summed ? J : 0] summed_share;
+// Pairs of positive parameters that the data give mostly as a sum of their powers, with the first one's share.
+int<lower=0> n_summed;
+array[n_summed, 2] int<lower=1, upper=K> summed_coefficient;
+array[n_summed, 2] int<lower=1, upper=Q> summed_deviation;
+vector<lower=0>[n_summed] summed_power;
+matrix[J, n_summed] summed_centre;  // the difference of the two deviations, where the share is as given
+matrix<lower=0, upper=1>[J, n_summed] summed_share;

@@ -14,12 +14,17 @@ real population_log_density = 0;  // of the deviations
     matrix[J, Q + 1] placed = place_deviations(precision, information, to_matrix(pull - pull_slope * shift, J, Q), deviation_raw);
     deviation = placed[:, 1:Q];
     jacobian += sum(placed[:, Q + 1]);
-    if (n_summed) {
-      // Their logs lie on a curved ridge. Lowering both by a function of their difference makes it straight,
-      // and has a Jacobian of 1.
-      vector[J] apart = (deviation[:, summed_deviation] - summed_centre) * [1, -1]' + [1, -1] * shift[summed_coefficient];
-      vector[J] bend = log1m(summed_share) + log1p_exp(apart + logit(summed_share)) - summed_share .* apart;
-      deviation[:, summed_deviation] = deviation[:, summed_deviation] - rep_matrix(bend, 2);
+    // The logs of a summed pair lie on a curved ridge. Lowering both by a function of their difference makes
+    // it straight. One whose spread is near 0 has no room to move, and takes less of the bend.
+    for (i in 1:n_summed) {
+      array[2] int pair = summed_deviation[i];
+      vector[J] share = summed_share[:, i];
+      vector[J] apart = summed_power[i] * (deviation[:, pair] * [1, -1]' - summed_centre[:, i]
+                                           + [1, -1] * shift[summed_coefficient[i]]);
+      vector[J] bend = (log1m(share) + log1p_exp(apart + logit(share)) - share .* apart) / summed_power[i];
+      vector[2] taken = tanh(4 * spread[pair] ./ spread_unit[pair]);
+      deviation[:, pair] = deviation[:, pair] - bend * taken';
+      jacobian += sum(log1m((inv_logit(apart + logit(share)) - share) * (taken[1] - taken[2])));
     }
     population_log_density = -sum(precision .* crossprod(deviation)) / 2 - J * sum(log(diagonal(root)));
   }

@@ -109,3 +109,43 @@ def test_bad_arguments_are_refused():
         measure(fit, draws=0)
     with pytest.raises(p2.InputError, match="observed_measures"):
         measure(fit.trials)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {},
+        {"sv": 1.2, "sz": 0.6, "st0": 0.2, "timing": "simultaneous"},
+        {"bound": "linear", "omega": 0.8},
+        {"bound": "exponential", "omega": 2.0, "sv": 0.5},
+    ],
+)
+@pytest.mark.parametrize("k", [0.05, 1.0, 4.0])
+def test_dynamic_2dsd_changes_its_mind_as_often_as_its_simulator(k, extra):
+    # With one criterion at 0, the lower rating is a change of mind.
+    values = {"theta": 0.7, "z": 0.2, "t0": 0.3, "tau": 0.8, "g": [0.0]} | extra
+    many = p2.simulate(
+        pd.DataFrame({"stimulus": [-1.0, 1.0] * 50_000}), "dynamic-2dsd", seed=2, k=k, **values
+    )
+    options = {name: values.pop(name) for name in ("timing", "bound") if name in values}
+    fixed = values | {"contaminant": 0.05, "g": [1.0]}
+    table = many[:20].assign(rating=[1, 2] * 10)
+    fit = p2.fit(table, "dynamic-2dsd", fixed=fixed, priors={"k": [np.log(k), 1e-4]}, **options, **QUICK)
+    found, share = means(fit), (many["rating"] == 1).mean()
+    assert found["change_of_mind"] == pytest.approx(share, abs=4 * np.sqrt(share / len(many)) + 2e-5)
+    assert found["G"] == pytest.approx(1 / (k * np.sqrt(0.8)), 1e-3)
+
+
+def test_a_measured_tau_gives_each_trial_its_own_measures():
+    values = {"theta": 1, "z": 0, "t0": 0.3, "g": G}
+    table = p2.simulate(
+        pd.DataFrame({"stimulus": [-1.0, 1.0] * 50}), "dynamic-2dsd", seed=1, k=1, tau=1, **values
+    )
+    table["confidence_rt"] = np.repeat([0.45, 1.2], 50)
+    options = {
+        "tau_from": "confidence-rt",
+        "fixed": values | {"motor_delay": 0.2},
+        "priors": {"k": [0, 1e-4]},
+    }
+    assert means(p2.fit(table, "dynamic-2dsd", **options, **QUICK))["G"] == pytest.approx(1 / 0.75, 1e-3)
+    assert "G" not in means(p2.fit(table, "dynwev", **QUICK))

@@ -14,7 +14,7 @@ from pystan2dsd.maths.passage import share_left
 from pystan2dsd.maths.perturbations import no_barrier_moments
 from pystan2dsd.models.overcomplete import counts_as_correct
 from pystan2dsd.sampling.build import executable
-from pystan2dsd.sampling.guide import find_guide
+from pystan2dsd.sampling.search import find_guide
 from pystan2dsd.sampling.stan_data import initial_values, stan_data
 
 VARIANTS = {

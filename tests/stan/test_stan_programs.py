@@ -2,18 +2,20 @@
 
 import subprocess
 from dataclasses import replace
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
 import pytest
 from cmdstanpy import write_stan_json
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp
 from scipy.stats import norm
 from support import STATIC, VALUES, study
 
 import pystan2dsd as p2
 from pystan2dsd.sampling.build import executable
-from pystan2dsd.sampling.guide import find_guide
+from pystan2dsd.sampling.peaks import Peak
+from pystan2dsd.sampling.search import find_guide
 from pystan2dsd.sampling.stan_data import initial_metric, stan_data
 
 CASES = [
@@ -41,19 +43,14 @@ def small_design(model, options, people=3, trials=23, strengths=(0, 0.5, 1.5)):
     return p2.build(table, model, **options)
 
 
-def neutral_data(design, **changes):
+def neutral_data(design, peaks=(), **changes):
     """Makes the coefficients Stan's own parameters, and the deviations spread × raw."""
     guide = find_guide(p2.build(design.trials, **_prior_only(design)))
-    flat = replace(guide, coefficient=0 * guide.coefficient, covariance=np.eye(len(design.terms)))
-    return (
-        stan_data(design, flat)
-        | {"spread_unit": np.ones(len(design.varying)), "n_summed": 0}
-        | _UNBENT
-        | changes
+    flat = replace(
+        guide, coefficient=0 * guide.coefficient, covariance=np.eye(len(design.terms)), peaks=peaks
     )
-
-
-_UNBENT = {"summed_coefficient": [], "summed_deviation": [], "summed_centre": [], "summed_share": []}
+    data = {name: value for name, value in stan_data(design, flat).items() if not name.startswith("summed_")}
+    return data | {"spread_unit": np.ones(len(design.varying)), "n_summed": 0} | changes
 
 
 def _prior_only(design):
@@ -152,20 +149,22 @@ def test_threads_change_no_digit(model, people, tmp_path):
 
 
 def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(tmp_path):
-    design = small_design("dynamic-2dsd", {"timing": "simultaneous", "formulas": ["k ~ anxiety"]})
-    guide = find_guide(design)
+    design = small_design("dynwev", {"timing": "simultaneous", "formulas": ["k ~ anxiety"]})
+    guide = replace(find_guide(design), peaks=())
     data = stan_data(design, guide)
-    own, share = data["summed_deviation"] - 1, data["summed_share"]
 
     def placed(point):
-        raw_coefficient, spread, raw = split(design, point)
-        spread = spread * data["spread_unit"]
+        raw_coefficient, relative, raw = split(design, point)
+        spread = relative * data["spread_unit"]
         scale = np.sqrt(data["variance_floor"] + data["variance_slope"] @ spread**2)
         shift = scale * (data["coefficient_root"] @ raw_coefficient)
         deviation = guide.place(shift, spread, raw)
-        moved = deviation[:, own] - data["summed_centre"] + shift[data["summed_coefficient"] - 1]
-        weights = np.column_stack([share, 1 - share])
-        deviation[:, own] -= (logsumexp(moved, 1, weights) - (weights * moved).sum(axis=1))[:, None]
+        for i, pair in enumerate(data["summed_deviation"] - 1):
+            power, share = data["summed_power"][i], data["summed_share"][:, i]
+            moved = deviation[:, pair] - guide.deviation[:, pair] + shift[data["summed_coefficient"][i] - 1]
+            weights = np.column_stack([share, 1 - share])
+            bend = logsumexp(power * moved, 1, weights) / power - (weights * moved).sum(axis=1)
+            deviation[:, pair] -= np.outer(bend, np.tanh(4 * relative[pair]))
         return guide.coefficient + shift, spread, deviation
 
     def expected(point):
@@ -173,20 +172,68 @@ def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(tmp_path):
             return np.concatenate([part.ravel() for part in placed(at)])
 
         jacobian = [(flat(point + step) - flat(point - step)) / 2e-5 for step in 1e-5 * np.eye(len(point))]
-        coefficient, spread, deviation = placed(point)
-        return (
-            design.count @ design.log_likelihood(design.linear(coefficient, deviation))
-            + norm.logpdf(coefficient, design.prior_mean, design.prior_sd).sum()
-            + norm.logpdf(spread, 0, design.spread_prior).sum()
-            + norm.logpdf(deviation, 0, spread).sum()
-            + np.linalg.slogdet(jacobian)[1]
-        )
+        return log_posterior(design, *placed(point)) + np.linalg.slogdet(jacobian)[1]
 
     points = np.random.default_rng(5).normal(0, 0.8, (3, len(initial_metric(design, guide))))
-    assert len(own) == 2
+    assert data["summed_power"].tolist() == [1, 2]
     assert (
         np.ptp(log_density(design, data, points, tmp_path)[0] - [expected(point) for point in points]) < 1e-6
     )
+
+
+def log_posterior(design, coefficient, spread, deviation):
+    return (
+        design.count @ design.log_likelihood(design.linear(coefficient, deviation))
+        + norm.logpdf(coefficient, design.prior_mean, design.prior_sd).sum()
+        + norm.logpdf(spread, 0, design.spread_prior).sum()
+        + norm.logpdf(deviation, 0, spread).sum()
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "people", "owners"),
+    [
+        ("ddm", {"formulas": ["t0 ~ condition"]}, 3, [0, 2]),
+        ("dynwev", {"timing": "simultaneous"}, 2, [0, 1]),
+        ("dynamic-2dsd", {"tau_from": "confidence-rt"}, 1, [0]),
+    ],
+)
+def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners, tmp_path):
+    design, rng = small_design(model, options, people), np.random.default_rng(6)
+    point = point_near_prior(design, 7)
+    coefficient, spread, raw = split(design, point)
+
+    def delay(coefficient, deviation, owner):
+        p = design.values(design.linear(coefficient, deviation))
+        return design.model.delay(p)[design.owner == owner].mean()
+
+    def peaks_of(owner):
+        edges = [-1e6, *delay(coefficient, spread * raw, owner) + np.array([-0.02, 0.03]), 1e6]
+        jumps = rng.normal(0, 0.05, (3, len(coefficient) + len(spread)))
+        jumps[:, : len(coefficient)] *= people == 1
+        return [
+            Peak(owner, *np.split(jumps[i], [len(coefficient)]), *edges[i : i + 2], 0.02) for i in range(3)
+        ]
+
+    by_owner, terms = [peaks_of(owner) for owner in owners], []
+    for chosen in product(*by_owner):
+        shared, own = coefficient + chosen[0].coefficient_jump, spread * raw
+        own[owners] += [peak.deviation_jump for peak in chosen]
+        weights = [
+            -np.diff(
+                expit((delay(shared, own, peak.owner) - np.array([peak.basin_low, peak.basin_high])) / 0.02)
+            )
+            for peak in chosen
+        ]
+        terms.append(log_posterior(design, shared, spread, own) + np.log(weights).sum())
+
+    steps = 1e-6 * np.eye(len(point))
+    points, data = [point, *(point + steps), *(point - steps)], neutral_data(design, tuple(chain(*by_owner)))
+    values, gradients = log_density(design, data, points, tmp_path)
+    without = log_density(design, neutral_data(design), point, tmp_path)[0][0]
+    expected = logsumexp(terms) - log_posterior(design, coefficient, spread, spread * raw)
+    assert values[0] - without == pytest.approx(expected, abs=1e-7)
+    np.testing.assert_allclose(gradients[0], np.subtract(*values[1:].reshape(2, -1)) / 2e-6, 1e-5, 1e-5)
 
 
 @pytest.mark.parametrize("model", STATIC)

@@ -1,0 +1,53 @@
+"""Sampling a posterior that has several peaks for some people. stan/blocks/peaks/data.stan says how."""
+
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from pystan2dsd.design import Design
+from pystan2dsd.maths import Array
+from pystan2dsd.sampling.draws import Draws
+
+
+@dataclass(frozen=True, eq=False)
+class Peak:
+    owner: int
+    coefficient_jump: Array
+    deviation_jump: Array
+    """Both lead here from the peak that the guide is at."""
+    basin_low: float
+    basin_high: float
+    basin_blur: float
+
+
+class Layout:
+    """The design's `cells` and `rows` in Stan's order: people with one peak, then a copy for every peak."""
+
+    def __init__(self, design: Design, peaks: tuple[Peak, ...]) -> None:
+        self._peaks, owners = peaks, [peak.owner for peak in peaks]
+        parts = [~np.isin(design.owner, owners), *(design.owner == owner for owner in owners)]
+        rows = [np.flatnonzero(part[design.cell]) for part in parts]
+        self.cells, self.rows = np.concatenate([np.flatnonzero(part) for part in parts]), np.concatenate(rows)
+        self.cell = np.repeat(np.arange(len(self.cells)), np.bincount(design.cell)[self.cells])
+        self._first_row = np.cumsum([len(part) for part in rows])[:-1]
+
+    def stan_data(self) -> dict[str, Any]:
+        copied = ("coefficient_jump", "deviation_jump", "basin_low", "basin_high", "basin_blur")
+        return {"n_peaks": len(self._peaks), "peak_first_row": self._first_row + 1} | {
+            name: np.array([getattr(peak, name) for peak in self._peaks]) for name in copied
+        }
+
+
+def spread_over(peaks: tuple[Peak, ...], draws: Draws, log_density: Array, rng: np.random.Generator) -> Draws:
+    """Moves each draw to one of each person's peaks, in proportion to their densities at that draw."""
+    if not peaks:
+        return draws
+    coefficient, deviation = draws.coefficient.copy(), draws.deviation.copy()
+    for owner, group in groupby(range(len(peaks)), lambda index: peaks[index].owner):
+        own = list(group)
+        chosen = np.argmax(log_density[..., own] + rng.gumbel(size=(*draws.shape, len(own))), axis=-1)
+        coefficient += np.array([peaks[index].coefficient_jump for index in own])[chosen]
+        deviation[:, :, owner] += np.array([peaks[index].deviation_jump for index in own])[chosen]
+    return replace(draws, coefficient=coefficient, deviation=deviation)

@@ -1,0 +1,126 @@
+"""Finding the guide: a climb to the highest peak of the posterior."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from pystan2dsd.design import Design
+from pystan2dsd.maths import Array
+from pystan2dsd.models.parameter import LINKS
+from pystan2dsd.sampling.delay_scan import scan_delays
+from pystan2dsd.sampling.guide import Guide
+from pystan2dsd.sampling.slopes import Climber, each_log_likelihood, slopes, with_walls
+
+_MOST_ROUNDS = 80
+
+
+def find_guide(design: Design) -> Guide:
+    coefficient, deviation, spread = _climb(
+        design, *_start(design), design.spread_floor + design.spread_prior / 2
+    )
+    scan = scan_delays(design, coefficient, deviation, spread)
+    if scan and (higher := scan.higher_ground()):
+        coefficient, deviation = higher
+        # The old spreads would pull an outlier straight back.
+        widened = np.maximum(spread, np.sqrt(np.mean(deviation**2, axis=0)))
+        coefficient, deviation, spread = _climb(design, coefficient, deviation, widened)
+
+    linear = design.linear(coefficient, deviation)
+    slope, information = slopes(design, linear)
+    prior_sd = design.prior_sd.copy()
+    prior_sd[design.varying] = spread
+    information = with_walls(design, linear, information, prior_sd)
+    guide = _newton(design, coefficient, deviation, spread, slope, information)[0]
+    return replace(guide, peaks=scan.peaks(coefficient, deviation)) if scan else guide
+
+
+def _climb(design: Design, coefficient: Array, deviation: Array, spread: Array) -> tuple[Array, Array, Array]:
+    """Gauss–Newton steps for coefficients and deviations, alternating with updates of the spreads."""
+    climber = Climber(len(deviation))
+    for _ in range(_MOST_ROUNDS):
+        slope, information = slopes(design, design.linear(coefficient, deviation))
+        guide, step, following = _newton(design, coefficient, deviation, spread, slope, information)
+        own_slope = slope[:, design.varying] - deviation / spread**2
+
+        each = _each(design, coefficient, spread, deviation)
+        before = _total(design, coefficient, each)
+        for share in (1, 0.3, 0.1, 0.01):
+            shared, own = coefficient + share * step, deviation - share * following @ step
+            if _total(design, shared, trial_each := _each(design, shared, spread, own)) > before:
+                coefficient, deviation, each = shared, own, trial_each
+                break
+
+        precision, height = (
+            guide.information + np.diag(spread**-2.0),
+            partial(_each, design, coefficient, spread),
+        )
+        deviation, each = climber.step(height, deviation, each, own_slope, precision)
+        spread = _new_spread(design, guide, deviation)
+        settled = np.all(np.abs(spread - guide.spread) < 0.03 * guide.spread_error)
+        if settled and _total(design, coefficient, each) - before < 0.02:
+            break
+    return coefficient, deviation, spread
+
+
+def _start(design: Design) -> tuple[Array, Array]:
+    coefficient, deviation = (
+        design.prior_mean.copy(),
+        np.zeros((len(design.participants), len(design.varying))),
+    )
+    if design.spec.prior_only:
+        return coefficient, deviation
+    people = [
+        design.rows.take(slice(*ends)) for ends in zip(design.first_row, design.first_row[1:], strict=False)
+    ]
+    starts = [design.model.starting_values(rows) for rows in people]
+    for index, term in enumerate(design.terms):
+        if term.name in starts[0]:
+            link = LINKS[design.hierarchy.parameters[term.parameter].link]
+            own = link.forward(np.array([start[term.name] for start in starts]))
+            coefficient[index] = own.mean()
+            if index in design.varying:
+                deviation[:, design.varying.index(index)] = own - own.mean()
+    return coefficient, deviation
+
+
+def _each(design: Design, coefficient: Array, spread: Array, deviation: Array) -> Array:
+    log_population = -((deviation / spread) ** 2).sum(axis=1) / 2
+    return each_log_likelihood(design, design.linear(coefficient, deviation)) + log_population
+
+
+def _total(design: Design, coefficient: Array, each: Array) -> float:
+    return float(each.sum() - (((coefficient - design.prior_mean) / design.prior_sd) ** 2).sum() / 2)
+
+
+def _newton(
+    design: Design, coefficient: Array, deviation: Array, spread: Array, slope: Array, information: Array
+) -> tuple[Guide, Array, Array]:
+    """The picture here, the coefficients' step, and how each person's deviations fall as coefficients rise."""
+    cross = information[:, design.varying]
+    own, own_slope = cross[:, :, design.varying], slope[:, design.varying]
+    own_covariance = np.linalg.inv(own + np.diag(spread**-2.0))
+    own_step = np.einsum("jab,jb->ja", own_covariance, own_slope - deviation / spread**2)
+    following = own_covariance @ cross
+    precision = (information - cross.mT @ following).sum(axis=0) + np.diag(design.prior_sd**-2.0)
+    covariance = np.linalg.inv(precision)
+    prior_slope = (design.prior_mean - coefficient) / design.prior_sd**2
+    step = covariance @ (slope.sum(axis=0) - np.einsum("jqk,jq->k", cross, own_step) + prior_slope)
+
+    resolved = 1 - np.einsum("jqq->jq", own_covariance) / spread**2
+    variance_error = np.sqrt(2 / np.maximum((resolved**2).sum(axis=0), 1e-12)) * spread**2
+    error = np.minimum(np.sqrt(spread**2 + variance_error) - spread, 0.6 * design.spread_prior)
+    excess = spread - design.spread_floor
+    error = np.where(design.spread_floor > 0, np.minimum(error, excess), error)
+    pull = own_slope + np.einsum("jab,jb->ja", own, deviation)
+    return Guide(coefficient, covariance, spread, excess, error, deviation, own, pull, cross), step, following
+
+
+def _new_spread(design: Design, guide: Guide, deviation: Array) -> Array:
+    """MacKay's update under the half-normal prior, with an imagined participant who keeps it from 0."""
+    own_variance = np.einsum("jqq->jq", np.linalg.inv(guide.information + np.diag(guide.spread**-2.0)))
+    resolved = 1 + (1 - own_variance / guide.spread**2).sum(axis=0) * (1 - 1 / len(deviation))
+    squares = (deviation**2).sum(axis=0) + np.minimum(guide.spread_error, design.spread_prior / 2) ** 2
+    spread = np.sqrt(2 * squares / (resolved + np.sqrt(resolved**2 + 4 * squares / design.spread_prior**2)))
+    # Pressed against a floor, the posterior is about exponential, with this mean.
+    return np.maximum(spread, design.spread_floor * (1 + 1 / (resolved + 1)))
