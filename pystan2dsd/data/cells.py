@@ -141,8 +141,9 @@ def name_key(name: object) -> str:
 
 
 def missing_code_in(numbers: pd.Series) -> float | None:
-    """A value such as -99 or 999 that dwarfs all the others."""
+    """A value such as -99 or 999 that dwarfs all the others, or is the only one below 0."""
     is_code = numbers.abs().isin(_USUAL_CODES)
     others = numbers[~is_code].dropna()
-    stray = numbers[is_code & (numbers.abs() > 3 * others.abs().max())]
+    apart = (numbers.abs() > 3 * others.abs().max()) | ((numbers < 0) & (others.min() >= 0))
+    stray = numbers[is_code & apart]
     return float(stray.iloc[0]) if others.nunique() > 1 and len(stray) else None

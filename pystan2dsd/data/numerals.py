@@ -4,7 +4,7 @@ import pandas as pd
 
 from pystan2dsd.data.cells import Cells
 
-_NUMERAL = r"[+-]?[0-9.,]*[0-9]([eE][+-]?[0-9]+)?"
+NUMERAL = r"[+-]?[0-9.,]*[0-9]([eE][+-]?[0-9]+)?"
 _EITHER_WAY = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _SPACED_THOUSANDS = "[+-]?[1-9][0-9]{0,2}([ \u00a0\u202f'’][0-9]{3})+([.,][0-9]+)?"
 
@@ -30,7 +30,7 @@ def standardise_numerals(cells: Cells, decimal: str | None, skip: list[str]) -> 
             text = text.mask(is_number, text.str.replace(grouping, "").str.replace(mark, "."))
         elif len(marks[name]) == 2:
             # Someone typed both marks, so neither separates thousands.
-            text = text.mask(text.str.fullmatch(_NUMERAL), text.str.replace(",", "."))
+            text = text.mask(text.str.fullmatch(NUMERAL), text.str.replace(",", "."))
         cells.text[name] = text
 
 

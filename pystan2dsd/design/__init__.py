@@ -6,6 +6,7 @@ import pandas as pd
 
 from pystan2dsd.data import Trials, read_trials
 from pystan2dsd.design.design import Design
+from pystan2dsd.design.misreadings import check_formula
 from pystan2dsd.design.spec import Spec
 from pystan2dsd.errors import InputError
 
@@ -38,4 +39,7 @@ def build(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Design:
         trials = read_trials(trials)
     if not isinstance(trials, Trials):
         raise InputError(f"Expected trials from read_trials, not a {type(trials).__name__}.")
-    return Design(trials, Spec.of(model, **options))
+    spec = Spec.of(model, **options)
+    for text in spec.formulas:
+        check_formula(text, trials)
+    return Design(trials, spec)
