@@ -48,9 +48,10 @@ class Comparison:
             if common.protected_exceedance > 0.95
             else "may be the most frequent model"
         )
+        chance = "above 0.99" if common.protected_exceedance > 0.99 else f"{common.protected_exceedance:.2f}"
         return (
             f"{text} Across participants, {common.model} {sure}: an estimated {common.frequency:.0%} follow it "
-            f"(protected exceedance probability {common.protected_exceedance:.2f})."
+            f"(protected exceedance probability {chance})."
         )
 
     def __repr__(self) -> str:

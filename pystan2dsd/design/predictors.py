@@ -1,5 +1,8 @@
 """From a formula and the trials to centred, scaled columns, and back to the predictors' own units."""
 
+from itertools import product
+from typing import NamedTuple
+
 import formulaic
 import numpy as np
 import pandas as pd
@@ -14,6 +17,13 @@ from pystan2dsd.maths import Array
 
 MAX_TERMS = 50
 _FUNCTIONS = {"log": np.log, "abs": np.abs, "square": np.square}
+
+
+class Change(NamedTuple):
+    column: str
+    label: str
+    start: object
+    end: object
 
 
 class Predictors:
@@ -66,20 +76,20 @@ class Predictors:
             return float(np.ptp(values))
         return float(np.sqrt(self.weight @ (values - self.weight @ values) ** 2))
 
-    def contrasts(self) -> dict[tuple[str, str], tuple[dict[str, object], dict[str, object]]]:
-        """For each predictor and label, the setting to start from and the one to compare with it."""
-        found: dict[tuple[str, str], tuple[dict[str, object], dict[str, object]]] = {}
-        for column in self.data:
-            values = self.data[column]
-            levels = [own for factor, own in self._levels.items() if factor.column == column]
-            if levels or values.nunique() == 2:
-                first, *others = levels[0] if levels else sorted(values.unique())
-                pairs = {f"{_label(other)} − {_label(first)}": (first, other) for other in others}
-            else:
-                mean, sd = self.weight @ values, self.step(values.to_numpy())
-                pairs = {f"+1 SD ({sd:.3g}) from the mean ({mean:.3g})": (mean, mean + sd)}
-            found |= {(column, label): ({column: a}, {column: b}) for label, (a, b) in pairs.items()}
-        return found
+    def contrasts(self) -> list[tuple[Change, ...]]:
+        """Each predictor's own, then those of each interaction, which have a change for each of its predictors."""
+        crossed = [tuple(dict.fromkeys(factor.column for factor in term)) for term in self.formula.terms]
+        distinct = {frozenset(columns): columns for columns in [*zip(self.data), *crossed]}
+        return [changes for columns in distinct.values() for changes in product(*map(self._changes, columns))]
+
+    def _changes(self, column: str) -> list[Change]:
+        values = self.data[column]
+        levels = [own for factor, own in self._levels.items() if factor.column == column]
+        if levels or values.nunique() == 2:
+            first, *others = levels[0] if levels else sorted(values.unique())
+            return [Change(column, f"{_label(other)} − {_label(first)}", first, other) for other in others]
+        mean, sd = self.weight @ values, self.step(values.to_numpy())
+        return [Change(column, f"+1 SD ({sd:.3g}) from the mean ({mean:.3g})", mean, mean + sd)]
 
     def average_with(self, setting: dict[str, object]) -> Array:
         """The average of `columns` had every trial had this setting."""

@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from pystan2dsd.design import Design
+from pystan2dsd.design.predictors import Change
 from pystan2dsd.fitting.arviz_bridge import diagnostics
 from pystan2dsd.fitting.posterior import median_participant, own_axes
 from pystan2dsd.maths import Array
@@ -104,13 +105,26 @@ def effects(design: Design, draws: Draws) -> pd.DataFrame:
         )
         return median_participant(design, coefficient, x)
 
+    def ends(changes: tuple[Change, ...], given: dict[str, object]) -> list[dict[str, Array]]:
+        """Before and after the last change: the parameters, or in an interaction, the contrast of the others."""
+        *others, last = changes
+        settings = [given | {last.column: value} for value in (last.start, last.end)]
+        if not others:
+            return [at(setting) for setting in settings]
+        inner = [ends(tuple(others), setting) for setting in settings]
+        return [{name: after[name] - before[name] for name in before} for before, after in inner]
+
     rows = {}
     for source, predictors in formulas.items():
         affected = dict.fromkeys(
             term.parameter for term in design.terms if term.source and term.source[0] == source
         )
-        for (predictor, contrast), settings in predictors.contrasts().items():
-            before, after = map(at, settings)
+        for changes in predictors.contrasts():
+            predictor = ":".join(change.column for change in changes)
+            contrast = " × ".join(
+                f"[{change.label}]" if len(changes) > 1 else change.label for change in changes
+            )
+            before, after = ends(changes, {})
             for name in affected:
                 for label, start, end in _compared(design, name, before[name], after[name]):
                     direction = max(np.mean(end > start), np.mean(end < start))

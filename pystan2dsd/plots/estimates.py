@@ -75,16 +75,17 @@ def effects(fits: Fits) -> Figure:
     ]
     if not shown:
         raise InputError("There are no effects to plot. Fit with a formula, such as 'tau ~ anxiety'.")
-    figure, axes = panels(len(shown), 2, height=0.9 + 0.42 * max(len(rows) for *_, rows in shown))
+    figure, axes = panels(len(shown), 2, height=0.9 + 0.5 * max(len(rows) for *_, rows in shown))
     for each, (title, parameter, rows) in zip(axes, shown, strict=True):
         y = -np.arange(len(rows))
         each.axvline(0, color=GREY, linewidth=0.8)
         each.hlines(y, rows["lower"], rows["upper"], COLOURS[0], linewidth=2)
         each.plot(rows["mean"], y, "o", color=COLOURS[0])
         labels = [
-            plain(row.predictor + f" [{row.element}]" * bool(row.element), 32)
-            + "\n"
-            + plain(row.contrast, 40)
+            "\n".join(
+                [plain(row.predictor + f" [{row.element}]" * bool(row.element), 32)]
+                + [plain(part, 40) for part in row.contrast.split(" × ")]
+            )
             for row in rows.itertuples()
         ]
         each.set_yticks(y, labels, fontsize=8)

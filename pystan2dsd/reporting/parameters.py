@@ -136,6 +136,11 @@ def _effects(name: str, fit: Fit) -> list[page.Block]:
         "For the median participant, in natural units, with the other predictors averaged over. P(direction) "
         "is the probability that the change has its likelier sign."
     )
+    if rows["contrast"].str.contains("] × [", regex=False).any():
+        caption += (
+            " For an interaction, From and To are the first predictor's effect at two values of the last. "
+            "Equal ratios differ in natural units, so see the coefficients too."
+        )
     return [
         page.table(shown, caption, numeric=[_INTERVAL, "P(direction)"]),
         page.figure(plots.effects({name: fit}), "The changes, with 95% intervals."),

@@ -15,7 +15,15 @@ def table():
         anxiety_twice=2 * simulated["anxiety"],
         site="here",
         gappy=simulated["anxiety"].mask(simulated["participant"] == "p003"),
-        **{"reaction to noise": rng.normal(size=len(simulated))},
+        age=simulated["anxiety"].round().astype(object).mask(simulated["participant"] == "p003", "refused"),
+        female=np.resize(["0", "1", "other"], len(simulated)),
+        ratio=simulated["anxiety"].mask(simulated.index == 3, np.inf),
+        score=simulated["anxiety"].mask(simulated["participant"] == "p003", -99),
+        drug=np.resize(["none", "10", "20"], len(simulated)),
+        **{
+            "reaction to noise": rng.normal(size=len(simulated)),
+            "anxiety-dose": rng.normal(size=len(simulated)),
+        },
     )
 
 
@@ -41,6 +49,12 @@ def table():
         ("tau ~ C(group, 'patinet')", "Did you mean 'patient'"),
         ("tau ~ C(dose)", "360 categories"),
         ("tau ~ a*b*c*d*e*f*g*h", "crossings"),
+        ("tau ~ age", "also 'refused'"),
+        ("tau ~ group * female", "also 'other'"),
+        ("tau ~ ratio", "also 'inf'"),
+        ("tau ~ score", "-99, far from its other values"),
+        ("tau ~ anxiety-dose", "`anxiety-dose`"),
+        ("tau ~ group + reaction to noise", "`reaction to noise`"),
     ],
 )
 def test_refusals_name_the_cause(table, formula, message):
@@ -142,3 +156,31 @@ def test_an_effect_within_people_without_a_slope_is_flagged_when_printed():
     assert "interval is too narrow" in str(p2.build(table, "2dsd", formulas=["k ~ condition"]))
     for formula in ("k ~ anxiety", "k ~ condition + (condition | participant)"):
         assert "too narrow" not in str(p2.build(table, "2dsd", formulas=[formula]))
+
+
+@pytest.mark.parametrize(
+    ("right", "n_terms"), [("C(female)", 2), ("scale(score)", 1), ("drug", 2), ("`anxiety-dose`", 1)]
+)
+def test_a_doubtful_predictor_is_taken_once_the_formula_says_how(table, right, n_terms):
+    assert len(p2.build(table, "2dsd", formulas=[f"k ~ {right}"]).hierarchy.predictors["k"].names) == n_terms
+
+
+def test_numbers_with_an_unclear_decimal_mark_do_not_become_categories(tmp_path):
+    table = study("sdt", 4, 20, strengths=[1])[["participant", "stimulus", "response", "rating"]]
+    table.assign(income=np.repeat(["1,200", "2,500", "3,100", "4,000"], 20)).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    with pytest.raises(p2.InputError, match="--decimal"):
+        p2.build(p2.read_trials(tmp_path / "a.csv"), "sdt", formulas=["k ~ income"])
+
+
+def test_an_interaction_is_a_difference_of_differences(table):
+    fit = p2.fit(table, "2dsd", formulas=["k ~ condition * group"], **ROUGH)
+    base, rushed, patient, both = fit.posterior["k_coef"].to_numpy()[0].T
+    controls = np.exp(base + rushed) - np.exp(base)
+    patients = np.exp(base + patient + rushed + both) - np.exp(base + patient)
+    effects = fit.effects().set_index("predictor")
+    assert effects.index.tolist() == ["condition", "group", "condition:group"]
+    assert effects.loc["condition:group", "contrast"] == "[rushed − calm] × [patient − control]"
+    found = effects.loc["condition:group", ["from", "to", "sd"]].tolist()
+    assert found == pytest.approx([controls.mean(), patients.mean(), (patients - controls).std()])
