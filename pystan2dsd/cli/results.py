@@ -7,7 +7,7 @@ from pystan2dsd.comparison import compare
 from pystan2dsd.comparison.comparable import check_comparable
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError
-from pystan2dsd.fitting import Fit, check_direction, fit_each, load
+from pystan2dsd.fitting import Fit, check_outcomes, fit_each, load
 from pystan2dsd.measures import measure
 from pystan2dsd.output import prepare_folder, write_csv
 from pystan2dsd.sampling.settings import Settings
@@ -32,7 +32,7 @@ def load_named(paths: list[Path]) -> dict[str, Fit]:
 
 def fit_and_report(designs: dict[str, Design], settings: Settings, out: Path, inputs: list[Path]) -> int:
     for design in designs.values():
-        check_direction(design)
+        check_outcomes(design)
     if len(designs) > 1 and not any(design.spec.prior_only for design in designs.values()):
         check_comparable(designs)
     out = prepare_folder(out)

@@ -11,15 +11,14 @@ from importlib.metadata import version
 from threading import Event
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pystan2dsd import __version__
 from pystan2dsd.data import Trials
 from pystan2dsd.design import Design, build
-from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import storage
+from pystan2dsd.fitting.outcome_checks import check_outcomes
 from pystan2dsd.fitting.posterior import posterior
 from pystan2dsd.fitting.result import Fit
 from pystan2dsd.sampling import nuts
@@ -28,7 +27,7 @@ from pystan2dsd.sampling.search import find_guide
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.sampling.toolchain import find_toolchain
 
-__all__ = ["Fit", "check_direction", "fit", "fit_design", "fit_each", "load"]
+__all__ = ["Fit", "check_outcomes", "fit", "fit_design", "fit_each", "load"]
 
 
 def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
@@ -51,7 +50,7 @@ def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
     """
     settings = Settings.take_from(options)
     design = build(trials, model, **options)
-    check_direction(design)
+    check_outcomes(design)
     result = fit_design(design, settings)
     if settings.progress and not result.convergence.converged:
         print(f"{model}: {result.convergence}", file=sys.stderr)
@@ -95,23 +94,6 @@ def fit_each(designs: list[Design], settings: Settings) -> Generator[Fit, None, 
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
-
-
-def check_direction(design: Design) -> None:
-    """A sensitivity that must be positive would hide responses that are coded the wrong way round."""
-    k, agreement = design.hierarchy.parameters.get("k"), np.sign(design.rows.s) * design.rows.r
-    decided = design.count @ np.abs(agreement)
-    if (
-        k
-        and k.link == "log"
-        and not design.spec.prior_only
-        and design.count @ agreement < -3 * np.sqrt(decided)
-    ):
-        raise InputError(
-            f"Only {design.count @ (agreement > 0) / decided:.0%} of responses agree with the stimulus, so its sign "
-            "and the response labels seem to be opposed. Name the response that a positive stimulus favours with "
-            "--positive, or let sensitivity be negative with --link k=identity."
-        )
 
 
 def load(path: str | os.PathLike[str]) -> Fit:

@@ -74,13 +74,20 @@ class Scan:
         terrain, design = self._terrain, self._terrain.design
         times = pd.Series(design.trial_rows.rt).groupby(terrain.unit[design.trial_owner])
         fastest, third, median = (times.quantile(share).to_numpy() for share in (0, 1 / 3, 0.5))
-        lowest = np.maximum(fastest - (median - fastest) / 4, third / 50)
-        self._grid = np.linspace(lowest, third, _GRID_POINTS)
-        place, swept = terrain.start, []
-        for index, wanted in enumerate(self._grid):
-            place, height = terrain.climb_across(terrain.with_delay(place, wanted), 1 if index else 5)
-            swept.append((place, height))
-        self._places, self._heights = map(np.array, zip(*swept, strict=True))
+        lowest = np.clip(fastest - (median - fastest) / 4, third / 50, 0.8 * third)
+        self._grid, units = np.linspace(lowest, third, _GRID_POINTS), np.arange(len(terrain.start))
+        here = terrain.delay(design.linear(*terrain.at(terrain.start)))
+        origin = np.abs(self._grid - here).argmin(axis=0)
+        self._grid[origin, units] = here
+
+        # Up from where the climb ended, then down from there, so that each point starts from a good neighbour.
+        self._places = np.repeat(terrain.start[None], _GRID_POINTS, axis=0)
+        self._heights = np.empty(self._grid.shape)
+        for turn in range(_GRID_POINTS):
+            point = np.where(origin + turn < _GRID_POINTS, origin + turn, _GRID_POINTS - 1 - turn)
+            neighbour = self._places[point - np.sign(point - origin), units]
+            found = terrain.step_across(terrain.with_delay(neighbour, self._grid[point, units]))
+            self._places[point, units], self._heights[point, units] = found
 
     def _climb_to_tops(self) -> list[list[_Top]]:
         """Each unit's peaks that matter, in the order of their delays."""
@@ -114,8 +121,7 @@ def scan_delays(design: Design, coefficient: Array, deviation: Array, spread: Ar
 
 
 def _summits(heights: Array) -> list[int]:
-    found = (
-        find_peaks(np.pad(heights, 1, constant_values=heights.min() - 2 * _VALLEY), prominence=_VALLEY)[0] - 1
-    )
+    padded = np.pad(heights, 1, constant_values=heights.min() - 2 * _VALLEY)
+    found = find_peaks(padded, prominence=_VALLEY)[0] - 1
     found = found[heights[found] >= heights.max() - _NEGLIGIBLE - _GRID_ERROR]
     return sorted(found[np.argsort(-heights[found])[:_MOST_PEAKS]].tolist())

@@ -23,15 +23,12 @@ class Terrain:
         # A spread would widen to take in an outlier, so given the others, a deviation has Student's t distribution.
         self._degrees = len(deviation) if self.personal else 1e9
         self.unit = np.arange(len(deviation)) * self.personal
-        self.start = self.place_of(coefficient, deviation)
+        self.start = deviation if self.personal else (coefficient - design.prior_mean)[None]
         self._moving = {
             design.terms[index].name: self._own.index(index) for index in delays if index in self._own
         }
         timing = [design.terms[index].parameter in design.model.delays() for index in self._own]
         self._others = ~np.array(timing)
-
-    def place_of(self, coefficient: Array, deviation: Array) -> Array:
-        return deviation if self.personal else (coefficient - self.design.prior_mean)[None]
 
     def at(self, place: Array) -> tuple[Array, Array]:
         """Coefficients and deviations."""
@@ -40,9 +37,8 @@ class Terrain:
 
     def height(self, place: Array) -> Array:
         each = each_log_likelihood(self.design, self.design.linear(*self.at(place)))
-        return self._by_unit(each) - self._degrees / 2 * np.log1p(
-            (place / self._sd) ** 2 / self._degrees
-        ).sum(axis=1)
+        log_prior = -self._degrees / 2 * np.log1p((place / self._sd) ** 2 / self._degrees)
+        return self._by_unit(each) + log_prior.sum(axis=1)
 
     def delay(self, linear: Array, names: tuple[str, ...] | None = None) -> Array:
         with np.errstate(all="ignore"):
@@ -63,16 +59,12 @@ class Terrain:
         precision = information[:, self._own][:, :, self._own] + prior[..., None] * np.eye(len(self._own))
         return slope[:, self._own] - place * prior, precision
 
-    def climb_across(self, place: Array, steps: int) -> tuple[Array, Array]:
-        """With the delay held."""
-        climber, height = Climber(len(place)), self.height(place)
+    def step_across(self, place: Array) -> tuple[Array, Array]:
+        """One step uphill with the delay held, and the height there."""
+        slope, precision = self.shape(place)
         coupled = np.outer(self._others, self._others) | np.eye(len(self._others), dtype=bool)
-        for _ in range(steps):
-            slope, precision = self.shape(place)
-            place, height = climber.step(
-                self.height, place, height, slope * self._others, precision * coupled
-            )
-        return place, height
+        step = Climber(len(place)).step
+        return step(self.height, place, self.height(place), slope * self._others, precision * coupled)
 
     def climb_within(self, place: Array, low: Array, high: Array) -> tuple[Array, Array, Array]:
         """The top of a basin of delays, its height, and the log of its mass by Laplace's method."""

@@ -90,3 +90,32 @@ def test_the_guide_knows_the_wall_of_a_rating_that_was_never_used():
     curvature = (2 * height(0) - height(1e-3) - height(-1e-3)) / 1e-6
     assert curvature > 10
     assert guide.information[0, -1, -1] == pytest.approx(curvature, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        ("ddm", {"bound": "linear", "formulas": ["t0 ~ condition + (condition | participant)"]}),
+        ("ddm", {"pooled": ["t0"], "fixed": {"contaminant": 0.05}}),
+        ("dynamic-2dsd", {"timing": "simultaneous", "fixed": {"tau": 0.8}}),
+        ("dynamic-2dsd", {"timing": "simultaneous", "pooled": ["t0"]}),
+    ],
+)
+def test_odd_times_leave_the_guide_finite(model, options):
+    table = study(model, 5, 30)
+    person = table["participant"]
+    table.loc[person == "p000", "rt"] = np.resize([0.6, 0.7, 0.8], 30)
+    table.loc[person == "p001", "rt"] = np.geomspace(0.001, 90, 30)
+    table.loc[person == "p002", "rt"] = np.resize([0.1, 2.0], 30) + np.linspace(0, 0.01, 30)
+    guide = find_guide(p2.build(table.drop(table.index[person == "p003"][1:]), model, **options))
+    assert all(np.isfinite(value).all() for value in guide.stan_data().values())
+    assert all(peak.basin_low < peak.basin_high for peak in guide.peaks)
+
+
+def test_mostly_equal_times_are_refused_only_where_times_are_fitted():
+    table = study("dynamic-2dsd", 3, 40)
+    table.loc[40:59, "rt"] = 3.0
+    with pytest.raises(p2.InputError, match=r"participants: p001 \(3 s\)\. If that is a deadline"):
+        p2.fit(table, "ddm", **ROUGH)
+    assert len(p2.fit(table, "2dsd", **ROUGH).trials) == 120
+    assert len(p2.fit(p2.read_trials(table, missing="rt=3"), "ddm", **ROUGH).trials) == 100
