@@ -68,6 +68,7 @@ class Design:
         self.trial_cell, first = _groups([self.trial_owner, *changing])
         _check_size(len(first) * len(self.terms), MAX_DESIGN_NUMBERS, "numbers in its design matrix")
         self.owner = self.trial_owner[first]
+        self.first_cell = np.searchsorted(self.owner, np.arange(len(self.participants)))
         self.x = np.column_stack([np.broadcast_to(term.column, len(table))[first] for term in self.terms])
         n_ratings = self.trials.reading.n_ratings if "rating" in model.outcomes else 0
         self.trial_rows = each = Rows.of(table[list({"stimulus", *model.outcomes, *model.needs})], n_ratings)

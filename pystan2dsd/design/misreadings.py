@@ -15,7 +15,6 @@ from pystan2dsd.errors import InputError, listing
 
 
 def check_formula(text: str, trials: Trials) -> None:
-    formulas.parameter_of(text)
     _check_quoting(text, trials)
     formula = formulas.parse(text, trials.reading.columns.get("participant", ""))
     for factor in sorted({factor for term in formula.terms for factor in term}):
@@ -33,7 +32,7 @@ def check_formula(text: str, trials: Trials) -> None:
 
 def _check_quoting(text: str, trials: Trials) -> None:
     """Unquoted, STAI-T means the column STAI less the column T."""
-    unquoted = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"", "", text.split("~")[1])
+    unquoted = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"", "", text.partition("~")[2])
     for name in trials.predictors:
         if re.search(r"\w[- ]+\w", name) and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", unquoted):
             raise InputError(f"In '{text}', put the column's name in backticks: `{name}`.")

@@ -18,8 +18,9 @@ _DRAW = ("chain", "draw")
 def posterior(design: Design, draws: Draws) -> xr.Dataset:
     """docs/fits.md lists the variables."""
     by_cell = np.bincount(design.trial_cell)[:, None]
-    first_cell = np.searchsorted(design.owner, np.arange(len(design.participants)))
-    typical = np.add.reduceat(design.x * by_cell, first_cell) / np.add.reduceat(by_cell, first_cell)
+    typical = np.add.reduceat(design.x * by_cell, design.first_cell) / np.add.reduceat(
+        by_cell, design.first_cell
+    )
     people = _in_chunks(design, draws, typical)
     group = median_participant(design, draws.coefficient, typical.mean(axis=0))
 

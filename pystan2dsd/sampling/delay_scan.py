@@ -76,7 +76,7 @@ class Scan:
         fastest, third, median = (times.quantile(share).to_numpy() for share in (0, 1 / 3, 0.5))
         lowest = np.clip(fastest - (median - fastest) / 4, third / 50, 0.8 * third)
         self._grid, units = np.linspace(lowest, third, _GRID_POINTS), np.arange(len(terrain.start))
-        here = terrain.delay(design.linear(*terrain.at(terrain.start)))
+        here = terrain.delay(terrain.linear(terrain.start))
         origin = np.abs(self._grid - here).argmin(axis=0)
         self._grid[origin, units] = here
 
@@ -100,7 +100,7 @@ class Scan:
             on_grid = [summits[i] for summits, i in zip(found, which, strict=True)]
             low, high = np.transpose([own[i : i + 2] for own, i in zip(edges, which, strict=True)])
             place, height, log_mass = terrain.climb_within(self._places[on_grid, units], low, high)
-            delay = terrain.delay(terrain.design.linear(*terrain.at(place)))
+            delay = terrain.delay(terrain.linear(place))
             for unit in np.flatnonzero(np.equal(which, rank)):
                 tops[unit].append(_Top(place[unit], delay[unit], height[unit], log_mass[unit], on_grid[unit]))
         return [

@@ -51,10 +51,9 @@ def slopes(design: Design, linear: Array) -> tuple[Array, Array]:
     slope = np.add.reduceat(weighted, design.first_row[:-1])
 
     # Data that press a positive parameter toward 0 have scores near 0, yet its link makes a wall of them.
-    first_cell = np.searchsorted(design.owner, np.arange(len(slope)))
     for index, term in enumerate(design.terms):
         if term.source is None and design.hierarchy.slots[term.slots[0]].link in ("log", "logit"):
-            total = np.add.reduceat(design.x * design.x[:, [index]], first_cell)
+            total = np.add.reduceat(design.x * design.x[:, [index]], design.first_cell)
             typical = total / np.maximum(total[:, [index]], 1) * (design.feeds @ design.feeds[index])
             information += (
                 np.maximum(-slope[:, index, None, None], 0) * typical[:, :, None] * typical[:, None]
@@ -78,19 +77,18 @@ def _curvature(design: Design, linear: Array) -> Array:
     """Minus each person's Hessian for the coefficients: (J, K, K)."""
 
     def by_cell(step: Array | float) -> Array:
-        return np.add.reduceat(design.count * _log_likelihood(design, linear + step), first_row)
+        return np.add.reduceat(design.count * _log_likelihood(design, linear + step), cell_starts)
 
-    first_row = np.searchsorted(design.cell, np.arange(len(linear)))
+    cell_starts = np.searchsorted(design.cell, np.arange(len(linear)))
     steps = np.diag(1e-4 * _slot_units(design))
     here, along = by_cell(0), [by_cell(step) for step in steps]
     curvature = np.zeros((len(design.participants), *[len(design.terms)] * 2))
-    first_cell = np.searchsorted(design.owner, np.arange(len(curvature)))
     for a, b in combinations_with_replacement(range(len(steps)), 2):
         bend = (along[a] + along[b] - here - by_cell(steps[a] + steps[b])) / (steps[a, a] * steps[b, b])
         of_b = np.flatnonzero(design.feeds[:, b])
         for term in np.flatnonzero(design.feeds[:, a]):
             products = (bend * design.x[:, term])[:, None] * design.x[:, of_b]
-            curvature[:, term, of_b] += np.add.reduceat(products, first_cell) / (1 + (a == b))
+            curvature[:, term, of_b] += np.add.reduceat(products, design.first_cell) / (1 + (a == b))
     return curvature + curvature.mT
 
 

@@ -35,8 +35,11 @@ class Terrain:
         coefficient, deviation = self._given
         return (coefficient, place) if self.personal else (self.design.prior_mean + place[0], deviation)
 
+    def linear(self, place: Array) -> Array:
+        return self.design.linear(*self.at(place))
+
     def height(self, place: Array) -> Array:
-        each = each_log_likelihood(self.design, self.design.linear(*self.at(place)))
+        each = each_log_likelihood(self.design, self.linear(place))
         log_prior = -self._degrees / 2 * np.log1p((place / self._sd) ** 2 / self._degrees)
         return self._by_unit(each) + log_prior.sum(axis=1)
 
@@ -47,14 +50,14 @@ class Terrain:
         return np.bincount(of_cell, by_cell) / np.bincount(of_cell)
 
     def with_delay(self, place: Array, wanted: Array) -> Array:
-        linear, moved = self.design.linear(*self.at(place)), place.copy()
+        linear, moved = self.linear(place), place.copy()
         factor = 1 + (wanted - self.delay(linear)) / self.delay(linear, tuple(self._moving))
         moved[:, list(self._moving.values())] += np.log(np.maximum(factor, 0.1))[:, None]
         return moved
 
     def shape(self, place: Array) -> tuple[Array, Array]:
         """Slope and precision."""
-        slope, information = map(self._by_unit, slopes(self.design, self.design.linear(*self.at(place))))
+        slope, information = map(self._by_unit, slopes(self.design, self.linear(place)))
         prior = 1 / (self._sd**2 + place**2 / self._degrees)
         precision = information[:, self._own][:, :, self._own] + prior[..., None] * np.eye(len(self._own))
         return slope[:, self._own] - place * prior, precision
@@ -70,7 +73,7 @@ class Terrain:
         """The top of a basin of delays, its height, and the log of its mass by Laplace's method."""
 
         def fenced(place: Array) -> Array:
-            delay = self.delay(self.design.linear(*self.at(place)))
+            delay = self.delay(self.linear(place))
             return np.where((low < delay) & (delay < high), self.height(place), -np.inf)
 
         climber, height = Climber(len(place)), self.height(place)

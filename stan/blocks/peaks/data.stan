@@ -1,6 +1,6 @@
 // A cluster of fast trials may be decisions or contaminants, so a person's posterior can have several peaks
 // along the delay, and NUTS cannot cross between them. Such a person's cells and rows are repeated for each
-// peak, after everyone else's. The sampler stays at the first peak, and adds up the densities that are a
+// peak, after everyone else's. The sampler stays at the guide's peak, and adds up the densities that are a
 // jump away from it. A draw from the posterior is its draw plus one of the person's jumps, chosen with
 // probabilities softmax(peak_log_density). With n_peaks = 0, the rest can be left out.
 int<lower=0> n_peaks;
