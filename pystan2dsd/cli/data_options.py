@@ -10,6 +10,7 @@ _COLUMNS = {
     "participant": "who gave the trial; without one, each file is one person",
     "stimulus": "two categories, or a signed number",
     "strength": "unsigned strength of the stimulus, larger when easier",
+    "difficulty": "levels in any order, such as easy and hard; each gets its own sensitivity",
     "response": "the choice, as any two labels",
     "correct": "1 for a correct answer and 0 for an error",
     "confidence": "ratings or a slider",

@@ -9,6 +9,7 @@ _USUAL = {
     "participant": ["participant", "subj_idx"],
     "stimulus": ["stimulus", "signal"],
     "strength": ["strength", "stimulus_intensity"],
+    "difficulty": [],
     "response": ["response"],
     "correct": ["correct", "accuracy"],
     "rating": ["rating", "confidence"],

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.data.cells import name_key
-from pystan2dsd.data.options import option
+from pystan2dsd.data.options import MAX_DIFFICULTY_LEVELS, option
 from pystan2dsd.data.participants import lookalike_ids
 from pystan2dsd.data.stimuli import below_chance
 from pystan2dsd.data.trials import Trials
@@ -78,9 +78,21 @@ def _about_strength(trials: Trials) -> list[str]:
             return []
         return [
             f"Accuracy falls as '{columns.get('strength') or columns['stimulus']}' grows. A strength should "
-            "be larger on easier trials; this column may measure difficulty."
+            "be larger on easier trials; if this column measures difficulty, give it as "
+            f"{option('difficulty')}."
         ]
-    return [] if "strength" in columns else _unused_strengths(trials)
+    if {"strength", "difficulty"} & set(columns):
+        return []
+    return _unused_strengths(trials) + _unused_difficulties(trials)
+
+
+def _unused_difficulties(trials: Trials) -> list[str]:
+    return [
+        f"Column '{name}' is not used. To give each of its levels its own sensitivity, name it with "
+        f"{option('difficulty')}."
+        for name, values in trials.predictors.items()
+        if "difficult" in name_key(name) and 1 < values.nunique() <= MAX_DIFFICULTY_LEVELS
+    ]
 
 
 def _unused_strengths(trials: Trials) -> list[str]:
@@ -106,7 +118,7 @@ def _unused_strengths(trials: Trials) -> list[str]:
             signed,
             f"That may be a signed strength: give it as {option('stimulus')}.",
         ),
-        ("falls with", falling, "That may measure difficulty: it suits a formula, but is no strength."),
+        ("falls with", falling, f"That may measure difficulty: give it as {option('difficulty')}."),
     ]
     return [f"Accuracy {trend} {listing(names)}. {step}" for trend, names, step in advice if names]
 

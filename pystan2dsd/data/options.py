@@ -15,6 +15,7 @@ MAX_COLUMNS = 2_000
 MAX_MEGABYTES = 500
 MAX_PARTICIPANTS = 50_000
 MAX_RATING_LEVELS = 50
+MAX_DIFFICULTY_LEVELS = 24
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | Iterable[FilePath] | pd.DataFrame
@@ -35,6 +36,7 @@ class DataOptions:
     participant: str | None = None
     stimulus: str | None = None
     strength: str | None = None
+    difficulty: str | None = None
     response: str | None = None
     correct: str | None = None
     confidence: str | None = None

@@ -4,14 +4,29 @@ import pandas as pd
 
 from pystan2dsd.data.cells import Cells, missing_code_in, usual_spellings
 from pystan2dsd.data.columns import OUTCOMES
-from pystan2dsd.data.options import option
+from pystan2dsd.data.options import MAX_DIFFICULTY_LEVELS, option
+from pystan2dsd.errors import InputError
 
 
 def read_predictors(cells: Cells, columns: dict[str, str]) -> pd.DataFrame:
     """Every column but the participant and the outcomes."""
     taken = {columns.get(role) for role in ("participant", *OUTCOMES)}
     predictors = {name: _predictor(cells, name) for name in cells.text if name not in taken}
+    if name := columns.get("difficulty"):
+        predictors[name] = levels = read_difficulty(cells, name)
+        if (count := levels.nunique()) > MAX_DIFFICULTY_LEVELS:
+            raise InputError(
+                f"Column '{name}' has {count:,} levels, and {option('difficulty')} takes at most "
+                f"{MAX_DIFFICULTY_LEVELS}. Give a number that is larger on easier trials as "
+                f"{option('strength')}."
+            )
     return pd.DataFrame(predictors, index=cells.text.index)
+
+
+def read_difficulty(cells: Cells, name: str) -> pd.Series:
+    """Each row's level, as a number or text, NaN where it has none."""
+    levels = _predictor(cells, name)
+    return cells.measurements(name) if levels.dtype == float else levels
 
 
 def _predictor(cells: Cells, name: str) -> pd.Series:

@@ -19,7 +19,7 @@ from pystan2dsd.data.options import (
     option,
 )
 from pystan2dsd.data.participants import check_joined, join_covariates, read_ids
-from pystan2dsd.data.predictors import read_predictors
+from pystan2dsd.data.predictors import read_difficulty, read_predictors
 from pystan2dsd.data.ratings import code_ratings
 from pystan2dsd.data.scales import Scale, read_scale, unfold
 from pystan2dsd.data.sources import read_parts, stack
@@ -40,6 +40,8 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
         Column names. Usual names are found unasked.
     stimulus, strength
         Columns of two categories or a signed number, and of unsigned strengths.
+    difficulty
+        A column of levels in any order, such as easy and hard. Each gets its own sensitivity.
     ignore
         Columns that are not to be given a role, whatever their name.
     missing
@@ -84,7 +86,7 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     if options.bipolar:
         responses, scale = _split_bipolar(cells, columns, responses, options)
     choices = read_choices(cells, columns, responses, options)
-    kept = _usable_rows(cells, ids, choices)
+    kept = _usable_rows(cells, ids, choices, columns)
     unanswered = choices.response.isna()
     reading = Reading(
         sources=[file for part in parts if (file := part.origin["file"].iloc[0])],
@@ -192,8 +194,10 @@ def _split_bipolar(
     return responses or sides, scale
 
 
-def _usable_rows(cells: Cells, ids: pd.Series, choices: Choices) -> pd.Series:
+def _usable_rows(cells: Cells, ids: pd.Series, choices: Choices, columns: dict[str, str]) -> pd.Series:
     usable = choices.response.notna() & choices.stimulus.notna()
+    if "difficulty" in columns:
+        usable &= read_difficulty(cells, columns["difficulty"]).notna()
     if not usable.any():
         raise InputError("No row has both a response and a stimulus, so there is nothing to fit.")
     if (nameless := usable & (ids == "")).any():

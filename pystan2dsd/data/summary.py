@@ -36,6 +36,7 @@ def facts(trials: Trials) -> Facts:
         "participant": _participants(trials),
         "stimulus": _stimulus(trials),
         "strength": _strength(trials),
+        "difficulty": _difficulty(trials),
         "response": _response(trials),
         "correct": _accuracy(trials),
         "rating": _rating(trials),
@@ -104,6 +105,17 @@ def _strength(trials: Trials) -> str:
         return ""
     strength = trials.table["stimulus"].abs()
     return f"{_counted(strength.nunique(), 'value')} from {strength.min():g} to {strength.max():g}"
+
+
+def _difficulty(trials: Trials) -> str:
+    if "difficulty" not in trials.reading.columns:
+        return ""
+    counts = trials.predictors[trials.reading.columns["difficulty"]].value_counts().sort_index()
+    shown = (
+        f"{format(level, 'g' if isinstance(level, float) else '')}\u00a0({count:,})"
+        for level, count in counts.items()
+    )
+    return f"{_counted(len(counts), 'level')}, each with its own sensitivity: {listing(shown, 12)}"
 
 
 def _response(trials: Trials) -> str:
