@@ -69,7 +69,7 @@ def run_jobs(
         arguments of a partial.
     """
     settings = Settings.take_from({"seed": seed, "cores": cores})
-    jobs, folder = list(jobs), Path(directory)
+    jobs, folder = list(jobs), Path(directory).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     context = [_name(function), settings.seed, inputs, _code_digest()]
     files = [folder / f"{digest([job, context])[:24]}.json" for job in jobs]

@@ -26,8 +26,9 @@ def local_workers(count: int, needs_script: bool) -> Iterator[Executor]:
             yield executor
         except BaseException:
             for worker in context.workers:
-                if worker.pid and worker.is_alive():
-                    _kill_with_children(worker.pid)
+                if worker.pid:
+                    _kill_with_chains(worker.pid)
+                    worker.kill()  # One that is still starting has no process group yet.
             raise
 
 
@@ -81,23 +82,24 @@ class _Context(SpawnContext):
 
 
 def _prepare_worker() -> None:
-    # Ctrl-C reaches the whole process group, and the parent alone decides what stops.
+    # The parent alone decides what Ctrl-C stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.setpgid(0, 0)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 
 def _die_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
-        _kill_with_children(os.getpid())
+        _kill_with_chains(os.getpid())
 
 
-def _kill_with_children(pid: int) -> None:
-    """A worker's children are its Stan chains."""
-    with suppress(psutil.Error):
-        worker = psutil.Process(pid)
-        if pid != os.getpid():
-            worker.suspend()  # Or it would start another chain when one dies.
-        for process in [*worker.children(recursive=True), worker]:
-            with suppress(psutil.Error):
+def _kill_with_chains(worker: int) -> None:
+    """All at once: a worker that outlived its chain even briefly would start the next one."""
+    with suppress(OSError, psutil.Error):
+        if sys.platform == "win32":  # It has no process groups to signal.
+            for process in [*psutil.Process(worker).children(recursive=True), psutil.Process(worker)]:
                 process.kill()
+        else:
+            os.killpg(worker, signal.SIGKILL)

@@ -27,6 +27,12 @@ def run_a_chain(job, seed):
     chain.wait()
 
 
+def die_beside_a_chain(job, seed):
+    chain = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+    (Path(job["folder"]) / f"{chain.pid}.pid").touch()
+    os._exit(1)
+
+
 def wait_until(condition):
     """The deadline only keeps a broken test from hanging."""
     deadline = time.monotonic() + 180

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from small_jobs import die_once, divide, wait_until
+from small_jobs import die_beside_a_chain, die_once, divide, wait_until
 
 from pystan2dsd import InputError
 from pystan2dsd.studies import runner
@@ -86,6 +86,17 @@ def test_stopping_a_script_stops_its_workers_and_their_chains(tmp_path, stop):
     finally:
         for process in [study, *filter(is_alive, started)]:
             process.kill()
+
+
+def test_a_worker_that_dies_takes_its_chain_along(tmp_path):
+    (result,) = run(tmp_path, [{"folder": str(tmp_path)}], die_beside_a_chain, cores=2)
+    assert "killed" in result.error
+    pids = [int(file.stem) for file in tmp_path.glob("*.pid")]
+    assert len(pids) == 2
+    for pid in pids:
+        with suppress(psutil.NoSuchProcess):
+            chain = psutil.Process(pid)
+            wait_until(lambda chain=chain: not is_alive(chain))
 
 
 def is_alive(process):
