@@ -95,10 +95,11 @@ def _for_each_participant(
 ) -> pd.DataFrame:
     for option in options.keys() - _OPTIONS:
         raise unknown("option", option, _OPTIONS)
-    usable, estimates = build(trials, "overcomplete", perturbations="moments", **options).trials, {}
+    options = options | {"perturbations": "moments", "sensitivity": "linear"}
+    usable, estimates = build(trials, "overcomplete", **options).trials, {}
     for participant, table in usable.table.groupby("participant"):
         own = Trials(table, usable.predictors.loc[table.index], usable.reading)
-        design = build(own, "overcomplete", perturbations="moments", **options)
+        design = build(own, "overcomplete", **options)
         p = estimate(design)
         estimates[participant] = {name: p[name].item() for name in design.hierarchy.parameters}
     return pd.DataFrame.from_dict(estimates, orient="index").rename_axis("participant")

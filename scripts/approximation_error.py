@@ -14,7 +14,7 @@ print("| People's error: median, 95th percentile |")
 print("|---|--:|--:|--:|--:|")
 for path in sys.argv[1:]:
     exact = p2.load(path)
-    rough = fit_design(exact.design, Settings(method="approximate", seed=1))
+    rough = fit_design(exact.design, Settings.take_from({"method": "approximate", "seed": 1}))
     population, people = (
         ((ours["mean"] - theirs["mean"]) / theirs["sd"]).abs()
         for ours, theirs in ((rough.summary(), exact.summary()), (rough.participants(), exact.participants()))

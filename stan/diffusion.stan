@@ -19,9 +19,10 @@ data {
   vector[measured ? N : 0] confidence_rt;
 }
 transformed data {
+  #include blocks/curve/transformed_data.stan
   #include blocks/transformed_data.stan
   #include blocks/peaks/transformed_data.stan
-  array[4] vector[N] observed = {rt, s, r, contaminant_density(rt, rating, L)};
+  array[3] vector[N] observed = {rt, r, contaminant_density(rt, rating, L)};
 }
 parameters {
   #include blocks/parameters.stan
@@ -34,6 +35,8 @@ transformed parameters {
     #include blocks/linear.stan
     if (n_peaks > 0) linear += linear_jump;
     #include blocks/cells.stan
+    #include blocks/curve/strengths.stan
+    vector[N] stimulus = curved ? bent[s_at] : s;
     vector[C] delay = simultaneous ? p[5] + p[12] : p[5];
     array[9] vector[C] decision = decision_parameters(p, link);
     array[n_parameters > 13 ? 4 : 0] vector[C] visibility;
@@ -60,9 +63,9 @@ transformed parameters {
         second_stage[2] = g[below[from:to]];
         second_stage[3] = g[above[from:to]];
       }
-      real total = diffusion_sum(count[from:to], observed[:, from:to], delay[cell[from:to]], zeros_vector(to - from + 1),
-                                 cell_in_part[from:to], decision[:, from_cell:to_cell], second_stage,
-                                 visibility[:, from_cell:to_cell], bound, collapse_series);
+      real total = diffusion_sum(count[from:to], observed[:, from:to], stimulus[from:to], delay[cell[from:to]],
+                                 zeros_vector(to - from + 1), cell_in_part[from:to], decision[:, from_cell:to_cell],
+                                 second_stage, visibility[:, from_cell:to_cell], bound, collapse_series);
       if (part == 1) log_likelihood = total;
       else peak_log_density[part - 1] = total;
     }

@@ -16,7 +16,8 @@ data {
   int<lower=0, upper=1> report_eta;
 }
 transformed data {
-  array[4] vector[N] observed = {rt, s, r, contaminant_density(rt, rating, L)};
+  #include blocks/curve/transformed_data.stan
+  array[3] vector[N] observed = {rt, r, contaminant_density(rt, rating, L)};
   array[0] vector[0] none;
   array[N] int cell_and_side;
   vector[J] fastest = rep_vector(max(rt), J);
@@ -50,16 +51,19 @@ model {
   if (!prior_only) {
     #include blocks/linear.stan
     #include blocks/cells.stan
+    #include blocks/curve/strengths.stan
+    vector[N] stimulus = curved ? bent[s_at] : s;
     array[n_parameters] vector[C] walk = plain_walk(p, link, moments, fastest[owner], strongest[owner]);
     array[9] vector[C] decision = decision_parameters(walk, link);
     if (moments) {
-      vector[N] implied = implied_eta(rt - walk[5, cell], s, r, cell, decision, bound);
+      vector[N] implied = implied_eta(rt - walk[5, cell], stimulus, r, cell, decision, bound);
       target += moments_prior(trial_raw, implied, r, p[13, cell], by_class, class_start, class_share).2;
     } else {
       // Given the response, eta and the decision time determine each other, and the first-passage density
       // is eta's prior, written for the time.
       tuple(vector[N], vector[N]) delay = barrier_delay(trial_raw, rt, cell, cell_and_side, decision, p[5], p[12]);
-      target += diffusion_sum(count, observed, delay.1, delay.2, cell, decision, none, none, bound, collapse_series);
+      target += diffusion_sum(count, observed, stimulus, delay.1, delay.2, cell, decision, none, none, bound,
+                              collapse_series);
     }
   }
 }
@@ -68,10 +72,12 @@ generated quantities {
   if (report_eta) {
     #include blocks/linear.stan
     #include blocks/cells.stan
+    #include blocks/curve/strengths.stan
+    vector[N] stimulus = curved ? bent[s_at] : s;
     array[n_parameters] vector[C] walk = plain_walk(p, link, moments, fastest[owner], strongest[owner]);
     array[9] vector[C] decision = decision_parameters(walk, link);
     vector[N] delay = moments ? walk[5, cell] : barrier_delay(trial_raw, rt, cell, cell_and_side, decision, p[5], p[12]).1;
-    eta = implied_eta(rt - delay, s, r, cell, decision, bound);
+    eta = implied_eta(rt - delay, stimulus, r, cell, decision, bound);
     if (moments) eta = moments_prior(trial_raw, eta, r, p[13, cell], by_class, class_start, class_share).1;
   }
 }

@@ -11,6 +11,7 @@ data {
   int<lower=1, upper=9> variant;
 }
 transformed data {
+  #include blocks/curve/transformed_data.stan
   #include blocks/transformed_data.stan
 }
 parameters {
@@ -24,11 +25,12 @@ model {
   if (!prior_only) {
     #include blocks/linear.stan
     #include blocks/cells.stan
+    #include blocks/curve/strengths.stan
     if (variant == 1) {  // p is k, v0, z, tau
       vector[size(cuts) + 2] g = with_ends(natural_criteria(cuts, criteria_sampled, ones_vector(C), sqrt(p[4])), -1e10);
-      target += two_stage_sum(count, s, r, cell, p, g[below], g[above]);
+      target += two_stage_sum(count, curved ? bent[s_at] : s, r, cell, p, g[below], g[above]);
     } else {  // p is k, c, then the model's own
-      vector[N] r_mu = p[1, cell] .* (r .* s);
+      vector[N] r_mu = p[1, cell] .* (curved ? bent[r_s_at] : r .* s);
       vector[N] r_c = p[2, cell] .* r;
       vector[N] lead = r_mu - r_c;
       if (variant <= 5) {

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
 
     if args.out is None and not args.dry_run:
         raise InputError("Name a folder for the results with --out.")
-    settings = Settings(**sampler_options(args))
+    settings = Settings.take_from(sampler_options(args))
     trials = trials_from(args)
     designs = _designs(trials, args)
     print(trials, end="\n\n", flush=True)

@@ -6,7 +6,8 @@ from typing import Any
 from pystan2dsd.errors import InputError, unknown
 
 _OWN_OPTIONS = {
-    "sensitivity": "linear (default) or per-level",
+    "sensitivity": "curve (default), linear or per-level",
+    "adjust": "all (default) lets each predictor also change the parameters that have no formula; none does not",
     "criteria": "shared (default) or per-response",
     "bound": "constant (default), exponential or linear",
     "timing": "separate, or simultaneous if one response gave choice and confidence",
@@ -20,10 +21,10 @@ _SAMPLER = {
     "seed": (int, "makes the run repeatable"),
     "cores": (int, "default: all that are available"),
     "chains": (int, "default: 4"),
-    "warmup": (int, "iterations per chain"),
+    "warmup": (int, "iterations per chain; this and the next three adapt until the fit converges, unless given"),
     "draws": (int, "per chain"),
-    "adapt-delta": (float, "raise it toward 1 to remove divergences"),
-    "max-treedepth": (int, "default: 10"),
+    "adapt-delta": (float, "nearer 1 means smaller steps"),
+    "max-treedepth": (int, "limits the steps for one draw"),
     "method": (str, "nuts (default), or approximate for a quick look"),
 }
 
@@ -83,7 +84,8 @@ def options_by_model(args: argparse.Namespace, names: list[str]) -> dict[str, di
             raise unknown(f"{' or '.join(names)} parameter", name, known)
     for name, has in parameters.items():
         options[name] |= {
-            "formulas": [text for text in args.formula if parameter_of(text) in has],
+            # A formula on another model's parameter brings its predictors, as adjustments.
+            "formulas": [text for text in args.formula if parameter_of(text) in has or args.adjust != "none"],
             "free": [each for each in free if each in has],
             "pooled": [each for each in pooled if each in has],
             "fixed": {each: value for each, value in fixed.items() if each in has},

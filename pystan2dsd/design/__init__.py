@@ -19,7 +19,10 @@ def build(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Design:
     Parameters
     ----------
     formulas
-        Such as ["tau ~ anxiety", "theta ~ instruction + (instruction | participant)"].
+        Such as ["tau ~ anxiety", "theta ~ instruction"]. An effect within people differs between them, unless
+        the formula ends in "+ (1 | participant)".
+    adjust
+        "all" lets every predictor also change the parameters that have no formula. "none" does not.
     free, fixed
         ["sv"] frees a parameter that is off by default; {"k": 1.0} holds one, in natural units.
     priors

@@ -16,6 +16,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.models import model_named
 from pystan2dsd.models.base import Model, Rows, Values
 from pystan2dsd.models.criteria import around_ratings
+from pystan2dsd.models.curve import CURVE, along_curve
 from pystan2dsd.models.parameter import LINKS
 from pystan2dsd.models.tables import as_columns
 
@@ -71,7 +72,8 @@ class Design:
         self.first_cell = np.searchsorted(self.owner, np.arange(len(self.participants)))
         self.x = np.column_stack([np.broadcast_to(term.column, len(table))[first] for term in self.terms])
         n_ratings = self.trials.reading.n_ratings if "rating" in model.outcomes else 0
-        self.trial_rows = each = Rows.of(table[list({"stimulus", *model.outcomes, *model.needs})], n_ratings)
+        each = Rows.of(table[list({"stimulus", *model.outcomes, *model.needs})], n_ratings)
+        self.trial_rows = each = replace(each, typical=self.hierarchy.typical_strength)
         apart = [np.arange(len(each))] if model.per_trial else []
         self.row_of_trial, first = _groups(
             [self.trial_cell, each.r, each.rating, each.s, each.rt, each.confidence_rt, *apart]
@@ -107,6 +109,8 @@ class Design:
         }
         p = dict(zip(names, slots, strict=False)) | landmarks
         p = self.model.natural(p, self.hierarchy.parameters)
+        if self.hierarchy.curved:
+            p |= {each.name: slots.pop() for each in reversed(CURVE)}
         if steps := slots[len(names) :]:
             g = np.stack(steps, axis=-1) @ self.hierarchy.stack
             if "g" in self.hierarchy.parameters:
@@ -124,6 +128,7 @@ class Design:
             for name, value in p.items()
             if name != "g"
         }
+        by_row = along_curve(by_row, rows.s, rows.typical)
         return by_row | (around_ratings(self.model, p["g"], rows, cell) if "g" in p else {})
 
     def log_likelihood(self, linear: Array) -> Array:
@@ -141,13 +146,17 @@ class Design:
             linear = self.linear(coefficient, deviation[:, self.owner[cells]], self.x[cells])
             yield part, rows, self.row_values(linear, rows, cell, self.owner[cells])
 
+    def trial_values(self, coefficient: Array, deviation: Array) -> Values:
+        """One draw's natural values for every trial, with k still at the typical strength."""
+        return {
+            name: value[self.trial_cell] if value.ndim else np.full(len(self.trial_rows), value)
+            for name, value in self.values(self.linear(coefficient, deviation)).items()
+        }
+
     def simulate(self, coefficient: Array, deviation: Array, rng: np.random.Generator) -> dict[str, Any]:
         """New outcomes for every trial, from one draw. A rating that is missing in the data is NaN here too."""
-        by_cell, rows = self.values(self.linear(coefficient, deviation)), self.trial_rows
-        p = {
-            name: value[self.trial_cell] if value.ndim else np.full(len(rows), value)
-            for name, value in by_cell.items()
-        }
+        rows = self.trial_rows
+        p = along_curve(self.trial_values(coefficient, deviation), rows.s, rows.typical)
         g = p.pop("g", None)
         columns = as_columns(self.model.simulate(rows, p, rng), g, rng)
         return columns | (
@@ -158,6 +167,13 @@ class Design:
     def priors(self) -> pd.DataFrame:
         """Each prior under the name by which it can be replaced."""
         return self.hierarchy.priors.table()
+
+    @property
+    def used_columns(self) -> list[str]:
+        """The columns of the file that the design rests on, beyond the tidy ones."""
+        used = {column for each in self.hierarchy.predictors.values() for column in each.data}
+        used.add(self.trials.reading.columns.get("difficulty"))
+        return [name for name in self.trials.predictors if name in used]
 
     @property
     def notes(self) -> list[str]:
@@ -216,6 +232,6 @@ def _groups(keys: list[Any]) -> tuple[Any, Any]:
 def _check_size(count: int, limit: int, things: str) -> None:
     if count > limit:
         raise InputError(
-            f"This model has {count:,} {things}, and the limit is {limit:,}. Use fewer terms or ratings, or "
-            "make some parameters the same for everyone with --pooled."
+            f"This model has {count:,} {things}, and the limit is {limit:,}. Use fewer terms or ratings, make "
+            "some parameters the same for everyone with --pooled, or leave out the adjustments with --adjust none."
         )

@@ -39,8 +39,8 @@ class Formula:
     text: str
     parameter: str
     terms: list[Term]
-    slopes: list[Term]
-    """The terms whose effect differs between participants."""
+    slopes: list[Term] | None
+    """The terms whose effect differs between participants, or None if the formula does not say."""
 
 
 def parameter_of(text: str) -> str:
@@ -52,7 +52,7 @@ def parameter_of(text: str) -> str:
 def parse(text: str, participant_column: str = "participant") -> Formula:
     parameter, right = parameter_of(text), text.split("~")[1].strip()
     slopes: list[Term] = []
-    for inside, group in _BY_PARTICIPANT.findall(right):
+    for inside, group in (brackets := _BY_PARTICIPANT.findall(right)):
         if group.strip(" `").casefold() not in ("participant", participant_column.casefold()):
             raise InputError(f"In '{text}', effects can vary only by participant, not by '{group.strip()}'.")
         slopes += _terms(inside, text)
@@ -63,12 +63,12 @@ def parse(text: str, participant_column: str = "participant") -> Formula:
             raise InputError(
                 f"In '{text}', {name} varies by participant but has no average effect. Add '+ {name}'."
             )
-    return Formula(text, parameter, terms, slopes)
+    return Formula(text, parameter, terms, slopes if brackets else None)
 
 
 def _terms(right: str, text: str) -> list[Term]:
     operators = re.sub(r"`[^`]*`", "", _TRANSFORMS["square"].sub("", right))
-    if len(text) > MAX_LENGTH or len(re.findall(r"\*|/|:\s*\(", operators)) > MAX_CROSSINGS:
+    if len(right) > MAX_LENGTH or len(re.findall(r"\*|/|:\s*\(", operators)) > MAX_CROSSINGS:
         raise InputError(
             f"A formula may have {MAX_LENGTH:,} characters and {MAX_CROSSINGS} crossings at most."
         )

@@ -6,11 +6,15 @@ import numpy as np
 
 from pystan2dsd.data import Trials
 from pystan2dsd.design import formulas, terms
-from pystan2dsd.design.predictors import Predictors
+from pystan2dsd.design.adjustments import Adjustments, distinct
+from pystan2dsd.design.criteria_steps import BINNED_SPREAD_FLOOR, CriteriaSteps
+from pystan2dsd.design.predictors import Column, Predictors
 from pystan2dsd.design.priors import Priors
 from pystan2dsd.design.spec import Spec
-from pystan2dsd.design.terms import CriteriaSteps, Slot, Term
+from pystan2dsd.design.strengths import own_typical_strengths, sensitivity_levels, typical_strength
+from pystan2dsd.design.terms import Role, Slot, Term
 from pystan2dsd.errors import InputError, listing, unknown
+from pystan2dsd.models import MODELS
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.criteria import checked_criteria
 from pystan2dsd.models.parameter import Parameter
@@ -21,7 +25,7 @@ CRITERIA = Parameter("g", "criteria between ratings", "identity", (0, 1))
 class Hierarchy:
     def __init__(self, trials: Trials, model: Model, spec: Spec) -> None:
         self._trials, self._model, self._spec = trials, model, spec
-        self._rated = "rating" in model.outcomes
+        self._rated, self.adjusted = "rating" in model.outcomes, model.options["adjust"] == "all"
         self.notes: list[str] = []
         self.priors = Priors(spec.priors)
         self._check_names()
@@ -35,6 +39,11 @@ class Hierarchy:
         if not self.parameters:
             raise InputError("Every parameter is fixed, so there is nothing to fit. Use log_likelihood.")
         self.predictors = self._predictors()
+        """By the parameter that each formula names."""
+        adjustments = Adjustments(self.predictors.values() if self.adjusted else [], trials)
+        self._adjustments, self.notes = adjustments.columns, self.notes + adjustments.notes
+        per_level = model.options["sensitivity"] == "per-level"
+        self.levels = sensitivity_levels(trials, per_level) if "k" in self.parameters else None
 
         self.slots: list[Slot] = []
         self.terms: list[Term] = []
@@ -43,6 +52,10 @@ class Hierarchy:
         self.sides, self.stack = 1, np.zeros((0, 0))
         if self._rated:
             self._add_criteria()
+        self.typical_strength = np.full(len(trials), typical_strength(trials))
+        """For each trial."""
+        self.curved = self._add_curve()
+        self._check_formulas()
         self.varying = [index for index, term in enumerate(self.terms) if term.spread_prior is not None]
         self.lkj_shape = 0.0
         if spec.correlated:
@@ -59,12 +72,10 @@ class Hierarchy:
     def slope_warning(self) -> str:
         """Of predictors that change within participants and are given one effect for everyone."""
         shared = [
-            f"{label} on {name}"
+            f"{column.label} on {name if name in self.parameters else 'the parameters'}"
             for name, predictors in self.predictors.items()
-            for label, within, sloped in zip(
-                predictors.names, predictors.within, predictors.sloped, strict=True
-            )
-            if within and not sloped
+            for column in predictors.columns
+            if column.needs_slope and not column.sloped
         ]
         if not shared or len(self._trials.participants) == 1:
             return ""
@@ -74,16 +85,17 @@ class Hierarchy:
         )
 
     def _check_names(self) -> None:
-        spec = self._spec
-        for name in [
-            *spec.free,
-            *spec.fixed,
-            *spec.pooled,
-            *spec.links,
-            *map(formulas.parameter_of, spec.formulas),
-        ]:
-            if name not in parameter_names(self._model):
-                raise unknown(f"{spec.model} parameter", name, parameter_names(self._model))
+        spec, own = self._spec, parameter_names(self._model)
+        # Another model's parameter brings its predictors, so that all models in a comparison have the same.
+        of_any_model = {each.name for kind in MODELS.values() for each in kind().parameters} | {"g"}
+        asked = [
+            name
+            for name in map(formulas.parameter_of, spec.formulas)
+            if not (self.adjusted and name in of_any_model)
+        ]
+        for name in [*spec.free, *spec.fixed, *spec.pooled, *spec.links, *asked]:
+            if name not in own:
+                raise unknown(f"{spec.model} parameter", name, own)
         for name in set(spec.free) & set(spec.fixed):
             raise InputError(f"{name} is both freed and fixed. Choose one.")
 
@@ -91,9 +103,7 @@ class Hierarchy:
         spec, coding, held = self._spec, self._trials.reading.coding, {}
         for each in self._model.parameters:
             if each.name in spec.fixed:
-                if (value := each.checked(spec.fixed[each.name])).ndim:
-                    raise InputError(f"{each.name} can be fixed only to one number.")
-                held[each.name] = float(value)
+                held[each.name] = self._fixed(each)
             elif each.status != "on" and each.name not in spec.free:
                 held[each.name] = float(each.neutral or 0)
             elif coding == "accuracy" and each.favours_response:
@@ -116,6 +126,11 @@ class Hierarchy:
             self._model.check_values({name: np.array(value) for name, value in held.items()})
         return held
 
+    def _fixed(self, parameter: Parameter) -> float:
+        if (value := parameter.checked(self._spec.fixed[parameter.name])).ndim:
+            raise InputError(f"{parameter.name} can be fixed only to one number.")
+        return float(value)
+
     def _linked(self, parameter: Parameter) -> Parameter:
         # Without a right answer, the drift may point either way.
         signed = parameter.name == "k" and self._trials.reading.coding == "response"
@@ -127,41 +142,98 @@ class Hierarchy:
         return replace(parameter, link=link, prior=(0, 2))
 
     def _predictors(self) -> dict[str, Predictors]:
-        found, seen = {}, set()
+        found, self._written = {}, {}
         for text in self._spec.formulas:
             formula = formulas.parse(text, self._trials.reading.columns.get("participant", ""))
             name = formula.parameter
-            if name in seen:
+            if name in self._written:
                 raise InputError(f"{name} has two formulas. Join them into one with +.")
-            if name not in self.parameters:
-                raise InputError(
-                    f"'{text}' is on {name}, which is not estimated here. Free it, or do not fix it."
-                )
             if formula.slopes and len(self._trials.participants) == 1:
                 raise InputError(f"'{text}' has a slope for each participant, and there is only one.")
-            seen.add(name)
+            self._written[name] = text
             if formula.terms:
-                found[name] = Predictors(formula, self._trials)
+                found[name] = Predictors(formula, self._trials, self._varies(name))
         return found
+
+    def _check_formulas(self) -> None:
+        for name, text in self._written.items():
+            if name not in parameter_names(self._model):
+                self.notes.append(f"{self._model.name} has no {name}, so '{text}' only lends it the predictors.")
+            elif name not in self.parameters:
+                raise InputError(f"'{text}' is on {name}, which is not estimated here. Free it, or do not fix it.")
+            elif name != "g" and (lacking := distinct(self._adjustments, self._asked(name))):
+                self.notes.append(
+                    f"'{text}' keeps {listing(column.label for column in lacking)} from changing {name}. If that "
+                    "is wrong, another parameter will take the blame."
+                )
 
     def _varies(self, name: str) -> bool:
         return len(self._trials.participants) > 1 and name not in self._spec.pooled
+
+    def _asked(self, name: str) -> list[Column]:
+        return self.predictors[name].columns if name in self.predictors else []
+
+    def _unasked(self, name: str, columns: list[Column]) -> list[Column]:
+        return [column._replace(sloped=column.sloped and self._varies(name)) for column in columns]
 
     def _add_parameter(self, name: str) -> None:
         if name in self.held:
             self.slots.append(Slot(name, "identity", self.held[name]))
             return
         parameter, slot = self.parameters[name], len(self.slots)
-        per_level = self._model.options["sensitivity"] == "per-level"
+        strength, levels = (typical_strength(self._trials), self.levels) if name == "k" else (1.0, None)
+        unit = 1 / strength if parameter.link == "identity" else 1.0
+        varies = self._varies(name) and parameter.spread > 0
         self.slots.append(Slot(name, parameter.link))
-        self.terms += terms.intercepts(
-            parameter, slot, self._trials, per_level, self._varies(name), self.priors
-        )
-        if name in self.predictors:
-            unit = (
-                1 / terms.typical_strength(self._trials) if (name, parameter.link) == ("k", "identity") else 1
-            )
-            self.terms += terms.effects(parameter, self.predictors[name], [slot], self.priors, unit)
+        self.terms += terms.intercepts(parameter, slot, varies, self.priors, strength, levels)
+
+        role: Role = "asked"
+        columns = self._asked(name)
+        if name not in self._written and parameter.spread:
+            role, columns = "adjustment", self._unasked(name, self._adjustments)
+        if levels and len(levels.values) > 1:
+            self._add_common_deviation(parameter, [slot], columns, unit)
+        self.terms += terms.effects(parameter, columns, [slot], self.priors, role, unit)
+
+    def _add_common_deviation(
+        self, parameter: Parameter, slots: list[int], columns: list[Column], unit: float = 1.0
+    ) -> None:
+        if self.adjusted and self._varies(parameter.name) and not all(column.within for column in columns):
+            self.terms.append(terms.common_deviation(parameter, slots, self.priors, unit))
+
+    def _add_curve(self) -> bool:
+        """Whether there is one. A fixed k, or a k that follows the strength by a formula, is taken as it stands."""
+        spec, columns = self._spec, self._trials.reading.columns
+        of_strength = {"stimulus", "strength", columns.get("stimulus"), columns.get("strength")}
+        stated = "k" in self.held or ("k" in self.predictors and of_strength & set(self.predictors["k"].data))
+        wanted = [
+            each.name
+            for each in self._model.curve
+            if each.name not in spec.fixed and (each.name in spec.free or not stated)
+        ]
+        if wanted:
+            of_k = [np.asarray(term.column) for term in self.terms if term.parameter == "k" and np.ndim(term.column)]
+            typical, shown = own_typical_strengths(self._trials, of_k)
+            wanted = [name for name in wanted if name in shown]
+            if wanted:
+                self.typical_strength = typical
+            elif not shown and self._trials.table["stimulus"].abs().replace(0, np.nan).nunique() > 1:
+                self.notes.append(
+                    "Strength does not vary within a participant and condition, so the data cannot show how "
+                    "sensitivity bends with it, and it is taken to be linear."
+                )
+        held = {
+            each.name: self._fixed(each) if each.name in spec.fixed else 0.0
+            for each in self._model.curve
+            if each.name not in wanted
+        }
+        if not wanted and not any(held.values()):
+            return False
+        self.held |= held
+        self.parameters |= {each.name: self._linked(each) for each in self._model.curve if each.name in wanted}
+        for each in self._model.curve:
+            self._add_parameter(each.name)
+        return True
 
     def _add_criteria(self) -> None:
         steps = CriteriaSteps(self._model, self._trials.reading.n_ratings, len(self.slots))
@@ -180,37 +252,55 @@ class Hierarchy:
         self.slots += steps.slots()
         self.stack = steps.stack()
         binned = self._trials.reading.binning == "quantile" and self._varies("g")
-        self.terms += steps.intercepts(self._varies("g"), terms.BINNED_SPREAD_FLOOR * binned, self.priors)
+        self.terms += steps.intercepts(self._varies("g"), BINNED_SPREAD_FLOOR * binned, self.priors)
         if binned:
             self.notes.append(
                 "Each person's bins set their criteria, so these are not pooled (g_sd is at least "
-                f"{terms.BINNED_SPREAD_FLOOR}) and say nothing of overall confidence."
+                f"{BINNED_SPREAD_FLOOR}) and say nothing of overall confidence."
             )
-        if own := self.predictors.get("g"):
-            self._check_binning(own)
-            self._move_criteria(own, steps.level(), "")
+        self._check_binning()
+        self._move_criteria(self._asked("g"), "", steps.level(), "asked")
         # Otherwise an effect on tau, say, would be read off the width of the ratings' distribution.
-        for name, predictors in self.predictors.items():
-            if self.parameters[name].moves_criteria:
-                self._move_criteria(predictors, steps.level(), "")
-                self._move_criteria(predictors, steps.width(), " (width)")
-                self.notes.append(f"The predictors of {name} may also shift and widen the criteria.")
+        units = [name for name in self.predictors if name in self.parameters and self.parameters[name].moves_criteria]
+        if self.adjusted:
+            self._adjust_criteria(steps, units, binned)
+            return
+        for name in units:
+            self._move_criteria(self._asked(name), "", steps.level())
+            self._move_criteria(self._asked(name), " (width)", steps.width())
+            self.notes.append(f"The predictors of {name} may also shift and widen the criteria.")
 
-    def _move_criteria(self, predictors: Predictors, slots: list[int], suffix: str) -> None:
-        present = tuple(term.label for term in self.terms if term.parameter == "g")
-        self.terms += terms.effects(CRITERIA, predictors, slots, self.priors, suffix=suffix, skip=present)
+    def _adjust_criteria(self, steps: CriteriaSteps, units: list[str], binned: bool) -> None:
+        """A predictor may change them in any way. People differ in how it moves their level and their width."""
+        allowed = [column.label for name in ("g", *units) for column in self._asked(name)]
+        columns = self._unasked(
+            "g", [each for each in self._adjustments if "g" not in self._written or each.label in allowed]
+        )
+        if len(steps.level()) > 1 and not binned:
+            self._add_common_deviation(CRITERIA, steps.level(), columns)
+        self._move_criteria(distinct(columns, self._asked("g")), "", steps.level())
+        self._move_criteria(columns, " (width)", steps.width())
+        for label, slot in steps.rest().items():
+            self._move_criteria([column._replace(sloped=False) for column in columns], f" ({label})", [slot])
 
-    def _check_binning(self, predictors: Predictors) -> None:
-        if self._trials.reading.binning == "quantile" and not all(predictors.within):
-            raise InputError(
-                f"'{predictors.formula.text}' asks how {predictors.names[predictors.within.index(False)]} changes "
-                "overall confidence between people, but quantile bins for each participant erase that. Read the "
-                "data with --binning pooled or --binning equal."
-            )
+    def _move_criteria(
+        self, columns: list[Column], suffix: str, slots: list[int], role: Role = "adjustment"
+    ) -> None:
+        present = [term.label for term in self.terms if term.parameter == "g"]
+        new = [column for column in columns if column.label + suffix not in present]
+        self.terms += terms.effects(CRITERIA, new, slots, self.priors, role, suffix=suffix)
+
+    def _check_binning(self) -> None:
+        for column in self._asked("g") if self._trials.reading.binning == "quantile" else []:
+            if not column.within:
+                raise InputError(
+                    f"'{self._written['g']}' asks how {column.label} changes overall confidence between people, "
+                    "but quantile bins for each participant erase that. Read the data with --binning pooled or "
+                    "--binning equal."
+                )
 
 
 def parameter_names(model: Model) -> list[str]:
     """Those that can be estimated."""
-    return [each.name for each in model.parameters if each.status != "absent"] + ["g"] * (
-        "rating" in model.outcomes
-    )
+    own = [each.name for each in model.parameters + model.curve if each.status != "absent"]
+    return own + ["g"] * ("rating" in model.outcomes)

@@ -1,6 +1,7 @@
 """From a formula and the trials to centred, scaled columns, and back to the predictors' own units."""
 
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 import formulaic
@@ -26,10 +27,28 @@ class Change(NamedTuple):
     end: object
 
 
-class Predictors:
-    """Averages give each participant the same weight, however many trials they have."""
+class Column(NamedTuple):
+    """One centred and scaled column of a formula."""
 
-    def __init__(self, formula: Formula, trials: Trials) -> None:
+    label: str
+    values: Array
+    source: tuple[str, int]
+    """The formula's parameter, and the column's position there."""
+    within: bool
+    """Whether it changes within someone."""
+    trialwise: bool
+    """Whether it does so from trial to trial, and not only from block to block."""
+    needs_slope: bool
+    sloped: bool
+
+
+class Predictors:
+    """Averages give each participant the same weight, however many trials they have.
+
+    With `varies`, the parameter differs between people, and so by default do the effects within them.
+    """
+
+    def __init__(self, formula: Formula, trials: Trials, varies: bool) -> None:
         self.formula = formula
         self._owner = trials.table["participant"]
         weight = 1 / self._owner.groupby(self._owner).transform("size").to_numpy()
@@ -42,6 +61,9 @@ class Predictors:
         self._levels = {
             factor: self._categories(factor) for factor in self._factors if self._is_category(factor)
         }
+        # Counted before they are made, because crossing a few long categories makes millions.
+        widths = [prod(len(self._levels.get(each, "..")) - 1 for each in term) for term in formula.terms]
+        check_limit(sum(widths), MAX_TERMS, f"or more terms in '{formula.text}'")
 
         own_units = self._matrix(self.data, centred=False)
         self.names = [str(name) for name in own_units.columns[1:]]
@@ -53,22 +75,48 @@ class Predictors:
         for self._centred in (True, False):
             unscaled = self._matrix(self.data, self._centred).to_numpy()[:, 1:]
             self._mean, self.scale = self.weight @ unscaled, np.array([self.step(x) for x in unscaled.T])
-            self.columns = (unscaled - self._mean) / self.scale
-            if self._solve_own_units(raw):
+            scaled = (unscaled - self._mean) / self.scale
+            if self._solve_own_units(raw, scaled):
                 break
 
-        sloped = [{factor.text for factor in term} for term in formula.slopes]
-        term_of = {i: term for term, columns in own_units.model_spec.term_indices.items() for i in columns}
-        self.sloped = [
-            {each.expr for each in term_of[i + 1].factors} in sloped for i in range(len(self.names))
-        ]
-        self.within = pd.DataFrame(raw).groupby(self._owner.to_numpy()).nunique().gt(1).any().tolist()
-        for name, has_slope, within in zip(self.names, self.sloped, self.within, strict=True):
-            if has_slope and not within:
+        term_of = {
+            i - 1: frozenset(each for each in self._factors if each.text in [f.expr for f in term.factors])
+            for term, positions in own_units.model_spec.term_indices.items()
+            for i in positions
+        }
+        within = pd.DataFrame(raw).groupby(self._owner.to_numpy()).nunique().gt(1).any().tolist()
+        needing, trialwise = self._needing_slopes(), [name for name in self.data if self._is_trialwise(name)]
+        sloped = needing * varies if formula.slopes is None else list(map(frozenset, formula.slopes))
+        self.columns = []
+        for i, name in enumerate(self.names):
+            if formula.slopes and term_of[i] in sloped and not within[i]:
                 raise InputError(
                     f"In '{formula.text}', {name} never changes within a participant, so it cannot have a "
                     "slope for each. Remove it from the brackets."
                 )
+            facts = [any(f.column in trialwise for f in term_of[i]), term_of[i] in needing, term_of[i] in sloped]
+            source = (formula.parameter, i)
+            self.columns.append(Column(name, scaled[:, i], source, within[i], *(within[i] and f for f in facts)))
+
+    def changes_within(self, column: str) -> bool:
+        return bool(self.data[column].groupby(self._owner).nunique().gt(1).any())
+
+    def _needing_slopes(self) -> list[frozenset[Factor]]:
+        """One term for each way of changing within people. A slope on condition also serves condition:group."""
+        found: dict[frozenset[Factor], frozenset[Factor]] = {}
+        changing = {factor for factor in self._factors if self.changes_within(factor.column)}
+        for term in map(frozenset, sorted(self.formula.terms, key=len)):
+            if term & changing:
+                found.setdefault(term & changing, term)
+        return list(found.values())
+
+    def _is_trialwise(self, column: str) -> bool:
+        """In the file's order, blocks change value far less often than a shuffle of them would."""
+        codes = pd.Series(pd.factorize(self.data[column])[0], self.data.index)
+        changes = codes.groupby(self._owner).diff().fillna(0).ne(0).sum()
+        counts = codes.groupby(self._owner).value_counts()
+        by_chance = len(codes) - (counts**2 / counts.groupby(level=0).transform("sum")).sum()
+        return bool(changes > by_chance / 3)
 
     def step(self, values: Array) -> float:
         """A typical change: the gap between two values, or else an SD."""
@@ -92,7 +140,7 @@ class Predictors:
         return [Change(column, f"+1 SD ({sd:.3g}) from the mean ({mean:.3g})", mean, mean + sd)]
 
     def average_with(self, setting: dict[str, object]) -> Array:
-        """The average of `columns` had every trial had this setting."""
+        """The average of each column had every trial had this setting."""
         unscaled = self._matrix(self.data.assign(**setting), self._centred).to_numpy()[:, 1:]
         return (self.weight @ unscaled - self._mean) / self.scale
 
@@ -168,14 +216,14 @@ class Predictors:
                 f"{listing(['the intercept', *self.names[:index]])}. Remove one of them."
             )
 
-    def _solve_own_units(self, raw: Array) -> bool:
-        """Finds `to_own_units`, such that columns @ b = [1, raw] @ (to_own_units @ b), if there is one."""
+    def _solve_own_units(self, raw: Array, scaled: Array) -> bool:
+        """Finds `to_own_units`, such that scaled @ b = [1, raw] @ (to_own_units @ b), if there is one."""
         mean, sd = self.weight @ raw, raw.std(axis=0)
         standard = (raw - mean) / sd
-        solution = np.linalg.lstsq(standard, self.columns)[0]
+        solution = np.linalg.lstsq(standard, scaled)[0]
         slopes = solution / sd[:, None]
         self.to_own_units = np.vstack([-mean @ slopes, slopes])
-        return bool(np.allclose(standard @ solution, self.columns, atol=1e-6))
+        return bool(np.allclose(standard @ solution, scaled, atol=1e-6))
 
 
 def _label(level: object) -> str:

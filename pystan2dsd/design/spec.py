@@ -33,7 +33,14 @@ class Spec:
         for name in ("fixed", "priors", "links"):
             if not isinstance(mapping := given.pop(name, {}), Mapping):
                 raise InputError(f"{name} must be a dictionary by parameter name, not {mapping!r}.")
-            parts[name] = {str(key): np.array(value, dtype=object).tolist() for key, value in mapping.items()}
+            parts[name] = {str(key): _plain(value) for key, value in mapping.items()}
         for name in ("correlated", "prior_only"):
             parts[name] = bool(given.pop(name, False))
         return cls(model, options=given, **parts)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as Python's own."""
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return np.asarray(value).tolist()

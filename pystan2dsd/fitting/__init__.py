@@ -18,10 +18,10 @@ from pystan2dsd import __version__
 from pystan2dsd.data import Trials
 from pystan2dsd.design import Design, build
 from pystan2dsd.fitting import storage
+from pystan2dsd.fitting.attempts import sample_until_converged
 from pystan2dsd.fitting.outcome_checks import check_outcomes
 from pystan2dsd.fitting.posterior import posterior
 from pystan2dsd.fitting.result import Fit
-from pystan2dsd.sampling import nuts
 from pystan2dsd.sampling.approximate import approximate
 from pystan2dsd.sampling.search import find_guide
 from pystan2dsd.sampling.settings import Settings
@@ -40,7 +40,8 @@ def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
     seed
         The same seed gives the same draws on the same machine. By default one is drawn, and saved with the fit.
     chains, warmup, draws, adapt_delta, max_treedepth
-        For NUTS. Warm-up and draws are per chain.
+        For NUTS. Warm-up and draws are per chain. One that is given is obeyed, and the last four otherwise
+        adapt until the fit has converged.
     cores
         How many to use; by default all that this process may.
     method
@@ -62,19 +63,22 @@ def fit_design(design: Design, settings: Settings, stop: Event | None = None) ->
     # Small matrices gain nothing from threads, and their number would change the last digits and so the draws.
     with threadpool_limits(1):
         guide, exact = find_guide(design), settings.method == "nuts"
-        draws = nuts.sample(design, guide, settings, stop) if exact else approximate(design, guide, settings)
-        natural = posterior(design, draws)
+        if exact:
+            result = sample_until_converged(design, guide, settings, stop)
+        else:
+            draws = approximate(design, guide, settings)
+            result = Fit(design, draws, posterior(design, draws), settings)
     versions = {"pystan2dsd": __version__} | {
         name: version(name) for name in ("cmdstanpy", "arviz-stats", "numpy")
     }
     if exact:
         versions["CmdStan"] = find_toolchain().version
-    record = {
+    result.record |= {
         "versions": versions,
         "date": f"{datetime.now(UTC):%Y-%m-%d}",
         "seconds": time.perf_counter() - started,
     }
-    return Fit(design, draws, natural, settings, record)
+    return result
 
 
 def fit_each(designs: list[Design], settings: Settings) -> Generator[Fit, None, None]:

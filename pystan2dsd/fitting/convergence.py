@@ -1,6 +1,6 @@
 """A plain verdict on whether the draws can be trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ MAX_RHAT = 1.01
 MIN_ESS = 400
 MAX_INDIVIDUAL_RHAT = 1.05
 MIN_BFMI = 0.3
+MAX_SHARE_AT_DEPTH = 0.1
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Convergence:
     problems: list[str]
     """Each names what is wrong and the next step."""
     approximate: bool = False
+    smallest_tail_ess: float = np.nan
+    stuck: list[str] = field(default_factory=list)
+    """The participants on whom the chains disagree."""
 
     @property
     def converged(self) -> bool:
@@ -40,7 +44,8 @@ class Convergence:
         # Rounded outward, so that each inequality holds as printed.
         rhat, bfmi = np.ceil(self.largest_rhat * 1000) / 1000, np.floor(self.smallest_bfmi * 100) / 100
         figures = (
-            f"R-hat ≤ {rhat:.3f} and bulk ESS ≥ {np.floor(self.smallest_ess):,.0f} for every population parameter, "
+            f"R-hat ≤ {rhat:.3f}, bulk ESS ≥ {np.floor(self.smallest_ess):,.0f} and tail ESS ≥ "
+            f"{np.floor(self.smallest_tail_ess):,.0f} for every population parameter, "
             f"{self.divergences or 'no'} divergence{'' if self.divergences == 1 else 's'}, E-BFMI ≥ {bfmi:.2f}, "
             f"{self.share_at_max_depth:.0%} of draws at the deepest tree."
         )
@@ -60,7 +65,8 @@ def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, participants:
         problems.append(
             f"The chains disagree on {listing(apart.index, 4)}. Try {longer}; if that fails, fix or pool the parameter."
         )
-    if len(few := summary["ess_bulk"].fillna(0).sort_values().loc[lambda ess: ess < MIN_ESS]):
+    effective = summary[["ess_bulk", "ess_tail"]].fillna(0)
+    if len(few := effective.min(axis=1).sort_values().loc[lambda ess: ess < MIN_ESS]):
         needed = 500 * int(np.ceil(1.5 * settings.draws * MIN_ESS / max(few.iloc[0], 40) / 500))
         problems.append(
             f"There are too few effective draws of {listing(few.index, 4)}. Try --draws {needed}."
@@ -78,19 +84,17 @@ def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, participants:
         problems.append(
             "The chains explore the tails poorly. Tighten the priors on the SDs between participants."
         )
-    if deepest > 0.1:
+    if deepest > MAX_SHARE_AT_DEPTH:
         problems.append(f"The sampler often stopped short. Try --max-treedepth {settings.max_treedepth + 2}.")
-    return Convergence(
-        float(summary["r_hat"].max()), float(summary["ess_bulk"].min()), divergences, bfmi, deepest, problems
-    )
+    rhat, (bulk, tail) = float(summary["r_hat"].max()), map(float, effective.min())
+    return Convergence(rhat, bulk, divergences, bfmi, deepest, problems, smallest_tail_ess=tail, stuck=stuck)
 
 
 def _stuck_participants(draws: Draws, participants: list[str]) -> list[str]:
     """By plain R-hat over chains, which is enough to see a person stuck in another mode and quick for thousands."""
-    if draws.shape[0] == 1 or draws.shape[1] < 200:
-        return []
-    between = np.var([chain.mean(axis=0) for chain in draws.deviation], axis=0, ddof=1)
-    within = np.mean([chain.var(axis=0) for chain in draws.deviation], axis=0)
+    chains = list(draws.deviation) if draws.shape[0] > 1 else np.array_split(draws.deviation[0], 2)
+    between = np.var([chain.mean(axis=0) for chain in chains], axis=0, ddof=1)
+    within = np.mean([chain.var(axis=0) for chain in chains], axis=0)
     return [
         participants[j] for j in np.flatnonzero((1 + between / within > MAX_INDIVIDUAL_RHAT**2).any(axis=1))
     ]

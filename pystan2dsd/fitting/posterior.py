@@ -7,7 +7,6 @@ import xarray as xr
 
 from pystan2dsd.design import Design
 from pystan2dsd.design.design import MEDIAN_PARTICIPANT
-from pystan2dsd.design.terms import levels
 from pystan2dsd.maths import Array
 from pystan2dsd.models.base import Values
 from pystan2dsd.sampling.draws import Draws
@@ -49,8 +48,8 @@ def own_axes(design: Design, name: str) -> dict[str, Any]:
     if name == "g":
         sides = {"response": [-1, 1]} if design.hierarchy.sides == 2 else {}
         return sides | {"criterion": np.arange(1, design.rows.n_ratings)}
-    per_level = name == "k" and design.model.options["sensitivity"] == "per-level"
-    return {"strength": levels(design.trials)} if per_level else {}
+    levels = design.hierarchy.levels
+    return {levels.axis: levels.values} if levels and name == "k" else {}
 
 
 def natural_values(design: Design, coefficient: Array, deviation: Array, x: Array, owner: Any) -> Values:
@@ -60,7 +59,7 @@ def natural_values(design: Design, coefficient: Array, deviation: Array, x: Arra
     if "g" in values and design.hierarchy.sides == 1:
         values["g"] = values["g"][..., 0, :]
     if "k" in values and own_axes(design, "k"):
-        own = [i for i, term in enumerate(design.terms) if term.parameter == "k" and term.source is None]
+        own = [i for i, term in enumerate(design.terms) if (term.parameter, term.role) == ("k", "intercept")]
         at_level, by_level = x.copy(), []
         for indicator in np.eye(len(own)):
             at_level[:, own] = indicator
@@ -95,10 +94,12 @@ def _add_spreads(
     design: Design, draws: Draws, name: str, variables: dict[str, Any], coords: dict[str, Any]
 ) -> None:
     own = {q: design.terms[i] for q, i in enumerate(design.varying) if design.terms[i].parameter == name}
-    if intercepts := [q for q, term in own.items() if term.source is None]:
+    if intercepts := [q for q, term in own.items() if term.role == "intercept"]:
         axes = {"g_step": [own[q].label for q in intercepts]} if name == "g" else own_axes(design, name)
         coords |= axes
         variables[f"{name}_sd"] = ((*_DRAW, *axes), draws.spread[..., intercepts if axes else intercepts[0]])
+    for q in [q for q, term in own.items() if term.role == "common"]:
+        variables[f"{name}_common_sd"] = (_DRAW, draws.spread[..., q])
     if slopes := {q: term.source for q, term in own.items() if term.source is not None}:
         axis, chosen = f"{name}_slope_term", list(slopes)
         scale = np.array(
@@ -114,19 +115,20 @@ def _add_spreads(
 
 def _in_own_units(design: Design, coefficient: Array, name: str) -> tuple[list[str], Array]:
     """Coefficients per unit of each predictor, and intercepts where the predictors are 0."""
-    own = {i: term for i, term in enumerate(design.terms) if term.parameter == name}
-    position = {term.label: i for i, term in enumerate(own.values())}
-    result = np.zeros((*coefficient.shape[:-1], len(own)))
+    own = {i: term for i, term in enumerate(design.terms) if term.parameter == name and term.role != "common"}
+    weights = {term.label: np.zeros(len(design.terms)) for term in own.values()}
     for i, term in own.items():
         if term.source is None:
-            result[..., position[term.label]] += coefficient[..., i]
+            weights[term.label][i] = 1
             continue
         predictors = design.hierarchy.predictors[term.source[0]]
         offset, *slopes = predictors.to_own_units[:, term.source[1]]
         suffix = term.label.removeprefix(predictors.names[term.source[1]])
         for label, slope in zip(predictors.names, slopes, strict=True):
-            result[..., position[label + suffix]] += slope * coefficient[..., i]
+            # A column that another formula already supplied is not repeated under this one's label.
+            if label + suffix in weights:
+                weights[label + suffix][i] = slope
         for intercept in own.values():
             if intercept.source is None and intercept.slots[0] in term.slots:
-                result[..., position[intercept.label]] += offset * coefficient[..., i]
-    return list(position), result
+                weights[intercept.label][i] = offset
+    return list(weights), coefficient @ np.transpose(list(weights.values()))

@@ -14,6 +14,7 @@ from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import arviz_bridge, storage, summaries
 from pystan2dsd.fitting.convergence import Convergence, judge
+from pystan2dsd.fitting.effects import about_adjustments, effects
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.settings import Settings
 
@@ -25,8 +26,9 @@ class Fit:
     posterior: xr.Dataset
     """The draws in natural units."""
     settings: Settings
+    """As the kept chains were run."""
     record: dict[str, Any] = field(default_factory=dict)
-    """Versions, date and seconds taken."""
+    """Versions, date, seconds taken, and the attempts that were `abandoned`."""
 
     @property
     def name(self) -> str:
@@ -73,15 +75,19 @@ class Fit:
 
     def summary(self) -> pd.DataFrame:
         """The population: the median participant in natural units, spreads and coefficients on link scales."""
-        return self.labelled(self._summary.copy())
+        return self.labelled(summaries.for_reading(self.design, self._summary).copy())
 
     def participants(self) -> pd.DataFrame:
         """Each participant's parameters in natural units, at the average of their own predictors."""
         return self.labelled(summaries.participant_summary(self.design, self.posterior))
 
     def effects(self) -> pd.DataFrame:
-        """Each predictor's contrasts in natural units, with the probability of their direction."""
-        return self.labelled(summaries.effects(self.design, self.draws))
+        """Each predictor's contrasts in natural units, with the probability of their direction.
+
+        Those that no formula asked for come last, marked as an `adjustment`. They are `clear` only after allowing
+        for their number.
+        """
+        return self.labelled(self._effects.copy())
 
     def reliability(self) -> pd.DataFrame:
         """For each parameter, the share of the variance between participants that the data resolve."""
@@ -136,6 +142,10 @@ class Fit:
     def _summary(self) -> pd.DataFrame:
         return summaries.group_summary(self.design, self.posterior, with_diagnostics=not self.approximate)
 
+    @cached_property
+    def _effects(self) -> pd.DataFrame:
+        return effects(self.design, self.draws)
+
     def _tree(self) -> xr.DataTree:
         table = self.design.all_trials.table.rename_axis("trial")
         groups = {"posterior": self.posterior.assign_attrs(method=self.settings.method)}
@@ -148,9 +158,12 @@ class Fit:
         return xr.DataTree.from_dict(groups)
 
     def __repr__(self) -> str:
-        numbers = self._summary.drop(columns=["parameter", "quantity", "element", "median"])
+        shown = summaries.for_reading(self.design, self._summary)
+        shown = shown[~shown["quantity"].str.startswith(summaries.ADJUSTMENT)]
+        numbers = shown.drop(columns=["parameter", "quantity", "element", "median"])
         text = numbers.rename_axis(None).to_string(
             float_format=lambda x: f"{x:.0f}" if abs(x) >= 100 else f"{x:#.4g}"
         )
         headline = f"{self.name}: {len(self.trials):,} trials, {len(self.design.participants):,} participants"
-        return "\n".join([headline, str(self.convergence), *self.design.notes, text])
+        parts = [headline, str(self.convergence), *self.design.notes, text]
+        return "\n".join(filter(None, [*parts, about_adjustments(self.design, self._effects)]))

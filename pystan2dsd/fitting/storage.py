@@ -14,11 +14,12 @@ import xarray as xr
 from pystan2dsd.data import Reading, Trials
 from pystan2dsd.design import Design, Spec
 from pystan2dsd.errors import InputError
+from pystan2dsd.fitting.migration import migrated
 from pystan2dsd.output import replacing
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SAMPLED = {
     "coefficient": ("term",),
     "spread": ("varying",),
@@ -46,10 +47,8 @@ def write(
     settings: Settings,
     record: dict[str, Any],
 ) -> None:
-    # Only the columns that formulas use are kept: the rest of a lab's file may be private.
-    used = {column for each in design.hierarchy.predictors.values() for column in each.data}
-    predictors = design.all_trials.predictors[[name for name in design.all_trials.predictors if name in used]]
-    stored, descriptions = _numbers_only(predictors)
+    # Only the columns that the model uses are kept: the rest of a lab's file may be private.
+    stored, descriptions = _numbers_only(design.all_trials.predictors[design.used_columns])
     tree["constant_data"] = as_dataset(stored)
     sampled = {name: getattr(draws, name) for name in _SAMPLED if getattr(draws, name) is not None}
     tree["sampled"] = xr.Dataset(
@@ -99,7 +98,8 @@ def _parts(tree: xr.DataTree) -> tuple[Design, Draws, xr.Dataset, Settings, dict
     for index, (name, levels) in enumerate(description["predictors"]):
         values = tree["constant_data"][f"predictor_{index}"].to_numpy()
         predictors[name] = values if levels is None else pd.Categorical.from_codes(values, levels)
-    design = Design(Trials(table, predictors, Reading(**description["reading"])), Spec(**description["spec"]))
+    trials = Trials(table, predictors, Reading(**description["reading"]))
+    design = Design(trials, Spec(**migrated(description["spec"], trials, tree.attrs["pystan2dsd_format"])))
     if [term.name for term in design.terms] != tree["sampled"]["term"].to_numpy().tolist():
         raise ValueError("its coefficients do not match its model")
     sampled = {

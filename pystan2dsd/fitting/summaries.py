@@ -8,17 +8,16 @@ import pandas as pd
 import xarray as xr
 
 from pystan2dsd.design import Design
-from pystan2dsd.design.predictors import Change
 from pystan2dsd.fitting.arviz_bridge import diagnostics
-from pystan2dsd.fitting.posterior import median_participant, own_axes
 from pystan2dsd.maths import Array
 from pystan2dsd.models.parameter import LINKS
-from pystan2dsd.sampling.draws import Draws
 
 INTERVAL = 0.95
+ADJUSTMENT = "adjustment: "
 _KINDS = {
     "_group": "median participant",
     "_sd": "SD between participants (link scale)",
+    "_common_sd": "SD between participants of what its elements share (link scale)",
     "_coef": "coefficient (link scale)",
     "_slope_sd": "SD of an effect between participants (link scale)",
 }
@@ -62,8 +61,26 @@ def group_summary(design: Design, posterior: xr.Dataset, with_diagnostics: bool)
     return table.assign(**diagnostics(draws)) if with_diagnostics else table
 
 
+def for_reading(design: Design, summary: pd.DataFrame) -> pd.DataFrame:
+    """With the adjustments last, under a name of their own.
+
+    Those of the criteria are left out. They are in standardised steps that mean nothing one by one.
+    """
+    unasked = {term.name for term in design.terms if term.role == "adjustment"}
+    if not design.hierarchy.adjusted or not unasked:
+        return summary
+    asked = {term.parameter for term in design.terms if term.role == "asked"}
+    of_effect = summary.index.str.contains(r"^\w+_(?:coef|slope_sd)\[")
+    names = summary["parameter"] + "[" + summary["element"] + "]"
+    adjusting = of_effect & (names.isin(unasked) | ~summary["parameter"].isin(asked))
+    last = summary[adjusting & names.isin(unasked) & (summary["parameter"] != "g")]
+    return pd.concat([summary[~adjusting], last.assign(quantity=ADJUSTMENT + last["quantity"])])
+
+
 def participant_summary(design: Design, posterior: xr.Dataset) -> pd.DataFrame:
     names = [name + suffix for name in design.hierarchy.parameters for suffix in ("", "_slope")]
+    adjustments = [term for term in design.terms if term.role == "adjustment" and design.hierarchy.adjusted]
+    unasked = {f"{term.parameter}_slope[{term.label}]" for term in adjustments}
     parts = [
         pd.DataFrame(
             {"participant": design.participants, "parameter": name, "element": label}
@@ -72,6 +89,7 @@ def participant_summary(design: Design, posterior: xr.Dataset) -> pd.DataFrame:
         for name in names
         if name in posterior
         for label, values in elements(posterior[name])
+        if f"{name}[{label}]" not in unasked
     ]
     return pd.concat(parts).sort_values("participant", kind="stable", ignore_index=True)
 
@@ -91,56 +109,3 @@ def reliability(design: Design, posterior: xr.Dataset) -> pd.DataFrame:
             linked = linked - linked.mean(axis=1, keepdims=True)
             rows.append((name, label, float(linked.mean(axis=0).var() / linked.var())))
     return pd.DataFrame(rows, columns=["parameter", "element", "reliability"])
-
-
-def effects(design: Design, draws: Draws) -> pd.DataFrame:
-    """Contrasts for the median participant, with the other predictors averaged over."""
-    coefficient, formulas = np.concatenate(draws.coefficient), design.hierarchy.predictors
-
-    def at(setting: dict[str, object]) -> dict[str, Array]:
-        # A predictor changes in every formula at once, so that criteria come out in natural units.
-        averages = {name: predictors.average_with(setting) for name, predictors in formulas.items()}
-        x = np.array(
-            [averages[term.source[0]][term.source[1]] if term.source else 1.0 for term in design.terms]
-        )
-        return median_participant(design, coefficient, x)
-
-    def ends(changes: tuple[Change, ...], given: dict[str, object]) -> list[dict[str, Array]]:
-        """Before and after the last change: the parameters, or in an interaction, the contrast of the others."""
-        *others, last = changes
-        settings = [given | {last.column: value} for value in (last.start, last.end)]
-        if not others:
-            return [at(setting) for setting in settings]
-        inner = [ends(tuple(others), setting) for setting in settings]
-        return [{name: after[name] - before[name] for name in before} for before, after in inner]
-
-    rows = {}
-    for source, predictors in formulas.items():
-        affected = dict.fromkeys(
-            term.parameter for term in design.terms if term.source and term.source[0] == source
-        )
-        for changes in predictors.contrasts():
-            predictor = ":".join(change.column for change in changes)
-            contrast = " × ".join(
-                f"[{change.label}]" if len(changes) > 1 else change.label for change in changes
-            )
-            before, after = ends(changes, {})
-            for name in affected:
-                for label, start, end in _compared(design, name, before[name], after[name]):
-                    direction = max(np.mean(end > start), np.mean(end < start))
-                    rows[name, label, predictor, contrast] = (
-                        {"from": start.mean(), "to": end.mean()}
-                        | describe(end - start)
-                        | {"p_direction": direction}
-                    )
-    keys = ["parameter", "element", "predictor", "contrast"]
-    numbers = ["from", "to", "mean", "sd", "median", "lower", "upper", "p_direction"]
-    return pd.DataFrame([[*key, *row.values()] for key, row in rows.items()], columns=keys + numbers)
-
-
-def _compared(design: Design, name: str, before: Array, after: Array) -> list[tuple[str, Array, Array]]:
-    start, end = before.reshape(len(before), -1), after.reshape(len(after), -1)
-    if name == "g":
-        return [("average", start.mean(axis=1), end.mean(axis=1))]
-    labels = [f"{level:.12g}" for level in own_axes(design, name).get("strength", [])] or [""]
-    return list(zip(labels, start.T, end.T, strict=True))

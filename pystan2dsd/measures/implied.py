@@ -15,6 +15,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.measures.tables import count
 from pystan2dsd.measures.units import Units
 from pystan2dsd.models.base import Rows
+from pystan2dsd.models.curve import along_curve
 from pystan2dsd.models.tables import as_columns
 
 _AT_ONCE = 100_000
@@ -59,7 +60,8 @@ class Implied:
         """The model's own, averaged over each unit's trials. One named "1/G" is reported as G."""
         means: dict[str, Array] = {}
         for unit, share, rows, linear, owner in self._conditions():
-            if not (found := self.design.model.measures(rows, self.design.values(linear, owner))):
+            p = along_curve(self.design.values(linear, owner), rows.s, rows.typical)
+            if not (found := self.design.model.measures(rows, p)):
                 break
             for name, values in found.items():
                 if name not in means:
@@ -79,7 +81,7 @@ class Implied:
         shape = (len(draws), len(design.owner))
         p = {name: np.broadcast_to(v, shape)[draw, cell] for name, v in by_cell.items() if name != "g"}
         g = by_cell["g"][draw, cell] if "g" in by_cell else None
-        made = as_columns(design.model.simulate(rows, p, rng), g, rng)
+        made = as_columns(design.model.simulate(rows, along_curve(p, rows.s, rows.typical), rng), g, rng)
         table, rating = draw * n_units + self.units.of_trial[trial], made.get("rating", np.zeros(len(rows)))
         counts = count(table, len(draws) * n_units, rows.s, made["response"], rating, rows.n_ratings)
         return counts.reshape(len(draws), n_units, *counts.shape[1:])

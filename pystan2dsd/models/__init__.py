@@ -36,6 +36,6 @@ MODELS: dict[str, type[Model]] = {
 
 
 def model_named(name: str) -> type[Model]:
-    if name not in MODELS:
+    if not isinstance(name, str) or name not in MODELS:
         raise unknown("model", name, MODELS)
     return MODELS[name]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.maths import Array
+from pystan2dsd.models.curve import CURVE, root_mean_square
 from pystan2dsd.models.parameter import Parameter
 
 Values = dict[str, Array]
@@ -25,13 +26,16 @@ class Rows:
     rating: NDArray[np.int64]
     rt: Array
     confidence_rt: Array
+    typical: Array
+    """The strength at which a curve leaves k as it is."""
     n_ratings: int
 
     @classmethod
     def of(cls, table: pd.DataFrame, n_ratings: int) -> "Rows":
         columns = table.reindex(columns=["stimulus", "response", "rating", "rt", "confidence_rt"])
         s, r, rating, rt, confidence_rt = np.ascontiguousarray(columns.astype(float).fillna(0).to_numpy().T)
-        return cls(s, r, rating.astype(np.int64), rt, confidence_rt, n_ratings)
+        typical = np.full(len(s), root_mean_square(s))
+        return cls(s, r, rating.astype(np.int64), rt, confidence_rt, typical, n_ratings)
 
     def take(self, index: Any) -> "Rows":
         arrays = {name: value[index] for name, value in vars(self).items() if name != "n_ratings"}
@@ -88,12 +92,18 @@ class Model:
     @classmethod
     def all_choices(cls) -> dict[str, tuple[Any, ...]]:
         criteria = {"criteria": ("shared", "per-response")} if "rating" in cls.outcomes else {}
-        return {"sensitivity": ("linear", "per-level")} | criteria | cls.choices
+        shared = {"sensitivity": ("curve", "linear", "per-level"), "adjust": ("all", "none")}
+        return shared | criteria | cls.choices
 
     @property
     def parameters(self) -> list[Parameter]:
         """All but the criteria, in the order that the Stan program expects."""
         raise NotImplementedError
+
+    @property
+    def curve(self) -> list[Parameter]:
+        """These reach the model only through k, so it need not know of them."""
+        return CURVE if self.options["sensitivity"] == "curve" else []
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
         """For models with ratings, `p` also has `low` and `high`, the criteria around each row's rating."""

@@ -42,7 +42,7 @@ class Parameter:
     prior: tuple[float, float]
     """Mean and SD of the median participant's normal prior, on the link scale."""
     spread: float = 1.0
-    """Scale of the half-normal prior on the SD between participants."""
+    """Scale of the half-normal prior on the SD between participants. With 0, nobody and nothing unasked moves it."""
     domain: str = "a finite number"
     neutral: float | None = None
     """The value that has no effect, if there is one. `log_likelihood` and `simulate` default to it."""

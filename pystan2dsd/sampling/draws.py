@@ -1,6 +1,7 @@
 """Draws as they were sampled."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,20 @@ class Draws:
             np.linspace(0, total, min(most, total), endpoint=False).astype(int), self.shape
         )
         return self.coefficient[chosen], self.deviation[chosen]
+
+    def followed_by(self, later: "Draws") -> "Draws":
+        """The same chains, longer."""
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), getattr(later, name)], axis=1)
+            for name in ("coefficient", "spread", "deviation", "correlation")
+            if getattr(self, name) is not None
+        }
+        stats = {name: np.concatenate([own, later.stats[name]], axis=1) for name, own in self.stats.items()}
+        if self.eta is not None and later.eta is not None:
+            (means, sds), weights = np.stack([self.eta, later.eta], axis=1), [self.shape[1], later.shape[1]]
+            mean = np.average(means, 0, weights)
+            joined["eta"] = np.stack([mean, np.sqrt(np.average(sds**2 + (means - mean) ** 2, 0, weights))])
+        return Draws(**joined, stats=stats)
 
     @property
     def shape(self) -> tuple[int, int]:

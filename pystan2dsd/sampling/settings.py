@@ -9,6 +9,8 @@ from typing import Any
 from pystan2dsd.errors import InputError, unknown
 
 METHODS = ("nuts", "approximate")
+ADAPTABLE = ("warmup", "draws", "adapt_delta", "max_treedepth")
+APPROXIMATE_DRAWS = 1000
 _RANGES = {
     "seed": (0, 2**32 - 1),
     "chains": (1, 64),
@@ -29,15 +31,18 @@ class Settings:
     seed: int = field(default_factory=lambda: secrets.randbelow(2**31))
     chains: int = 4
     warmup: int = 200
-    draws: int = 1000
+    draws: int = 400
     adapt_delta: float = 0.9
     max_treedepth: int = 10
     cores: int = field(default_factory=available_cores)
     progress: bool = True
+    automatic: tuple[str, ...] = ()
+    """The settings that nobody gave. Sampling starts from these values, and changes them as it needs to."""
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
+        object.__setattr__(self, "automatic", tuple(self.automatic))
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
             if not isinstance(value, Integral) or not low <= int(value) <= high:
@@ -49,5 +54,12 @@ class Settings:
     @classmethod
     def take_from(cls, keywords: dict[str, Any]) -> "Settings":
         """Removes its own keywords. `None` stands for the default."""
-        given = {each.name: keywords.pop(each.name, None) for each in fields(cls)}
-        return cls(**{name: value for name, value in given.items() if value is not None})
+        taken = {each.name: keywords.pop(each.name, None) for each in fields(cls) if each.name != "automatic"}
+        given = {name: value for name, value in taken.items() if value is not None}
+        first: dict[str, Any] = {"draws": APPROXIMATE_DRAWS} if given.get("method") == "approximate" else {}
+        return cls(**first | given, automatic=tuple(name for name in ADAPTABLE if name not in given))
+
+    def as_given(self) -> dict[str, Any]:
+        """The keywords that ask for the same again."""
+        given = [each.name for each in fields(self) if each.name not in ("automatic", *self.automatic)]
+        return {name: getattr(self, name) for name in given}

@@ -52,7 +52,7 @@ def slopes(design: Design, linear: Array) -> tuple[Array, Array]:
 
     # Data that press a positive parameter toward 0 have scores near 0, yet its link makes a wall of them.
     for index, term in enumerate(design.terms):
-        if term.source is None and design.hierarchy.slots[term.slots[0]].link in ("log", "logit"):
+        if term.role == "intercept" and design.hierarchy.slots[term.slots[0]].link in ("log", "logit"):
             total = np.add.reduceat(design.x * design.x[:, [index]], design.first_cell)
             typical = total / np.maximum(total[:, [index]], 1) * (design.feeds @ design.feeds[index])
             information += (

@@ -1,7 +1,7 @@
 """Reading CmdStan's output. Only the columns that are kept are parsed, which saves most of the memory."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,15 @@ _STATS = {
 }
 
 
-def read_draws(design: Design, files: list[str], deviation: str) -> tuple[Draws, Array]:
-    """The draws, and the log density of each peak. `deviation` names the Stan variable to read as deviations."""
+class Output(NamedTuple):
+    draws: Draws
+    peak_log_density: Array
+    ends: dict[str, Any]
+    """Where each chain stopped, as cmdstanpy's arguments for going on from there."""
+
+
+def read_output(design: Design, files: list[str], deviation: str) -> Output:
+    """`deviation` names the Stan variable to read as deviations."""
     with Path(files[0]).open(errors="replace") as lines:
         header = next(line for line in lines if not line.startswith("#"))
     names = np.array([name.split(".")[0] for name in header.strip().split(",")])
@@ -53,4 +60,25 @@ def read_draws(design: Design, files: list[str], deviation: str) -> tuple[Draws,
     mean, square = np.mean(eta_powers, axis=0)
     eta = np.stack([mean, np.sqrt(np.maximum(square - mean**2, 0))]) if is_eta.any() else None
     draws = Draws(column("coefficient"), column("spread"), np.stack(large), correlation, stats, eta)
-    return draws, column("peak_log_density")
+    inits, metrics = zip(*(_end_of(file, names, len(design.participants)) for file in files), strict=True)
+    ends = {"inits": list(inits), "inv_metric": list(metrics), "step_size": stats["step_size"][:, -1].tolist()}
+    return Output(draws, column("peak_log_density"), ends)
+
+
+def _end_of(file: str, names: Any, n_people: int) -> tuple[dict[str, Array], Array]:
+    """A chain's last parameters, and its metric."""
+    with Path(file).open(errors="replace") as lines:
+        for line in lines:
+            if "inverse mass matrix" in line:
+                metric = np.array(next(lines).lstrip("#").split(","), dtype=float)
+            elif line[0] != "#":
+                last = line
+    values = np.array(last.split(","), dtype=float)
+    point = {name: values[names == name] for name in ("coefficient_raw", "spread_raw", "trial_raw")}
+    root = values[names == "correlation_root"]
+    root = root.reshape(-1, round(np.sqrt(len(root)))).T
+    return point | {
+        "deviation_raw": values[names == "deviation_raw"].reshape(-1, n_people).T,
+        # Stan checks the rows' lengths to more digits than it wrote.
+        "correlation_root": root / np.linalg.norm(root, axis=1, keepdims=True),
+    }, metric

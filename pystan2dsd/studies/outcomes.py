@@ -8,6 +8,7 @@ import pandas as pd
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
 from pystan2dsd.models.base import Model, Rows, Values
+from pystan2dsd.models.curve import along_curve
 from pystan2dsd.studies.staircase import Staircase
 
 
@@ -19,11 +20,7 @@ def simulate_outcomes(
     staircase: Staircase | None = None,
 ) -> pd.DataFrame:
     """`stimulus`, the model's outcomes and, with ratings, `position`: confidence with criterion j at j."""
-    rows, by_cell = design.trial_rows, design.values(design.linear(coefficient, deviation))
-    p = {
-        name: value[design.trial_cell] if value.ndim else np.full(len(rows), value)
-        for name, value in by_cell.items()
-    }
+    rows, p = design.trial_rows, design.trial_values(coefficient, deviation)
     columns = (
         _at_once(design.model, rows, p, rng) if staircase is None else _in_turn(design, p, rng, staircase)
     )
@@ -45,6 +42,7 @@ def binned_as_observed(position: pd.Series, observed: pd.Series, groups: pd.Seri
 
 
 def _at_once(model: Model, rows: Rows, p: Values, rng: np.random.Generator) -> dict[str, Array]:
+    p = along_curve(p, rows.s, rows.typical)
     outcome = model.simulate(rows, {name: value for name, value in p.items() if name != "g"}, rng)
     columns = {"stimulus": rows.s, "response": outcome.response}
     if outcome.confidence is not None:

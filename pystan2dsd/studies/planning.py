@@ -136,7 +136,7 @@ def plan(
         raise InputError(f"plan takes a Study, not a {type(study).__name__}.")
     settings = Settings.take_from(sampler := {"seed": 1} | sampler)
     for name in sampler:
-        raise unknown("option", name, asdict(settings))
+        raise unknown("option", name, Settings().as_given())
     check_datasets(datasets)
     sizes = [(group, length) for group in _listed(people) for length in _listed(trials)]
     for size in sizes:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
@@ -170,14 +170,12 @@ def _verdicts(fits: dict[str, Fit]) -> list[dict[str, Any]]:
 
 
 def _settings_like(fit: Fit, given: dict[str, Any]) -> Settings:
-    defaults: dict[str, Any] = (
-        asdict(Settings()) | scoring.sampler_of(fit.settings) | {"seed": fit.settings.seed}
-    )
-    for name in given.keys() - defaults.keys():
-        raise unknown("option", name, defaults)
-    return replace(
-        Settings(**defaults), **{name: value for name, value in given.items() if value is not None}
-    )
+    keywords = scoring.sampler_of(fit.settings) | {"seed": fit.settings.seed}
+    keywords |= {name: value for name, value in given.items() if value is not None}
+    settings = Settings.take_from(keywords)
+    for name in keywords:
+        raise unknown("option", name, Settings().as_given())
+    return settings
 
 
 def _checked(given: Any, source: str, staircase: Staircase | None) -> dict[str, Fit]:
@@ -218,7 +216,7 @@ def _warnings(fits: dict[str, Fit], source: str, staircase: Staircase | None) ->
         "that predictor alone would tell. Recover a fit without it to see what a person's own trials tell."
         for name, fit in fits.items()
         for parameter, predictors in fit.design.hierarchy.predictors.items()
-        if not all(predictors.within)
+        if parameter in fit.design.hierarchy.parameters and not all(each.within for each in predictors.columns)
     ]
     if source == "estimates":
         found.append(

@@ -1,6 +1,6 @@
 """Holding fits against the true values: one fit as JSON, then many fits as tables."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,14 +23,13 @@ Score = dict[str, Any]
 
 def sampler_of(settings: Settings) -> dict[str, Any]:
     """The settings that a result depends on."""
-    return {
-        name: value for name, value in asdict(settings).items() if name not in ("seed", "cores", "progress")
-    }
+    given = settings.as_given()
+    return {name: value for name, value in given.items() if name not in ("seed", "cores", "progress")}
 
 
 def in_a_job(sampler: dict[str, Any], seed: int) -> Settings:
     """The jobs run side by side, so each takes one core."""
-    return replace(Settings(**sampler), seed=seed, cores=1, progress=False)
+    return Settings.take_from(sampler | {"seed": seed, "cores": 1, "progress": False})
 
 
 def diagnostics(fit: Fit) -> dict[str, Any]:

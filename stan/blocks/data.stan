@@ -10,11 +10,15 @@ vector[N] r;  // response, -1 or 1
 int<lower=0> L;  // rating levels, or 0 if ratings are not modelled
 array[N] int<lower=0, upper=L> rating;  // 0 where missing
 
-// A slot is one number per cell: first the model's parameters, then the steps that make the criteria.
+int<lower=0, upper=1> curved;  // whether sensitivity bends with strength
+vector<lower=0>[curved * N] typical_strength;  // where the curve leaves the strength as it is
+
+// A slot is one number per cell: first the model's parameters, then the steps that make the criteria, and
+// with a curve, bend and bend_saturation.
 int<lower=1> n_parameters;
 int<lower=0> n_steps;
-array[n_parameters + n_steps] int<lower=0, upper=4> link;  // 0 holds the slot; see functions/links.stan
-vector[n_parameters + n_steps] held;
+array[n_parameters + n_steps + 2 * curved] int<lower=0, upper=4> link;  // 0 holds the slot; see functions/links.stan
+vector[n_parameters + n_steps + 2 * curved] held;
 int<lower=1, upper=2> sides;  // 2 for criteria per response
 matrix[n_steps, sides * max(L - 1, 0)] stack;  // criteria = steps * stack
 

@@ -4,7 +4,7 @@
 #include "passage.hpp"
 
 class Diffusion {
-  enum Argument { RT, S, R, GUESS, DELAY, LOG_WEIGHT, K, V0, THETA, Z, CONTAMINANT, OMEGA, SV, SZ, ST0,
+  enum Argument { RT, R, GUESS, S, DELAY, LOG_WEIGHT, K, V0, THETA, Z, CONTAMINANT, OMEGA, SV, SZ, ST0,
                   TAU, LOW, HIGH, W, SVIS, SIGVIS, TIME_PENALTY };
   enum Bound { CONSTANT, EXPONENTIAL, LINEAR };
   static constexpr double IMPOSSIBLE = -1e100;

@@ -98,7 +98,7 @@ template <typename Count, typename S, typename R, typename Cells, typename Low, 
 auto two_stage_sum(const Count& count, const S& s, const R& r, const glue::Index& cell, const Cells& by_cell,
                    const Low& low, const High& high, std::ostream*) {
   return glue::Arguments(count).by_row(s, r).by_cell(cell, by_cell).by_row(low, high)
-      .template sum<stan::return_type_t<Cells, Low, High>>(kernels::two_stage);
+      .template sum<stan::return_type_t<S, Cells, Low, High>>(kernels::two_stage);
 }
 
 template <typename Count, typename Mean, typename Low, typename High>
@@ -121,15 +121,15 @@ auto lognormal_sum(const Count& count, const Lead& lead, const Noise& noise, con
       .template sum<stan::return_type_t<Lead, Noise, Low, High>>(kernels::lognormal);
 }
 
-template <typename Count, typename Observed, typename Delay, typename Weight, typename Decision, typename Rating,
-          typename Visibility, typename Series>
-auto diffusion_sum(const Count& count, const Observed& observed, const Delay& delay, const Weight& log_weight,
+template <typename Count, typename Observed, typename S, typename Delay, typename Weight, typename Decision,
+          typename Rating, typename Visibility, typename Series>
+auto diffusion_sum(const Count& count, const Observed& observed, const S& s, const Delay& delay, const Weight& log_weight,
                    const glue::Index& cell, const Decision& decision, const Rating& rating,
                    const Visibility& visibility, int bound, const Series& series, std::ostream*) {
-  return glue::Arguments(count).by_row(observed, delay, log_weight).by_cell(cell, decision).by_row(rating)
+  return glue::Arguments(count).by_row(observed, s, delay, log_weight).by_cell(cell, decision).by_row(rating)
       .by_cell(cell, visibility)
-      .template sum<stan::return_type_t<Delay, Weight, Decision, Rating, Visibility>>(kernels::diffusion, bound,
-                                                                                      series.data());
+      .template sum<stan::return_type_t<S, Delay, Weight, Decision, Rating, Visibility>>(kernels::diffusion, bound,
+                                                                                         series.data());
 }
 
 template <typename Precision, typename Information, typename Pull, typename Raw>

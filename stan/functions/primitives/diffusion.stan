@@ -29,21 +29,22 @@ real log_path(real time, real start, real u, array[] real decision, array[] real
 /**
  * The diffusion model with noise SD 1, averaged over sz and st0 and mixed with contaminants.
  *
- * observed    by row: rt, s, r, and the density of a contaminant
+ * observed    by row: rt, r, and the density of a contaminant
+ * s           by row: the signed strength
  * delay       by row: the part of rt that is not decision time, at its shortest
  * log_weight  by row: added to the log density of the diffusion, before mixing
  * decision    by cell: k, v0, theta, z, contaminant, omega, sv, sz, st0
  * rating      by row: tau, low, high; or empty
  * visibility  by cell: w, svis, sigvis, time_penalty; or empty
  */
-real diffusion_sum(data vector count, data array[] vector observed, vector delay, vector log_weight,
+real diffusion_sum(data vector count, data array[] vector observed, vector s, vector delay, vector log_weight,
                    array[] int cell, array[] vector decision, array[] vector rating, array[] vector visibility,
                    int bound, data vector collapse_series) {
   real total = 0;
   for (n in 1:rows(count)) {
     array[9] real p = decision[:, cell[n]];
-    real r = observed[3, n];
-    real u = r * (p[2] + p[1] * observed[2, n]);
+    real r = observed[2, n];
+    real u = r * (p[2] + p[1] * s[n]);
     real longest = observed[1, n] - delay[n];
     matrix[p[8] > 0 ? 12 : 1, 2] starts = unit_quadrature(p[8] > 0 ? 12 : 1);
     matrix[p[9] > 0 ? 14 : 1, 2] times = [[longest, 1]][rep_array(1, p[9] > 0 ? 14 : 1)];
@@ -64,7 +65,7 @@ real diffusion_sum(data vector count, data array[] vector observed, vector delay
       }
     }
     real density = log_sum_exp(term) + log_weight[n];
-    total += count[n] * (p[5] > 0 ? log_mix(p[5], log(observed[4, n]), density) : density);
+    total += count[n] * (p[5] > 0 ? log_mix(p[5], log(observed[3, n]), density) : density);
   }
   return total;
 }

@@ -11,7 +11,7 @@ real log_choice(real u, real start) {
 }
 
 /** Static 2DSD with theta = 1. p holds k, v0, z and tau for each cell. */
-real two_stage_sum(data vector count, data vector s, data vector r, array[] int cell, array[] vector p,
+real two_stage_sum(data vector count, vector s, data vector r, array[] int cell, array[] vector p,
                    vector low, vector high) {
   real total = 0;
   for (n in 1:rows(count)) {

@@ -1,0 +1,45 @@
+"""How sensitivity bends with strength, in every model.
+
+With x = ln(strength / typical strength), k is multiplied by exp(bend·x − bend_saturation·ln cosh x). So the drift
+grows as a power of strength, with the exponent 1 + bend − bend_saturation·tanh x.
+"""
+
+import numpy as np
+
+from pystan2dsd.maths import Array
+from pystan2dsd.models.parameter import Parameter
+
+BEND = Parameter(
+    "bend",
+    "exponent of strength at the typical strength, less 1",
+    "identity",
+    (0, 0.5),
+    spread=0.2,
+    neutral=0,
+)
+SATURATION = Parameter(
+    "bend_saturation", "how that exponent falls as strength grows", "identity", (0, 0.5), spread=0, neutral=0
+)
+CURVE = [BEND, SATURATION]
+
+
+def root_mean_square(stimulus: Array) -> float:
+    """The typical strength. Sorting keeps the order of the trials from changing its last digit."""
+    return float(np.sqrt(np.mean(np.sort(stimulus**2)))) if np.any(stimulus) else 1.0
+
+
+def log_ratio(stimulus: Array, typical: Array | float) -> Array:
+    """x above, and 0 where there is no stimulus to bend."""
+    return np.log(np.where(stimulus == 0, typical, np.abs(stimulus)) / typical)
+
+
+def log_cosh(x: Array) -> Array:
+    return np.logaddexp(x, -x) - np.log(2)
+
+
+def along_curve(p: dict[str, Array], stimulus: Array, typical: Array) -> dict[str, Array]:
+    """`p` with k at each trial's own strength, as in stan/blocks/curve."""
+    if BEND.name not in p:
+        return p
+    x = log_ratio(stimulus, typical)
+    return p | {"k": p["k"] * np.exp(p[BEND.name] * x - p[SATURATION.name] * log_cosh(x))}
