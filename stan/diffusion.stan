@@ -4,6 +4,7 @@
 functions {
   #include functions/primitives.stan
   #include functions/links.stan
+  #include functions/population.stan
   #include functions/criteria.stan
   #include functions/decision.stan
   #include functions/peaks.stan

@@ -3,6 +3,7 @@
 functions {
   #include functions/primitives.stan
   #include functions/links.stan
+  #include functions/population.stan
   #include functions/decision.stan
   #include functions/overcomplete.stan
 }

@@ -2,6 +2,7 @@
 functions {
   #include functions/primitives.stan
   #include functions/links.stan
+  #include functions/population.stan
   #include functions/criteria.stan
   #include functions/rivals.stan
 }
@@ -9,6 +10,15 @@ data {
   #include blocks/data.stan
   // 1 2dsd, 2 sdt, 3 logn, 4 meta-d, 5 meta-d truncated at c, 6 gn, 7 pda, 8 wev, 9 pe
   int<lower=1, upper=9> variant;
+  // In logn and wev, a person's other parameters follow the model's own along a curved ridge. They are sampled
+  // relative to it. With n_leading = 0, the rest can be left out.
+  int<lower=0, upper=2> n_leading;
+  array[n_leading] int<lower=1, upper=K> leading_coefficient;
+  array[n_leading] int<lower=1, upper=Q> leading_deviation;
+  // For each ridge_feature, and then each leading parameter: its value at the guide's peak, and how far each
+  // deviation follows a change in it. The leading deviations follow nothing, so the Jacobian is 1.
+  array[2 * n_leading] vector[J] ridge_centre;
+  array[2 * n_leading] matrix[J, Q] ridge_slope;
 }
 transformed data {
   #include blocks/curve/transformed_data.stan
@@ -19,6 +29,15 @@ parameters {
 }
 transformed parameters {
   #include blocks/transformed_parameters.stan
+  if (n_leading > 0) {
+    array[n_leading] vector[J] leading;
+    for (i in 1:n_leading) leading[i] = coefficient[leading_coefficient[i]] + deviation[:, leading_deviation[i]];
+    array[2 * n_leading] vector[J] along = append_array(ridge_features(leading), leading);
+    matrix[J, Q] follow = diag_pre_multiply(along[1] - ridge_centre[1], ridge_slope[1]);
+    for (i in 2:size(along)) follow += diag_pre_multiply(along[i] - ridge_centre[i], ridge_slope[i]);
+    // A spread near 0 leaves no room to follow.
+    deviation += diag_post_multiply(follow, tanh(4 * spread ./ spread_unit));
+  }
 }
 model {
   #include blocks/priors.stan

@@ -1,11 +1,16 @@
 """Outcomes that a model would fit without complaint, and get wrong."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError, listing
 
 _FEWEST_TIES = 5
+_NEAR_CHANCE = 0.55
+_MOST_LEVELS = 24
 
 
 def check_outcomes(design: Design) -> None:
@@ -14,18 +19,67 @@ def check_outcomes(design: Design) -> None:
     _check_direction(design)
     if "rt" in design.model.outcomes:
         _check_ties(design)
+        _check_fixed_delay(design)
 
 
 def _check_direction(design: Design) -> None:
-    """A sensitivity that must be positive would hide responses that are coded the wrong way round."""
-    k, agreement = design.hierarchy.parameters.get("k"), np.sign(design.rows.s) * design.rows.r
-    decided = design.count @ np.abs(agreement)
-    if k and k.link == "log" and design.count @ agreement < -3 * np.sqrt(decided):
+    """A sensitivity that must be positive would be pressed against 0 where people choose against the stimulus."""
+    k, table = design.hierarchy.parameters.get("k"), design.trials.table
+    agreement = (np.sign(table["stimulus"]) * table["response"]).loc[lambda each: each != 0]
+    if not k or k.link != "log" or agreement.empty:
+        return
+    share, signed = agreement.gt(0).mean(), "let sensitivity be negative with --link k=identity"
+    # A column that no formula names matters only if it could hide all sensitivity.
+    unnamed = list(design.trials.predictors) if share < _NEAR_CHANCE else []
+    for columns in [*_conditions(design), *([name] for name in unnamed)]:
+        if reversal := _reversal(design, agreement, columns):
+            raise InputError(
+                f"{reversal} If people did choose against it there, {signed}, and give k a formula with "
+                f"{' * '.join(columns)}. If the coding differs there, mend the file."
+            )
+    if _opposes(agreement.sum(), len(agreement)):
         raise InputError(
-            f"Only {design.count @ (agreement > 0) / decided:.0%} of responses agree with the stimulus, so its sign "
-            "and the response labels seem to be opposed. Name the response that a positive stimulus favours with "
-            "--positive, or let sensitivity be negative with --link k=identity."
+            f"Only {share:.0%} of responses agree with the stimulus, so its sign and the response labels seem to be "
+            f"opposed. Name the response that a positive stimulus favours with --positive, or {signed}."
         )
+
+
+def _conditions(design: Design) -> list[list[str]]:
+    """The columns by which k may differ, singly and as the formulas cross them."""
+    formulas = [each.formula for each in design.hierarchy.predictors.values()]
+    crossed = [sorted({factor.column for factor in term}) for formula in formulas for term in formula.terms]
+    return [[name] for name in design.used_columns] + [
+        columns for columns in crossed if len(columns) > 1 and set(columns) <= set(design.used_columns)
+    ]
+
+
+def _reversal(design: Design, agreement: pd.Series, columns: list[str]) -> str:
+    """Describes a condition that is clearly below chance while another is not, if there is one."""
+    trials = design.trials
+    keys = [_levels(trials.predictors[name])[agreement.index] for name in columns]
+    groups, people = agreement.groupby(keys), trials.table["participant"][agreement.index].groupby(keys)
+    total, count = groups.sum(), groups.size()
+    against = _opposes(total, count)
+    # One person's reversed keys are no condition, and a column that is wrong on every trial is accuracy itself.
+    found = against & (people.nunique() >= min(2, len(design.participants))) & (total > -count)
+    if not found.any() or (total < 0).all():
+        return ""
+    level = found.idxmax()
+    values = level if len(columns) > 1 else [level]
+    where = " and ".join(f"'{name}' is {value}" for name, value in zip(columns, values, strict=True))
+    return f"Where {where}, only {(total[level] / count[level] + 1) / 2:.0%} of responses agree with the stimulus."
+
+
+def _levels(values: pd.Series) -> pd.Series:
+    if not pd.api.types.is_numeric_dtype(values):
+        return values
+    if values.nunique() > _MOST_LEVELS:
+        return pd.qcut(values, 5, duplicates="drop").map(lambda band: f"from {band.left:g} to {band.right:g}")
+    return values.map({value: f"{value:g}" for value in values.dropna().unique()})
+
+
+def _opposes(total: Any, count: Any) -> Any:
+    return total < -3 * np.sqrt(count)
 
 
 def _check_ties(design: Design) -> None:
@@ -37,4 +91,13 @@ def _check_ties(design: Design) -> None:
         raise InputError(
             f"Half or more of the trials have one and the same time for these participants: {people}. If that is "
             "a deadline or a placeholder, declare it with --missing. Otherwise leave them out with --where."
+        )
+
+
+def _check_fixed_delay(design: Design) -> None:
+    delay, slowest = sum(design.hierarchy.held.get(name, 0) for name in design.model.delays()), design.rows.rt.max()
+    if delay >= slowest:
+        raise InputError(
+            f"{' + '.join(design.model.delays())} is fixed at {delay:g} s or more, and the slowest time is "
+            f"{slowest:g} s, so no trial could be a decision. Fixed values are in seconds."
         )

@@ -153,6 +153,10 @@ class Model:
         """Sampling follows these ridges."""
         return []
 
+    def ridge_features(self, p: Values) -> Values:
+        """Functions of some parameters, one under each one's name, that the others follow along a straight line."""
+        return {}
+
     def check_values(self, p: Values) -> None:
         """Refuse values that are valid one by one but not together."""
 

@@ -18,5 +18,8 @@ class LognormalNoise(OneSample):
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
         return log_between_noisy_criteria(lead(rows, p), p["low"], p["high"], p["noise"])
 
+    def ridge_features(self, p: Values) -> Values:
+        return {"noise": np.hypot(1, p["noise"])}
+
     def confidence(self, x: Array, r: Array, mu: Array, p: Values, rng: np.random.Generator) -> Array:
         return r * (x - p["c"]) / rng.lognormal(-(p["noise"] ** 2) / 2, p["noise"])

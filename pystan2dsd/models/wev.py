@@ -22,5 +22,9 @@ class WeightedVisibility(NormalReadout):
         w = p["w"]
         return Readout(1 - w, 2 * w, -1, variance=(1 - w) ** 2 + p["noise"] ** 2, covariance=1 - w)
 
+    def ridge_features(self, p: Values) -> Values:
+        sd = np.hypot(1 - p["w"], p["noise"])
+        return {"w": p["w"] / sd, "noise": (1 - p["w"]) / sd}
+
     def confidence(self, x: Array, r: Array, mu: Array, p: Values, rng: np.random.Generator) -> Array:
         return rng.normal((1 - p["w"]) * r * x + p["w"] * 2 * np.abs(mu), p["noise"]) - r * p["c"]

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from pystan2dsd.design import Design
@@ -11,6 +10,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.models.parameter import LINKS
 from pystan2dsd.sampling.guide import Guide
 from pystan2dsd.sampling.peaks import Layout
+from pystan2dsd.sampling.ridges import ridges_and_walls
 
 
 def stan_data(design: Design, guide: Guide, threads: int = 1) -> dict[str, Any]:
@@ -56,33 +56,9 @@ def stan_data(design: Design, guide: Guide, threads: int = 1) -> dict[str, Any]:
         shared
         | guide.stan_data()
         | layout.stan_data()
-        | _summed(design, guide)
+        | ridges_and_walls(design, guide)
         | design.model.stan_data(rows)
     )
-
-
-def _summed(design: Design, guide: Guide) -> dict[str, Any]:
-    position = {design.terms[index].name: q for q, index in enumerate(design.varying)}
-    sums = [
-        each
-        for each in design.model.sums(design.rows)
-        if {each.first, each.second} <= position.keys() and not design.spec.prior_only
-    ]
-    pairs = np.array([[position[each.first], position[each.second]] for each in sums], dtype=int).reshape(
-        -1, 2
-    )
-    power, weight = np.array([[each.power, each.weight] for each in sums]).reshape(-1, 2).T
-    coefficients = np.array(design.varying, dtype=int)[pairs]
-    apart = design.linear(guide.coefficient, guide.deviation) @ (design.feeds[coefficients].mT @ [1, -1]).T
-    share = pd.DataFrame(expit(power * apart - np.log(weight))).groupby(design.owner).mean()
-    return {
-        "n_summed": len(sums),
-        "summed_coefficient": coefficients + 1,
-        "summed_deviation": pairs + 1,
-        "summed_power": power,
-        "summed_centre": guide.deviation[:, pairs] @ [1, -1],
-        "summed_share": share.to_numpy(),
-    }
 
 
 def initial_values(design: Design, guide: Guide, rng: np.random.Generator) -> dict[str, Any]:

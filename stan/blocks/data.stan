@@ -49,6 +49,14 @@ vector<lower=0>[Q] spread_unit;
 matrix[J, Q * Q] information;
 vector[J * Q] pull;
 matrix[J * Q, K] pull_slope;
+// A person's positive parameter that may be near 0 has a flat likelihood in its log, and then a steep wall.
+// Above a knee, it is sampled on its natural scale.
+int<lower=0> n_walled;
+array[n_walled] int<lower=1, upper=K> walled_coefficient;
+array[n_walled] int<lower=1, upper=Q> walled_deviation;
+array[n_walled] int<lower=1, upper=J> walled_person;
+vector[n_walled] wall_knee;
+vector[n_walled] wall_offset;  // keeps the guide's peak in place
 // Pairs of positive parameters that the data give mostly as a sum of their powers, with the first one's share.
 int<lower=0> n_summed;
 array[n_summed, 2] int<lower=1, upper=K> summed_coefficient;

@@ -2,18 +2,26 @@ vector[K] coefficient;
 // Unlike exp, log1p_exp puts no steep wall above a spread that may be near 0.
 vector[Q] spread = spread_floor + spread_unit .* log1p_exp(spread_raw);
 matrix[J, Q] deviation;
-real population_log_density = 0;  // of the deviations
 {
   vector[K] scale = sqrt(variance_floor + variance_slope * square(spread));
   vector[K] shift = scale .* (coefficient_root * coefficient_raw);
   coefficient = coefficient_centre + shift;
   jacobian += sum(log(scale)) + sum(log_inv_logit(spread_raw));
   if (Q > 0) {
-    matrix[Q, Q] root = lkj_shape > 0 ? diag_pre_multiply(spread, correlation_root) : diag_matrix(spread);
-    matrix[Q, Q] precision = chol2inv(root);
+    matrix[Q, Q] precision = chol2inv(population_root(spread, correlation_root, lkj_shape));
     matrix[J, Q + 1] placed = place_deviations(precision, information, to_matrix(pull - pull_slope * shift, J, Q), deviation_raw);
     deviation = placed[:, 1:Q];
     jacobian += sum(placed[:, Q + 1]);
+    // With d the height above the knee, d becomes log(log1p_exp(d)). A spread near 0 leaves no room for that.
+    if (n_walled > 0) {
+      vector[n_walled] above_knee = coefficient[walled_coefficient] - wall_knee;
+      for (i in 1:n_walled) above_knee[i] += deviation[walled_person[i], walled_deviation[i]];
+      vector[n_walled] softened = log(log1p_exp(fmax(above_knee, -30)));
+      vector[n_walled] taken = (square(spread) ./ (square(spread) + 0.09))[walled_deviation];
+      vector[n_walled] lowered = taken .* (fmax(above_knee, -30) - softened - wall_offset);
+      for (i in 1:n_walled) deviation[walled_person[i], walled_deviation[i]] -= lowered[i];
+      jacobian += sum(log1m(taken .* (1 - exp(log_inv_logit(fmax(above_knee, -30)) - softened))));
+    }
     // The logs of a summed pair lie on a curved ridge. Lowering both by a function of their difference makes
     // it straight. One whose spread is near 0 has no room to move, and takes less of the bend.
     for (i in 1:n_summed) {
@@ -26,6 +34,5 @@ real population_log_density = 0;  // of the deviations
       deviation[:, pair] = deviation[:, pair] - bend * taken';
       jacobian += sum(log1m((inv_logit(apart + logit(share)) - share) * (taken[1] - taken[2])));
     }
-    population_log_density = -sum(precision .* crossprod(deviation)) / 2 - J * sum(log(diagonal(root)));
   }
 }

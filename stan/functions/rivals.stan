@@ -31,3 +31,11 @@ array[] vector pe_readout(int C) {
   vector[C] half = rep_vector(0.5, C);
   return {half, half, 0 * half, half, half};
 }
+
+/** What the other parameters follow linearly: of log noise for logn, and of logit w and log noise for wev. */
+array[] vector ridge_features(array[] vector leading) {
+  if (size(leading) == 1) return {hypot(1, exp(leading[1]))};
+  vector[rows(leading[1])] w = inv_logit(leading[1]);
+  vector[rows(w)] sd = hypot(1 - w, exp(leading[2]));
+  return {w ./ sd, (1 - w) ./ sd};
+}

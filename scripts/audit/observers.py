@@ -1,0 +1,60 @@
+"""Simulated observers. They share no code with the package, so that a fault there cannot hide here.
+
+Each takes the signed drift of every trial and the other parameters, and returns the outcomes.
+"""
+
+import numpy as np
+
+# The median observer of each kind. Accuracy is about 75% at a drift of `drift`.
+TYPICAL = {
+    "sdt": {"drift": 0.67, "g": [0.4, 0.85, 1.4]},
+    "meta-d": {"drift": 0.67, "g": [0.4, 0.85, 1.4], "m_ratio": 0.8},
+    "wev": {"drift": 0.67, "g": [0.5, 1.0, 1.6], "w": 0.4, "noise": 0.5},
+    "2dsd": {"drift": 0.55, "g": [0.65, 1.15, 1.65], "tau": 0.5},
+    "ddm": {"drift": 0.55, "theta": 1.0, "t0": 0.3},
+}
+_STEP = 0.002
+
+
+def sdt(drift, p, rng):
+    evidence = rng.normal(drift) - p["bias"]
+    return {"response": np.sign(evidence), "confidence": np.abs(evidence)}
+
+
+def meta_d(drift, p, rng):
+    response = sdt(drift, p, rng)["response"]
+    mean, second = response * p["m_ratio"] * (drift - p["bias"]), np.full(drift.shape, -1.0)
+    while (again := second < 0).any():
+        second[again] = rng.normal(mean[again])
+    return {"response": response, "confidence": second}
+
+
+def wev(drift, p, rng):
+    sample = rng.normal(drift)
+    response = np.sign(sample - p["bias"])
+    mixed = (1 - p["w"]) * response * sample + p["w"] * 2 * np.abs(drift) - response * p["bias"]
+    return {"response": response, "confidence": rng.normal(mixed, p["noise"])}
+
+
+def two_stage(drift, p, rng):
+    response = _walk(drift, np.ones(drift.shape), -p["bias"], rng)[0]
+    return {"response": response, "confidence": rng.normal(1 + response * drift * p["tau"], np.sqrt(p["tau"]))}
+
+
+def ddm(drift, p, rng):
+    response, time = _walk(drift, p["theta"], -p["bias"] * p["theta"], rng)
+    return {"response": response, "rt": time + p["t0"]}
+
+
+def _walk(drift, bound, start, rng):
+    """Small steps, between bounds that are drawn in by the mean overshoot of such steps."""
+    position, time, reach = start.copy(), np.zeros(drift.shape), bound - 0.5826 * np.sqrt(_STEP)
+    going = np.arange(len(drift))
+    while len(going):
+        position[going] += rng.normal(drift[going] * _STEP, np.sqrt(_STEP))
+        time[going] += _STEP
+        going = going[np.abs(position[going]) < reach[going]]
+    return np.sign(position), time - rng.uniform(0, _STEP, len(time))
+
+
+OBSERVERS = {"sdt": sdt, "meta-d": meta_d, "wev": wev, "2dsd": two_stage, "ddm": ddm}

@@ -1,0 +1,140 @@
+"""What the audit asks of each simulated table. `ask` answers for one table, and `tell` sums the answers up."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pystan2dsd as p2
+
+RELEASED = {"adjust": "none", "sensitivity": "linear"}
+# The observers' own names for what the models call otherwise.
+_FITTED_AS = {"top": ["g"], "bias": ["c", "z"], "exponent": ["bend", "k"]}
+
+
+@dataclass(frozen=True)
+class Question:
+    model: str
+    formula: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def fit(self, table: pd.DataFrame, sampler: dict[str, Any], **changes: Any) -> p2.Fit:
+        trials = p2.read_trials(table, difficulty="difficulty" if "difficulty" in table else None)
+        keywords = {"model": self.model, "formulas": [self.formula] * bool(self.formula)} | self.options
+        return p2.fit(trials, **keywords | sampler | changes)
+
+
+def _count(flags: pd.Series) -> str:
+    return f"{flags.sum()} of {len(flags)}"
+
+
+def _mean(values: pd.Series, digits: int = 2) -> str:
+    return f"{values.mean():.{digits}f} ± {values.sem():.{digits}f}".replace("-", "−")
+
+
+def _found(fit: p2.Fit) -> bool:
+    return bool(fit.effects().query("not adjustment")["clear"].any())
+
+
+def _unconverged(*fits: p2.Fit) -> dict[str, int]:
+    return {"unconverged": sum(bool(fit.convergence.problems) for fit in fits)}
+
+
+class FalseAlarms(Question):
+    counted = "false alarms; reports that name a wrong adjustment"
+
+    def ask(self, table, experiment, sampler):
+        fit = self.fit(table, sampler)
+        changed = [each for name in experiment.changes for each in _FITTED_AS.get(name, [name])]
+        named = fit.effects().query("adjustment and clear")["parameter"]
+        return {"found": _found(fit), "named": not named.isin(changed).all()} | _unconverged(fit)
+
+    def tell(self, answers):
+        return f"{_count(answers['found'])}; {_count(answers['named'])}"
+
+
+class NamedAdjustments(FalseAlarms):
+    counted = "reports that name an adjustment; that show the criteria between people"
+
+    def ask(self, table, experiment, sampler):
+        fit = self.fit(table, sampler)
+        effects = fit.effects().query("adjustment")
+        shown = effects.query("parameter == 'g' and predictor == 'anxiety'")
+        return {"found": bool(effects["clear"].any()), "named": bool(len(shown))} | _unconverged(fit)
+
+
+@dataclass(frozen=True)
+class Estimate(Question):
+    variable: str = ""
+
+    @property
+    def counted(self):
+        return f"mean `{self.variable}`"
+
+    def ask(self, table, experiment, sampler):
+        fit = self.fit(table, sampler)
+        return {"estimate": fit.summary().loc[self.variable, "mean"]} | _unconverged(fit)
+
+    def tell(self, answers):
+        return _mean(answers["estimate"], 3)
+
+
+class Power(Question):
+    counted = "found by default; without adjustments, slopes or a curve"
+
+    def ask(self, table, experiment, sampler):
+        plain = self.fit(table, sampler, formulas=[f"{self.formula} + (1 | participant)"], **RELEASED)
+        fit = self.fit(table, sampler)
+        return {"found": _found(fit), "before": _found(plain)} | _unconverged(fit)
+
+    def tell(self, answers):
+        return f"{_count(answers['found'])}; {_count(answers['before'])}"
+
+
+@dataclass(frozen=True)
+class Lead(Question):
+    rival: str = ""
+
+    @property
+    def counted(self):
+        return f"wins over `{self.rival}`; lead in nats" + "; the rival's false alarms" * bool(self.formula)
+
+    def ask(self, table, experiment, sampler):
+        fits = [self.fit(table, sampler, model=model) for model in (self.model, self.rival)]
+        elpd = p2.compare(fits, cores=1).table.set_index("model")["elpd"]
+        return {"lead": elpd[self.model] - elpd[self.rival], "found": _found(fits[1])} | _unconverged(*fits)
+
+    def tell(self, answers):
+        alarms = f"; {_count(answers['found'])}" * bool(self.formula)
+        return f"{_count(answers['lead'] > 0)}; {_mean(answers['lead'], 0)}{alarms}"
+
+
+class Refusals(Question):
+    counted = "refusals that name the condition"
+
+    def ask(self, table, experiment, sampler):
+        try:
+            self.fit(table, sampler)
+        except p2.InputError as error:
+            return {"refused": "'condition'" in str(error)}
+        return {"refused": False}
+
+    def tell(self, answers):
+        return _count(answers["refused"])
+
+
+class EarlyStop(Question):
+    counted = "fits whose settings diverge in 4,000 further draws; largest shift of an estimate or interval, in SDs"
+
+    def ask(self, table, experiment, sampler):
+        fit = self.fit(table, sampler)
+        again = sampler | {"seed": sampler["seed"] + 1, "adapt_delta": fit.settings.adapt_delta, "draws": 1000}
+        longer = self.fit(table, again)
+        ours, theirs = (each.summary() for each in (fit, longer))
+        shift = (ours[["mean", "lower", "upper"]] - theirs[["mean", "lower", "upper"]]).div(theirs["sd"], axis=0)
+        found = {"diverged": longer.convergence.divergences > 0, "shift": float(np.abs(shift).max(axis=None))}
+        return found | _unconverged(fit)
+
+    def tell(self, answers):
+        return f"{_count(answers['diverged'])}; {answers['shift'].max():.2f}"

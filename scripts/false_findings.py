@@ -1,0 +1,122 @@
+"""Does the shortest command report things that are not there? docs/audit.md has the table that this prints.
+
+    python scripts/false_findings.py --out DIR [--method approximate] [--only WORDS]
+
+It can be stopped and started again. To add a scenario, add a line.
+"""
+
+import argparse
+from math import log
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from audit.experiments import Experiment as E
+from audit.questions import EarlyStop, Estimate, FalseAlarms, Lead, NamedAdjustments, Power, Refusals
+
+from pystan2dsd.studies.runner import run_jobs
+
+
+class Scenario(NamedTuple):
+    title: str
+    experiment: E
+    question: Any
+    approximate: int = 60
+    nuts: int = 0
+    """The last two are numbers of data sets."""
+
+
+S, LEVELS, JITTER = Scenario, (4, 8, 16, 32), (10.8, 12, 13.2)
+BENT: dict[str, Any] = {"trials": 240, "strengths": LEVELS, "exponent": 0.6}
+SATURATING = BENT | {"exponent": 1.5, "saturates": True}
+ANXIOUS: dict[str, Any] = {"changes": {"k": -0.2}, "cause": "anxiety", "people": 60}
+ON_K, M_RATIO = Estimate("sdt", "k ~ anxiety", variable="k_coef[anxiety]"), Estimate("meta-d", variable="m_ratio_group")
+
+# fmt: off
+SCENARIOS = [
+    S("k × 0.7", E("meta-d", {"k": log(0.7)}), FalseAlarms("meta-d", "m_ratio ~ condition"), nuts=5),
+    S("k × 0.7", E("2dsd", {"k": log(0.7)}), FalseAlarms("2dsd", "tau ~ condition"), nuts=5),
+    S("Criteria × 1.25", E("sdt", {"g": log(1.25)}), FalseAlarms("sdt", "k ~ condition"), nuts=5),
+    S("Criteria × 1.25, with a slider", E("2dsd", {"g": log(1.25)}, slider=True), FalseAlarms("2dsd", "k ~ condition"), nuts=5),
+    S("theta × 0.75", E("ddm", {"theta": log(0.75)}), FalseAlarms("ddm", "k ~ condition"), nuts=5),
+    S("Log k falls 0.12 per SD, 400 people", E("2dsd", {"k": -0.12}, "anxiety", 400), FalseAlarms("2dsd", "tau ~ anxiety"), nuts=5),
+    S("The effect on k has mean 0 and SD 0.3, 400 trials", E("sdt", trials=400, slopes={"k": 0.3}), FalseAlarms("sdt", "k ~ condition"), nuts=5),
+    S("Power 0.6, and one condition has doubled strengths", E("sdt", stronger=2, **BENT), FalseAlarms("sdt", "k ~ condition"), nuts=5),
+    S("Power 0.6", E("sdt", **BENT), Lead("sdt", rival="2dsd"), 0, 4),
+    S("Power 0.6, and a true M-ratio of 1", E("sdt", **BENT), M_RATIO, nuts=4),
+    S("A saturating curve", E("sdt", **SATURATING), Lead("sdt", rival="2dsd"), 0, 4),
+    S("A saturating curve, and a true M-ratio of 1", E("sdt", **SATURATING), M_RATIO),
+    S("Power 0.6 on a staircase, and a true M-ratio of 1", E("sdt", tuning="staircase", exponent=0.6), M_RATIO),
+    S("One condition reverses the choice", E("sdt", reverses=True), Refusals("sdt", "k ~ condition")),
+
+    S("A true effect on tau", E("2dsd", {"tau": -0.42}), Power("2dsd", "tau ~ condition"), 200),
+    S("A true effect on k", E("sdt", {"k": -0.085}), Power("sdt", "k ~ condition"), 200),
+    S("A true effect on tau, 100 people", E("2dsd", {"tau": -0.15}, "anxiety", 100), Power("2dsd", "tau ~ anxiety"), 200),
+
+    S("Log k falls 0.2 per SD; one calibrated strength each", E("sdt", tuning="calibrated", **ANXIOUS), ON_K),
+    S("The same, varied by 10%", E("sdt", tuning="calibrated", strengths=JITTER, **ANXIOUS), ON_K),
+    S("The same on a staircase without its first 40 trials", E("sdt", tuning="staircase", unrecorded=40, **ANXIOUS), ON_K),
+    S("The same with power 0.6", E("sdt", tuning="staircase", unrecorded=40, exponent=0.6, **ANXIOUS), ON_K),
+    S("The same for linear `wev`", E("wev", tuning="staircase", unrecorded=40, **ANXIOUS), Estimate("wev", "k ~ anxiety", variable="k_coef[anxiety]")),
+    S("True `wev`", E("wev", people=16, strengths=LEVELS), Lead("wev", rival="gn"), 0, 4),
+    S("The same, with a cue that correlates 0.96 with strength", E("wev", people=16, strengths=LEVELS), Lead("wev", "k ~ cue", rival="gn"), 0, 4),
+    S("No effect at all, with a slider", E("2dsd", slider=True, strengths=LEVELS), NamedAdjustments("2dsd", "tau ~ anxiety * condition")),
+    S("True `2dsd` at one strength", E("2dsd"), Lead("2dsd", rival="sdt"), 0, 4),
+    S("Eight people, where divergences are rare", E("2dsd", people=8), EarlyStop("2dsd"), 0, 8),
+
+    S("Only the top criterion × 1.3", E("sdt", {"top": log(1.3)}), FalseAlarms("sdt", "k ~ condition")),
+    S("The bias moves by 0.4", E("meta-d", {"bias": 0.4}), FalseAlarms("meta-d", "m_ratio ~ condition")),
+    S("t0 × 1.3", E("ddm", {"t0": log(1.3)}, people=16), FalseAlarms("ddm", "theta ~ condition")),
+    S("The exponent falls by 0.4", E("meta-d", {"exponent": -0.4}, strengths=LEVELS), FalseAlarms("meta-d", "m_ratio ~ condition")),
+    S("Power 0.6, and one group has doubled strengths", E("sdt", cause="group", stronger=2, **BENT), FalseAlarms("sdt", "k ~ group")),
+    S("Exponents have an SD of 0.25, and the true M-ratio is 1", E("sdt", spreads={"exponent": 0.25}, **BENT), M_RATIO),
+    S("No effect, with four levels of `--difficulty`", E("sdt", spreads={"k": 0.4}, labelled=True, **BENT), FalseAlarms("sdt", "k ~ anxiety")),
+    S("No effect, and each person's criteria move together", E("sdt", spreads={"g": 0.4}), FalseAlarms("sdt", "g ~ anxiety")),
+]
+# fmt: on
+
+
+def answer(job: dict[str, Any], seed: int) -> dict[str, Any]:
+    scenario = next(each for each in SCENARIOS if _key(each) == job["scenario"])
+    table = scenario.experiment.simulate(np.random.default_rng(seed))
+    sampler = {"method": job["method"], "seed": seed, "cores": 1, "progress": False}
+    return scenario.question.ask(table, scenario.experiment, sampler)
+
+
+def _key(scenario: Scenario) -> str:
+    return repr((scenario.experiment, scenario.question))
+
+
+def _cell(scenario: Scenario, results: list[Any]) -> str:
+    answers = pd.DataFrame([result.value for result in results if result.error is None])
+    troubles = {"failed": len(results) - len(answers), "not converged": np.sum(answers.get("unconverged", 0))}
+    remarks = "".join(f" ({count} {trouble})" for trouble, count in troubles.items() if count)
+    return (scenario.question.tell(answers) if len(answers) else "") + remarks
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--method", choices=["approximate", "nuts"], help="default: both")
+    parser.add_argument("--only", default="", metavar="WORDS", help="the scenarios with these words in the title")
+    parser.add_argument("--datasets", type=int, metavar="N", help="in place of each scenario's own numbers")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cores", type=int)
+    args = parser.parse_args()
+
+    code = [file.read_text(encoding="utf-8") for file in sorted(Path(__file__).parent.glob("audit/*.py"))]
+    print("| What is true | Fitted | Counted | Approximate | NUTS |\n|---|---|---|---|---|")
+    for scenario in [each for each in SCENARIOS if args.only in each.title]:
+        cells, question = [], scenario.question
+        for method in ("approximate", "nuts"):
+            count = (args.datasets or getattr(scenario, method)) * (args.method in (None, method))
+            jobs = [{"scenario": _key(scenario), "method": method, "dataset": n} for n in range(count)]
+            results = run_jobs(answer, jobs, args.out, seed=args.seed, cores=args.cores, inputs=code)
+            cells.append(_cell(scenario, results))
+        fitted = ", ".join(f"`{part}`" for part in (question.model, question.formula) if part)
+        print("|", " | ".join([scenario.title, fitted, question.counted, *cells]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
