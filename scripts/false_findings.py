@@ -50,8 +50,8 @@ SCENARIOS = [
     S("Power 0.6 on a staircase, and a true M-ratio of 1", E("sdt", tuning="staircase", exponent=0.6), M_RATIO),
     S("One condition reverses the choice", E("sdt", reverses=True), Refusals("sdt", "k ~ condition")),
 
-    S("A true effect on tau", E("2dsd", {"tau": -0.42}), Power("2dsd", "tau ~ condition"), 200),
-    S("A true effect on k", E("sdt", {"k": -0.085}), Power("sdt", "k ~ condition"), 200),
+    S("A true effect on tau", E("2dsd", {"tau": -0.45}), Power("2dsd", "tau ~ condition"), 200),
+    S("A true effect on k", E("sdt", {"k": -0.106}), Power("sdt", "k ~ condition"), 200),
     S("A true effect on tau, 100 people", E("2dsd", {"tau": -0.15}, "anxiety", 100), Power("2dsd", "tau ~ anxiety"), 200),
 
     S("Log k falls 0.2 per SD; one calibrated strength each", E("sdt", tuning="calibrated", **ANXIOUS), ON_K),

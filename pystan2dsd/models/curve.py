@@ -18,7 +18,7 @@ BEND = Parameter(
     neutral=0,
 )
 SATURATION = Parameter(
-    "bend_saturation", "how that exponent falls as strength grows", "identity", (0, 0.5), spread=0, neutral=0
+    "bend_saturation", "how that exponent falls as strength grows", "identity", (0, 1), spread=0, neutral=0
 )
 CURVE = [BEND, SATURATION]
 

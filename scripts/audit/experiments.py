@@ -73,7 +73,7 @@ class Experiment:
                 "participant": person,
                 "trial": trial,
                 "condition": (trial // _BLOCK + person // 2) % 2,
-                "anxiety": rng.normal(size=self.people)[person],
+                "anxiety": rng.normal(size=self.people).round(3)[person],
                 "group": person % 2,
                 "stimulus": rng.choice([-1, 1], len(person)),
                 # Rounded as a rating of difficulty would be.

@@ -20,7 +20,8 @@ class Question:
     options: dict[str, Any] = field(default_factory=dict)
 
     def fit(self, table: pd.DataFrame, sampler: dict[str, Any], **changes: Any) -> p2.Fit:
-        trials = p2.read_trials(table, difficulty="difficulty" if "difficulty" in table else None)
+        unused = [name for name in ("condition", "anxiety", "group", "cue") if name not in self.formula]
+        trials = p2.read_trials(table.drop(columns=unused), difficulty="difficulty" if "difficulty" in table else None)
         keywords = {"model": self.model, "formulas": [self.formula] * bool(self.formula)} | self.options
         return p2.fit(trials, **keywords | sampler | changes)
 
