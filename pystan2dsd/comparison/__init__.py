@@ -1,19 +1,22 @@
 """Which model predicts best, and which do most people follow?"""
 
+import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from pystan2dsd.checks import checks_of
 from pystan2dsd.comparison.comparable import check_comparable, explains, trial_order
 from pystan2dsd.comparison.evidence import Evidence, evidence
 from pystan2dsd.comparison.loo import Loo, clustered_error, loo
 from pystan2dsd.comparison.selection import Selection, select_jointly, select_under
-from pystan2dsd.errors import InputError
-from pystan2dsd.fitting import Fit
+from pystan2dsd.data.options import as_list
+from pystan2dsd.errors import InputError, listing
+from pystan2dsd.fitting import Fit, load
 from pystan2dsd.sampling.settings import available_cores
 
 __all__ = ["Comparison", "compare", "named"]
@@ -30,9 +33,23 @@ class Comparison:
     outcomes: str
     """What the models were scored on, such as "choices and ratings"."""
     warnings: list[str]
+    doubts: list[str] = field(default_factory=list)
+    """Why the conclusion is provisional, if it is."""
+
+    @property
+    def approximate(self) -> bool:
+        return bool((self.table["method"] == "approximate").any())
 
     @property
     def conclusion(self) -> str:
+        if self.approximate:
+            return (
+                "No model is named as the winner, because an approximate fit's scores can be wrong by hundreds of "
+                "nats. Fit every model with NUTS to compare them."
+            )
+        return self._finding() + f" This is provisional, because {' and '.join(self.doubts)}." * bool(self.doubts)
+
+    def _finding(self) -> str:
         best, second = self.table.iloc[0], self.table.iloc[1]
         lead = f"{-second.elpd_diff:,.1f} ± {second.elpd_diff_se:,.1f} nats"
         rivals = self.table.iloc[1:]
@@ -67,11 +84,14 @@ class Comparison:
         return "\n".join([self.conclusion, self.table[shown].round(2).to_string(index=False), *self.warnings])
 
 
-def named(fits: Iterable[Fit] | Mapping[str, Fit]) -> dict[str, Fit]:
-    """Fits under their models' names, numbered where a model comes twice."""
+Saved = Fit | str | os.PathLike[str]
+
+
+def named(fits: Saved | Iterable[Saved] | Mapping[str, Saved]) -> dict[str, Fit]:
+    """Fits, or saved ones, under their models' names, numbered where a model comes twice."""
     if isinstance(fits, Mapping):
-        return dict(fits)
-    listed = [fits] if isinstance(fits, Fit) else list(fits)
+        return {name: _opened(fit) for name, fit in fits.items()}
+    listed = [_opened(fit) for fit in as_list(fits)]
     names = [fit.name for fit in listed]
     return {
         f"{fit.name} ({names[: i + 1].count(fit.name)})" if names.count(fit.name) > 1 else fit.name: fit
@@ -79,8 +99,14 @@ def named(fits: Iterable[Fit] | Mapping[str, Fit]) -> dict[str, Fit]:
     }
 
 
-def compare(fits: Iterable[Fit] | Mapping[str, Fit], *, cores: int | None = None) -> Comparison:
-    """Compare fits of the same trials, by prediction and by prevalence. A dictionary gives them names."""
+def _opened(fit: object) -> Fit:
+    if not isinstance(fit, Fit | str | os.PathLike):
+        raise InputError(f"Expected a fit or the path of a saved one, not a {type(fit).__name__}.")
+    return fit if isinstance(fit, Fit) else load(fit)
+
+
+def compare(fits: Iterable[Saved] | Mapping[str, Saved], *, cores: int | None = None) -> Comparison:
+    """Compare fits of the same trials, or their files, by prediction and by prevalence. A dictionary names them."""
     fits = named(fits)
     if len(fits) < 2:
         raise InputError("A comparison needs at least two fits.")
@@ -128,7 +154,27 @@ def compare(fits: Iterable[Fit] | Mapping[str, Fit], *, cores: int | None = None
         {name: values.ravel() for name, values in by_person.items()}, index
     ).reset_index()
     ranked = table.sort_values("elpd", ascending=False, ignore_index=True)
-    return Comparison(ranked, participants, explains(first), _warnings(fits, loos, fixed, joint))
+    warnings, doubts = _warnings(fits, loos, fixed, joint), _doubts(fits, ranked["model"][0])
+    return Comparison(ranked, participants, explains(first), warnings, doubts)
+
+
+def _doubts(fits: dict[str, Fit], winner: str) -> list[str]:
+    if any(fit.approximate for fit in fits.values()):
+        return []
+    found = []
+    if rough := [name for name, fit in fits.items() if not fit.convergence.converged]:
+        found.append(f"{listing(rough)} did not converge")
+    # Models of confidence share their parameters with the choices, so one can win by missing those less.
+    if checks_of(fits[winner]).group["psychometric"].misfit.any():
+        found.append(f"even {winner} misses how the choices follow the stimulus")
+    predictors = {
+        frozenset(column for each in fit.design.hierarchy.predictors.values() for column in each.data)
+        for fit in fits.values()
+    }
+    # One model with and without a predictor is a question of its own.
+    if len(predictors) > 1 and len({fit.name for fit in fits.values()}) > 1:
+        found.append("the models were not given the same predictors")
+    return found
 
 
 def _selections(evidences: list[Evidence]) -> tuple[Selection, Selection]:

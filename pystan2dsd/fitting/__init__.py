@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
 from threading import Event
 from typing import Any
 
@@ -17,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from pystan2dsd import __version__
 from pystan2dsd.data import Trials
 from pystan2dsd.design import Design, build
+from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import storage
 from pystan2dsd.fitting.attempts import sample_until_converged
 from pystan2dsd.fitting.outcome_checks import check_outcomes
@@ -47,10 +49,13 @@ def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
     method
         "nuts", or "approximate" for a quick look that needs no Stan.
     progress
-        Whether to show progress bars, and to say so if the fit did not converge.
+        Whether to show progress, how a DataFrame was read, and whether the fit did not converge.
     """
     settings = Settings.take_from(options)
     design = build(trials, model, **options)
+    if settings.progress and isinstance(trials, pd.DataFrame):
+        # Whoever calls read_trials can print the trials. Here nobody else could.
+        print(design.all_trials, end="\n\n", file=sys.stderr)
     check_outcomes(design)
     result = fit_design(design, settings)
     if settings.progress and not result.convergence.converged:
@@ -102,4 +107,6 @@ def fit_each(designs: list[Design], settings: Settings) -> Generator[Fit, None, 
 
 def load(path: str | os.PathLike[str]) -> Fit:
     """Open a saved fit. This runs no code from the file and needs no Stan."""
-    return Fit(*storage.read(path))
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Expected the path of a saved fit, not a {type(path).__name__}.")
+    return Fit(*storage.read(Path(path).expanduser()))

@@ -16,7 +16,7 @@ from pystan2dsd.measures.implied import Implied
 from pystan2dsd.measures.tables import count, measures_of
 from pystan2dsd.measures.units import Units
 
-__all__ = ["MEANINGS", "measure", "measure_draws", "observed_measures"]
+__all__ = ["MEANINGS", "fixed_by_construction", "measure", "measure_draws", "observed_measures"]
 
 DRAWS = 200
 MOST_UNDEFINED = 0.05
@@ -42,8 +42,9 @@ def measure(fit: Fit, by: str | None = None, *, draws: int = DRAWS) -> pd.DataFr
     """The measures that the model implies, one row per participant and measure, with 95% intervals.
 
     They hold for endless repeats of each participant's own trials, so they lack the small-sample bias of
-    `observed_measures` and should not be set beside it. An undefined measure is NaN. `by` is "strength" or a
-    column of the file, and gives a row for each `level` of it. Otherwise all trials are pooled.
+    `observed_measures` and should not be set beside it. A measure is NaN where it is undefined, or where
+    the model fixes it, as sdt does the M-ratio. `by` is "strength" or a column of the file,
+    and gives a row for each `level` of it. Otherwise all trials are pooled.
     """
     found = measure_draws(fit, by, draws=draws)
     labels = Units.of(fit.trials, by).labels
@@ -83,6 +84,13 @@ def observed_measures(trials: Trials | pd.DataFrame, by: str | None = None) -> p
     return units.labels.assign(trials=tables.sum(axis=(1, 2, 3)).astype(int), **found)
 
 
+def fixed_by_construction(fit: Fit) -> list[str]:
+    """The measures that no estimated parameter stands for. They would be the same whatever people did."""
+    estimated = fit.design.hierarchy.parameters.values()
+    efficiency = [] if any(each.moves_criteria for each in estimated) else ["meta_d_prime", "m_ratio", "meta_i1r"]
+    return efficiency + ([] if any(each.favours_response for each in estimated) else ["criterion"])
+
+
 def _implied(fit: Fit, units: Units, draws: int) -> dict[str, Array]:
     implied, coding = Implied(fit.design, units, *fit.draws.thinned(draws)), fit.trials.reading.coding
     found = {}
@@ -93,6 +101,8 @@ def _implied(fit: Fit, units: Units, draws: int) -> dict[str, Array]:
         parts = [measures_of(block, coding, padded=False) for block in blocks]
         found = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
     found |= implied.own_measures()
+    for name in found.keys() & fixed_by_construction(fit):
+        found[name][:] = np.nan
     for values in found.values():
         values[:, np.isnan(values).mean(axis=0) > MOST_UNDEFINED] = np.nan
         values.setflags(write=False)

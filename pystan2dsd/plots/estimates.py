@@ -67,11 +67,11 @@ def _elements(fit: Fit, wanted: Sequence[str] | None) -> Iterator[tuple[str, Arr
 
 
 def effects(fits: Fits) -> Figure:
-    """What each predictor does to the median participant's parameters, in natural units."""
+    """The effects that the formulas asked for, on the median participant and in natural units."""
     shown = [
         (label_of(name, fit), parameter, rows)
         for name, fit in by_name(fits).items()
-        for parameter, rows in fit.effects().groupby("parameter", sort=False)
+        for parameter, rows in fit.effects().query("not adjustment").groupby("parameter", sort=False)
     ]
     if not shown:
         raise InputError("There are no effects to plot. Fit with a formula, such as 'tau ~ anxiety'.")

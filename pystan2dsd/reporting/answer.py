@@ -1,6 +1,7 @@
 """The top of the report: what was found, and whether it can be trusted."""
 
 from pystan2dsd.fitting import Fit
+from pystan2dsd.fitting.effects import about_adjustments
 from pystan2dsd.reporting import page, parameters, predictions
 from pystan2dsd.reporting.contents import Contents, element_name, joined
 
@@ -10,15 +11,14 @@ _MOST_EFFECTS = 6
 def section(contents: Contents) -> list[page.Block]:
     blocks = []
     if contents.comparison:
-        rough = [name for name, fit in contents.fitted.items() if not fit.convergence.converged]
-        doubt = " This is provisional: see the verdict below." if rough else ""
-        if contents.comparison.warnings and not rough:
-            doubt = " There are warnings under Comparison."
-        blocks.append(page.callout(contents.comparison.conclusion + doubt))
+        more = " There are warnings under Comparison." * bool(contents.has_winner and contents.comparison.warnings)
+        blocks.append(page.callout(contents.comparison.conclusion + more))
     for name, fit in contents.leading.items():
         blocks.append(page.callout(f"Under {contents.label(name)}, {_typical(fit)}"))
         if effects := _effects(fit):
             blocks.append(page.callout(f"Effects under {contents.label(name)}: {effects}"))
+        if adjustments := about_adjustments(fit.design, fit.effects()):
+            blocks.append(page.callout(f"{contents.label(name)}: {adjustments}"))
     for name in [name for name in contents.fits if name not in contents.fitted]:
         blocks.append(page.callout(f"{name} was drawn from the prior alone. It says nothing about the data."))
     blocks += _verdicts(contents)
@@ -43,6 +43,7 @@ def _typical(fit: Fit) -> str:
     rows = fit.summary().query("quantity == 'median participant'")
     # The criteria and a k for each level would crowd out the rest.
     rows = rows[rows["element"] == ""] if (rows["element"] == "").any() else rows
+    rows = rows[~rows["parameter"].isin([each.name for each in fit.design.model.curve])]
     values = [
         f"{element_name(row.parameter, row.element)} = {page.number(row.mean)} "
         f"({page.interval(row.lower, row.upper)})"
@@ -54,8 +55,7 @@ def _typical(fit: Fit) -> str:
 
 def _effects(fit: Fit) -> str:
     """Those that the user's formulas asked for."""
-    rows = fit.effects()
-    rows = rows[rows["parameter"].isin(list(fit.design.hierarchy.predictors))]
+    rows = fit.effects().query("not adjustment")
     sentences = [
         f"{row.predictor}, {row.contrast}, changes {element_name(row.parameter, row.element)} by "
         f"{page.number(row.mean)} ({page.interval(row.lower, row.upper)})"

@@ -29,8 +29,12 @@ class Contents:
 
     @property
     def leading(self) -> dict[str, Fit]:
-        """Those that get the fullest account: the best predictor, or without a comparison, all."""
-        return dict(list(self.fitted.items())[: 1 if self.comparison else None])
+        """Those that get the fullest account: the best predictor, or without a winner, all."""
+        return dict(list(self.fitted.items())[: 1 if self.has_winner else None])
+
+    @property
+    def has_winner(self) -> bool:
+        return self.comparison is not None and not self.comparison.approximate
 
     def label(self, name: str) -> str:
         return label_of(name, self.fits[name])

@@ -5,17 +5,17 @@ import pandas as pd
 
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.summaries import describe
-from pystan2dsd.measures import MEANINGS, measure_draws
+from pystan2dsd.measures import MEANINGS, fixed_by_construction, measure_draws
 from pystan2dsd.reporting import page
-from pystan2dsd.reporting.contents import Contents
+from pystan2dsd.reporting.contents import Contents, joined
 
 
 def section(contents: Contents) -> list[page.Block]:
     blocks = contents.for_each(contents.leading, lambda _, fit: _of_fit(fit))
-    whose = "the best predictor implies" if contents.comparison else "the model implies"
+    whose = "the best predictor implies" if contents.has_winner else "the model implies"
     introduction = (
         f"These are what {whose} for endless repeats of each participant's own trials. They are only as good "
-        "as the model: one that has no parameter for metacognition gives everyone much the same M-ratio, "
+        "as the model: gn and logn, for example, cannot give an M-ratio above 1, "
         "whatever the data. Estimates from the raw counts are biased in short experiments, so do not set "
         "them beside these."
     )
@@ -24,7 +24,9 @@ def section(contents: Contents) -> list[page.Block]:
 
 def _of_fit(fit: Fit) -> list[page.Block]:
     several, rows = len(fit.design.participants) > 1, []
-    for name, values in measure_draws(fit).items():
+    fixed = [name for name in fixed_by_construction(fit) if name in measure_draws(fit)]
+    estimated = {name: values for name, values in measure_draws(fit).items() if name not in fixed}
+    for name, values in estimated.items():
         title, meaning = MEANINGS.get(name, (name, ""))
         defined = values[:, np.isfinite(values).any(axis=0)]
         centre = lower = upper = low = high = np.nan
@@ -45,7 +47,10 @@ def _of_fit(fit: Fit) -> list[page.Block]:
     if not rows:
         return []
     caption = []
-    if "m_ratio" in measure_draws(fit):
+    if fixed:
+        names = joined([MEANINGS[name][0] for name in fixed])
+        caption.append(f"This model fixes the following by construction, so it gives no estimate: {names}.")
+    if "m_ratio" in estimated:
         caption.append("Meta-d′, the M-ratio and meta-I1r are undefined where d′ may be near 0.")
         if fit.trials.table["stimulus"].abs().nunique() > 1:
             caption.append(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pystan2dsd.comparison.comparable import explains
 from pystan2dsd.fitting import Fit
-from pystan2dsd.plots.checks import checks_of
+from pystan2dsd.checks import checks_of
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents, as_written, counted, joined
 
@@ -14,8 +14,6 @@ _BINS = {
     "equal": "of equal width",
 }
 _OPTIONS = {
-    ("sensitivity", "linear"): "sensitivity linear in stimulus strength",
-    ("sensitivity", "per-level"): "one sensitivity for each stimulus strength",
     ("criteria", "shared"): "rating criteria shared by both responses",
     ("criteria", "per-response"): "separate rating criteria for each response",
     ("bound", "constant"): "constant bounds",
@@ -77,9 +75,9 @@ def _data(fit: Fit) -> str:
 
 
 def _structure(fit: Fit) -> str:
-    model, parts = fit.design.model, []
+    model, parts = fit.design.model, _sensitivity(fit)
     for option, value in model.options.items():
-        if option == "sensitivity" and fit.trials.table["stimulus"].abs().nunique() == 1:
+        if option in ("sensitivity", "adjust"):
             continue
         if (option, value) in _OPTIONS or value != model.all_choices()[option][0]:
             parts.append(_OPTIONS.get((option, value), f"the option {option} = {value}"))
@@ -88,6 +86,16 @@ def _structure(fit: Fit) -> str:
     if "contaminant" in fit.design.hierarchy.parameters:
         parts.append("an estimated share of contaminant trials")
     return f"we assumed {joined(parts)}" if parts else ""
+
+
+def _sensitivity(fit: Fit) -> list[str]:
+    hierarchy = fit.design.hierarchy
+    parts = [f"one sensitivity for each level of {hierarchy.levels.axis}"] if hierarchy.levels else []
+    if hierarchy.curved:
+        parts.append("a drift that grows with stimulus strength along a flexible curve")
+    elif fit.trials.table["stimulus"].abs().nunique() > 1 and fit.design.model.options["sensitivity"] != "per-level":
+        parts.append("sensitivity linear in stimulus strength")
+    return parts
 
 
 def _hierarchy(fit: Fit) -> str:
@@ -104,9 +112,12 @@ def _formulas(fit: Fit) -> str:
     hierarchy = fit.design.hierarchy
     if not hierarchy.predictors:
         return ""
-    moving = {term.source[0] for term in hierarchy.terms if term.parameter == "g" and term.source} - {"g"}
-    also = f", and the predictors of {joined(sorted(moving))} could also move the criteria" if moving else ""
-    return f"predictors entered on the link scale as {joined(fit.design.spec.formulas)}{also}"
+    text = f"predictors entered on the link scale as {joined(fit.design.spec.formulas)}"
+    if adjusted := list(dict.fromkeys(term.parameter for term in hierarchy.terms if term.role == "adjustment")):
+        text += f", and as adjustments they could also change {joined(adjusted)}"
+    if any(term.source and term.spread_prior for term in hierarchy.terms):
+        text += ", with slopes by participant for effects within people"
+    return text
 
 
 def _fixed(fit: Fit) -> str:
@@ -128,8 +139,22 @@ def _sampler(fit: Fit) -> str:
     return (
         f"we sampled the {'prior alone' if fit.design.spec.prior_only else 'posterior'} with {ours} and the "
         f"No-U-Turn sampler of {stan}, in {counted(settings.chains, 'chain')} of {settings.draws:,} draws "
-        f"after {settings.warmup:,} of warm-up (seed {settings.seed})"
+        f"after {settings.warmup:,} of warm-up (target acceptance {settings.adapt_delta:g}, seed {settings.seed})"
+        f"{_stopping(fit)}"
     )
+
+
+def _stopping(fit: Fit) -> str:
+    """How the length and the settings came about."""
+    text = ", a length set by the convergence criteria" * ("draws" in fit.settings.automatic)
+    abandoned = [
+        f"one of {each['draws']:,} draws a chain after {each['warmup']:,} of warm-up at a target acceptance of "
+        f"{each['adapt_delta']:g} had {each['reason']}"
+        for each in fit.record.get("abandoned", [])
+    ]
+    if abandoned:
+        text += f". Before that we abandoned {counted(len(abandoned), 'attempt')}: {'; '.join(abandoned)}"
+    return text
 
 
 def _convergence(contents: Contents) -> str:
@@ -137,12 +162,12 @@ def _convergence(contents: Contents) -> str:
     if not verdicts:
         return ""
     rhat = -(-max(each.largest_rhat for each in verdicts.values()) // 0.001) / 1000
-    ess = min(each.smallest_ess for each in verdicts.values()) // 1
+    ess = min(min(each.smallest_ess, each.smallest_tail_ess) for each in verdicts.values()) // 1
     divergences = sum(each.divergences for each in verdicts.values())
     failed = [name for name, each in verdicts.items() if not each.converged]
     return (
-        f"Over the sampled population parameters, R-hat was at most {rhat:.3f} and bulk effective "
-        f"sample size at least {ess:,.0f}, with {counted(divergences, 'divergent transition')}."
+        f"Over the sampled population parameters, R-hat was at most {rhat:.3f} and the bulk and tail effective "
+        f"sample sizes at least {ess:,.0f}, with {counted(divergences, 'divergent transition')}."
     ) + (f" Sampling did not meet the criteria for convergence for {joined(failed)}." if failed else "")
 
 

@@ -47,7 +47,7 @@ def _of_fit(name: str, fit: Fit) -> list[page.Block]:
     if warning := reliability_warning(fit):
         blocks.append(page.callout(warning, "warning"))
     if fit.design.hierarchy.predictors:
-        blocks += [page.heading("Effects"), *_effects(name, fit)]
+        blocks += _effects(name, fit)
     if several and fit.design.varying:
         blocks += [page.heading("Differences between participants"), _plain(summary, "SD", _SPREADS)]
         if not fit.design.spec.prior_only:
@@ -55,7 +55,7 @@ def _of_fit(name: str, fit: Fit) -> list[page.Block]:
             blocks.append(page.figure(plots.participants({name: fit}), caption))
     if fit.design.spec.correlated:
         blocks += [page.heading("Correlations"), _plain(summary, "correlation", _CORRELATIONS)]
-    if fit.design.hierarchy.predictors:
+    if summary["quantity"].str.startswith("coefficient").any():
         blocks.append(page.folded("Coefficients", [_plain(summary, "coefficient", _COEFFICIENTS)]))
     priors = fit.design.priors.rename(columns=str.capitalize)
     return [*blocks, page.folded("Priors", [page.table(priors)])]
@@ -88,7 +88,8 @@ def _estimates(rows: pd.DataFrame, title: str) -> dict[str, Any]:
 def _diagnostics(rows: pd.DataFrame) -> dict[str, Any]:
     if "r_hat" not in rows:
         return {}
-    return {_RHAT: [f"{x:.3f}" for x in rows["r_hat"]], "Bulk ESS": rows["ess_bulk"].round().to_numpy()}
+    effective = rows[["ess_bulk", "ess_tail"]].min(axis=1).round().to_numpy()
+    return {_RHAT: [f"{x:.3f}" for x in rows["r_hat"]], "Least ESS": effective}
 
 
 def _typical(fit: Fit, summary: pd.DataFrame) -> page.Block:
@@ -120,7 +121,23 @@ def _plain(summary: pd.DataFrame, quantity: str, caption: str) -> page.Block:
 
 
 def _effects(name: str, fit: Fit) -> list[page.Block]:
-    rows = fit.effects()
+    effects, blocks = fit.effects(), []
+    if len(asked := effects.query("not adjustment")):
+        figure = page.figure(plots.effects({name: fit}), "The changes, with 95% intervals.")
+        blocks += [page.heading("Effects"), _contrasts(asked), figure]
+    # Without adjustments, the only unasked effects are those on the criteria, which only protect the others.
+    if fit.design.hierarchy.adjusted and len(unasked := effects.query("adjustment")):
+        introduction = (
+            "No formula asked for these. They are in the model so that one parameter cannot take the blame for "
+            "another. One interval in twenty excludes 0 by chance, so rely only on those marked as clear, which "
+            "allows for their number."
+        )
+        table = _contrasts(unasked, Clear=unasked["clear"].map({True: "yes", False: "no"}))
+        blocks.append(page.folded("Adjustments", [page.paragraph(introduction), table]))
+    return blocks
+
+
+def _contrasts(rows: pd.DataFrame, **more: pd.Series) -> page.Block:
     shown = pd.DataFrame(
         {
             "Parameter": [element_name(row.parameter, row.element) for row in rows.itertuples()],
@@ -130,6 +147,7 @@ def _effects(name: str, fit: Fit) -> list[page.Block]:
             "To": rows["to"],
             **_estimates(rows, "Change"),
             "P(direction)": rows["p_direction"].map(page.probability),
+            **more,
         }
     )
     caption = (
@@ -141,7 +159,4 @@ def _effects(name: str, fit: Fit) -> list[page.Block]:
             " For an interaction, From and To are the first predictor's effect at two values of the last. "
             "Equal ratios differ in natural units, so see the coefficients too."
         )
-    return [
-        page.table(shown, caption, numeric=[_INTERVAL, "P(direction)"]),
-        page.figure(plots.effects({name: fit}), "The changes, with 95% intervals."),
-    ]
+    return page.table(shown, caption, numeric=[_INTERVAL, "P(direction)"])

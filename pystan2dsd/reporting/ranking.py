@@ -15,7 +15,7 @@ def section(contents: Contents) -> list[page.Block]:
         return []
     table = comparison.table.assign(model=[contents.label(str(name)) for name in comparison.table["model"]])
     blocks = [
-        page.figure(plots.comparison(comparison), "The models, with the best predictor at the top."),
+        page.figure(plots.comparison(comparison), "The models, with the highest score at the top."),
         page.heading(f"Which model predicts the {comparison.outcomes} best?"),
         _prediction(table, several=len(contents.first.design.participants) > 1),
     ]

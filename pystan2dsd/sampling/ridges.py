@@ -3,7 +3,6 @@
 Each returns data for Stan, whose data blocks say what the entries are. None changes the posterior.
 """
 
-import os
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.models.parameter import LINKS
 from pystan2dsd.sampling.guide import Guide
 
-_VAGUE = float(os.environ.get("VAGUE", 4))
+_VAGUE = 4
 """With less information than this on a log scale, a parameter may be near 0."""
 
 
@@ -33,7 +32,7 @@ def _walls(design: Design, guide: Guide) -> dict[str, Any]:
     information = 1 / variance - guide.spread**-2.0
     person, own = np.nonzero((information < _VAGUE) & (information > 1e-6) & np.array(positive, dtype=bool))
     coefficient = np.array(design.varying, dtype=int)[own]
-    rise = np.log1p(float(os.environ.get("RISE", 2)) / np.sqrt(information[person, own]))
+    rise = np.log1p(2 / np.sqrt(information[person, own]))
     return {
         "n_walled": len(person),
         "walled_coefficient": coefficient + 1,
@@ -72,7 +71,7 @@ def _ridge(design: Design, guide: Guide) -> dict[str, Any]:
     """The guide has the ridge's direction at the peak. The model's features say how it turns from there."""
     position = {design.terms[index].name: q for q, index in enumerate(design.varying)}
     names = list(design.model.ridge_features(design.values(design.linear(guide.coefficient, guide.deviation))))
-    if not names or not position.keys() >= set(names) or design.spec.prior_only or os.environ.get("NORIDGE"):
+    if not names or not position.keys() >= set(names) or design.spec.prior_only:
         return {"n_leading": 0}
     leading = np.array([position[name] for name in names])
     coefficient, others = np.array(design.varying)[leading], np.setdiff1d(range(len(position)), leading)

@@ -51,7 +51,7 @@ def check_can_adapt(design: Design) -> None:
     strengths = {"stimulus", "strength", *design.trials.reading.columns.values()}
     used = {column for predictors in design.hierarchy.predictors.values() for column in predictors.data}
     used.discard(design.trials.reading.columns.get("participant", ""))
-    if design.model.options["sensitivity"] == "per-level" or used & strengths:
+    if design.hierarchy.levels or used & strengths:
         raise InputError(
             "A staircase cannot be run where a parameter depends on the stimulus, as it does with "
             "sensitivity per level or with the strength in a formula."

@@ -181,7 +181,7 @@ class Study:
     def _held(self) -> dict[str, Any]:
         """Those without a value, and those at the end of their range, which no link reaches."""
         held = {}
-        for each in self._model.parameters:
+        for each in self._model.parameters + self._model.curve:
             value = self.values.get(each.name, each.neutral)
             ends = {"log": [0], "logit": [0] if each.sampled_as else [0, 1]}.get(each.link, [])
             if each.status != "absent" and (each.name not in self.values or value in ends):
@@ -228,10 +228,12 @@ class Study:
 
     def _population(self, trials: Trials) -> Population:
         options = {"formulas": self.formulas, "free": self.freed, "fixed": self._held} | self.options
-        design = build(trials, self.model, **options)
+        design = build(trials, self.model, **options | {"adjust": "none"})
+        for name in self.values.keys() - design.hierarchy.parameters.keys() - self._held.keys():
+            raise InputError(f"To simulate {name}, give more fixed strengths: a curve needs three, and a power two.")
         coefficient = intercepts_for(design, self.values)
         for index, term in enumerate(design.terms):
-            if term.source and term.source[0] == term.parameter:
+            if term.role == "asked":
                 scale = design.hierarchy.predictors[term.parameter].scale[0]
                 coefficient[index] = self.effects[term.parameter] * scale
         spread = np.array([self.spreads.get(design.terms[index].parameter, 0.0) for index in design.varying])

@@ -9,7 +9,7 @@ from matplotlib import pyplot
 import pystan2dsd as p2
 from pystan2dsd import plots
 from pystan2dsd.measures import observed_measures
-from pystan2dsd.plots.checks import checks_of
+from pystan2dsd.checks import checks_of
 
 
 def dots(axes):

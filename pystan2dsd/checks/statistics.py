@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.design import Design
+from pystan2dsd.design.strengths import difficulty
 from pystan2dsd.maths import Array
 from pystan2dsd.measures import tables
 
@@ -52,6 +53,11 @@ class Study:
     def __init__(self, design: Design) -> None:
         rows, self.reading = design.trial_rows, design.trials.reading
         self.s, self.owner, self.n_people = rows.s, design.trial_owner, len(design.participants)
+        self.strength_name = "strength"
+        if (level := difficulty(design.trials)) is not None and np.ptp(np.abs(rows.s)) == 0:
+            # The levels have no order of their own, so they are counted from the hardest.
+            accuracy = pd.Series(rows.s * rows.r, level.index).groupby(level).transform("mean")
+            self.s, self.strength_name = np.sign(rows.s) * accuracy.rank(method="dense").to_numpy(), "ease rank"
         self.n_ratings, self.timed = rows.n_ratings, "rt" in design.model.outcomes
         self.data = Outcomes(rows.r, np.where(rows.rating > 0, rows.rating, np.nan), rows.rt)
         self.scored = self.reading.coding != "response" and bool(self.s.any())
@@ -110,7 +116,7 @@ class Study:
         x = np.bincount(level, self.s) / np.bincount(level)
         shown = Statistic(
             x,
-            "signed strength" if self.reading.coding == "stimulus" else "strength",
+            "signed " * (self.reading.coding == "stimulus") + self.strength_name,
             f"share of {self.responses[0]}",
             self.responses[:1],
             "the share of {series}{point}",
@@ -131,7 +137,7 @@ class Study:
     def _folded_x(self) -> Computed:
         x, sentence = self.strengths, "the mean rating of {series}{point}"
         shown = Statistic(
-            x, "strength", "mean rating", self.kinds, sentence, _at(x, "strength"), 0.01 * self.n_ratings
+            x, self.strength_name, "mean rating", self.kinds, sentence, _at(x, self.strength_name), 0.01 * self.n_ratings
         )
         return shown, lambda o: _means((self.kind(o), self.strength), (2, len(x)), o.rating)
 
@@ -196,7 +202,7 @@ class Study:
             "response time (s)",
             [f"{each:.0%} quantile" for each in QUANTILES],
             "the {series} of the times of {point}",
-            [kind + at for kind in self.kinds for at in _at(self.strengths, "strength")],
+            [kind + at for kind in self.kinds for at in _at(self.strengths, self.strength_name)],
             matters=0.02 * float(np.median(self.data.rt)),
         )
         return (shown, quantiles), (Statistic(x, "strength", "share", self.kinds), shares)
