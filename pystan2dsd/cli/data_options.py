@@ -20,7 +20,9 @@ _COLUMNS = {
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="trials as CSV, TSV, Excel or Parquet")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="trials as text, Excel, Parquet, JSON, SPSS or MATLAB"
+    )
 
     add = parser.add_argument_group(
         "columns", "Usual names are found unasked, in any letter case."
@@ -28,6 +30,12 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     for name, meaning in _COLUMNS.items():
         add(f"--{name}", metavar="COLUMN", help=meaning)
     add("--ignore", action="append", metavar="COLUMN", help="give this column no role; may be repeated")
+    add(
+        "--compute",
+        action="append",
+        metavar='"NAME = EXPRESSION"',
+        help='a new column, as in "dv = right - left"; may be repeated',
+    )
     add("--covariates", metavar="FILE", help="a table with one row per participant, joined by id")
 
     add = parser.add_argument_group("rows and cells").add_argument
@@ -43,11 +51,24 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         metavar="VALUE",
         help="a code for a missing cell, such as -99, or COLUMN=VALUE for one column; may be repeated",
     )
+    add(
+        "--rating-rows",
+        metavar="EXPRESSION",
+        help="these rows give their rating and time to the trial above them",
+    )
+    add(
+        "--blank-accuracy",
+        choices=["error", "missing"],
+        help="what an empty cell means where accuracy is true or empty",
+    )
+    add("--shared-ids", choices=["same", "different"], help="whether one id in several files is one person")
+    add("--repeated-rows", choices=["drop", "keep"], help="what to do with rows that look like copies")
     add("--positive", metavar="LABEL", help="the response that is +1 (default: the one that sorts last)")
     add("--stimulus-coding", choices=["signed", "categories"], help="how to read a stimulus given as numbers")
     add("--time-unit", choices=["s", "ms"], help="unit of the times (default: judged by their size)")
     add("--confidence-rt-unit", choices=["s", "ms"], help="unit of the rating's time, if it differs")
-    add("--sheet", metavar="NAME", help="the sheet of an Excel workbook")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, or the table of a MATLAB file")
+    add("--encoding", metavar="NAME", help="of text files, such as cp1252 or gbk (default: detected)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, where 1,234 is ambiguous")
 
     add = parser.add_argument_group("confidence").add_argument

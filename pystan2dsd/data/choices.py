@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.data.cells import Cells, in_order, label_key
-from pystan2dsd.data.labels import Labels, read_accuracy, two_labels
+from pystan2dsd.data.labels import Labels, accuracy_of, two_labels
 from pystan2dsd.data.options import DataOptions, option
 from pystan2dsd.data.stimuli import below_chance, is_plus_minus_one, read_strength, signed_stimulus
 from pystan2dsd.errors import InputError, unknown
@@ -26,9 +26,12 @@ class Choices:
 
 
 def read_choices(
-    cells: Cells, columns: dict[str, str], responses: Labels | None, options: DataOptions
+    cells: Cells,
+    columns: dict[str, str],
+    responses: Labels | None,
+    accuracy: pd.Series | None,
+    options: DataOptions,
 ) -> Choices:
-    accuracy = read_accuracy(cells, columns["correct"]) if "correct" in columns else None
     if "stimulus" not in columns:
         choices = _without_stimulus(responses, accuracy, options)
     elif (signed := signed_stimulus(cells, columns, responses, options)) is not None:
@@ -37,6 +40,8 @@ def read_choices(
         choices = _with_categories(cells, columns, responses, accuracy, options)
     if accuracy is not None:
         _check_accuracy(cells, columns, choices, accuracy)
+    elif responses and choices.coding == "stimulus" and options.positive is None and not options.bipolar:
+        _check_is_no_accuracy(columns, choices)
     if "strength" not in columns:
         return choices
     strength = read_strength(cells, columns["strength"])
@@ -81,7 +86,7 @@ def _with_categories(
     accuracy: pd.Series | None,
     options: DataOptions,
 ) -> Choices:
-    stimuli = two_labels(cells, columns["stimulus"], "stimulus")
+    stimuli = two_labels(cells, columns, "stimulus")
     together = in_order({*stimuli.order, *(responses.order if responses else [])})
     if responses is None or len(together) <= 2:
         pair = _pair(together, options)
@@ -141,6 +146,8 @@ def _runs_backwards(
             "It is unclear which response goes with the higher or last value of column "
             f"'{columns['stimulus']}': {cause}. Name that response ('{first}' or '{last}') with "
             f"{option('positive')}."
+            + f" If the column holds accuracy, give it as {option('correct')}."
+            * (set(pair) <= {"0", "1", _UNSEEN})
         )
     if not (options.positive or below_chance(-agreement)):
         cells.notes.append(
@@ -154,9 +161,33 @@ def _check_accuracy(cells: Cells, columns: dict[str, str], choices: Choices, acc
     wrong = np.sign(choices.stimulus) * choices.response * accuracy < 0
     if wrong.any():
         response = columns.get("response") or columns["rating"]
+        fix = f"Set the column that is wrong aside with {option('ignore')}, or leave those rows out with {option('where')}."
+        if 0.1 < wrong.mean() < 0.9 and "response" in columns:
+            name = response if response.replace(".", "").isidentifier() else f'"{response}"'
+            fix = (
+                f"If the keys were swapped for some people or blocks, use --ignore {name} (ignore= in Python), "
+                "and the choice follows from stimulus and accuracy. If the accuracy is wrong, ignore that instead."
+            )
         raise InputError(
             f"Column '{columns['correct']}' disagrees with '{columns['stimulus']}' and '{response}' about "
             f"which answers are correct, in {wrong.sum():,} of {len(wrong):,} rows, first on "
-            f"{cells.place(wrong)}. Set the column that is wrong aside with {option('ignore')}, or leave "
-            f"those rows out with {option('where')}."
+            f"{cells.place(wrong)}. {fix}"
+        )
+
+
+def _check_is_no_accuracy(columns: dict[str, str], choices: Choices) -> None:
+    """Responses that are mostly 1 whichever stimulus was shown say whether the answer was right."""
+    meanings = accuracy_of(pd.Series(choices.labels, dtype="str"))
+    if set(meanings) != {-1, 1} or "-1" in choices.labels:
+        return
+    as_accuracy = (choices.response * meanings.iloc[1])[choices.stimulus != 0]
+    sides = as_accuracy.groupby(np.sign(choices.stimulus)).agg(["mean", "count"])
+    if len(sides) < 2 or sides["count"].min() < 10 or not below_chance(-as_accuracy):
+        return
+    noise = 2 * np.sqrt((1 / sides["count"]).sum())
+    if sides["mean"].min() > 0.1 and np.ptp(sides["mean"]) < max(noise, 0.2):
+        raise InputError(
+            f"Column '{columns['response']}' is mostly '{choices.labels[meanings.idxmax()]}' for either stimulus, "
+            f"so it seems to hold accuracy. If so, give it as {option('correct')}. If it is the response, name the "
+            f"label that goes with the higher or last stimulus with {option('positive')}."
         )

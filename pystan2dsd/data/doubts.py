@@ -3,27 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from pystan2dsd.data.cells import name_key
-from pystan2dsd.data.options import MAX_DIFFICULTY_LEVELS, option
+from pystan2dsd.data.cells import quoted
+from pystan2dsd.data.options import option
 from pystan2dsd.data.participants import lookalike_ids
 from pystan2dsd.data.stimuli import below_chance
 from pystan2dsd.data.trials import Trials
 from pystan2dsd.errors import listing
 
 _FEW_TRIALS = 10
-_CLEAR_TREND = 4.0
+_REVERSED = 2.5
+CLEAR_TREND = 4.0
 """In standard errors: strict, because every column is tried."""
-_COUNTERS = ("trial", "block", "session")
-_HINTS = {
-    "rating": ("confidence", ("conf", "rating", "certain", "sure", "cj")),
-    "stimulus": ("stimulus", ("stim", "cresp", "corrans", "direction", "side")),
-}
 
 
 def odd_participants(trials: Trials, raw_ratings: pd.Series | None) -> dict[str, list[str]]:
     table = trials.table
     person = table["participant"]
-    scored = _score(trials).groupby(person)
+    scored = score(trials).groupby(person)
     tests = {
         "give only one response": table["response"].groupby(person).nunique() == 1,
         "make no errors": scored.min() > 0,
@@ -35,32 +31,64 @@ def odd_participants(trials: Trials, raw_ratings: pd.Series | None) -> dict[str,
     if raw_ratings is not None:
         used = raw_ratings.groupby(person).nunique()
         tests |= {"use only one rating": used == 1, "have no ratings": used == 0}
+        tests["are surer of their errors, as with a reversed scale"] = (
+            _trends(trials, raw_ratings) < -_REVERSED
+        ) & ~tests["are below chance, as with reversed keys"]
     return {reason: sorted(found.index[found]) for reason, found in tests.items() if found.any()}
 
 
 def doubts(trials: Trials) -> list[str]:
-    checks = (_about_accuracy, _about_strength, _about_ratings, _about_columns, _about_rows)
+    checks = (_about_accuracy, _about_strength, _about_ratings, _about_people)
     return [note for check in checks for note in check(trials)]
 
 
-def _score(trials: Trials) -> pd.Series:
+def correlation(first: pd.Series, second: pd.Series) -> float:
+    """NaN, without a warning, where either does not vary."""
+    with np.errstate(all="ignore"):
+        return float(first.corr(second, min_periods=3))
+
+
+def score(trials: Trials) -> pd.Series:
     """+1 for a correct answer, −1 for an error, NaN where there is no right answer."""
     table = trials.table
     score = (np.sign(table["stimulus"]) * table["response"]).replace(0, np.nan)
     return score * np.nan if trials.reading.coding == "response" else score
 
 
-def _trend(trials: Trials, values: pd.Series) -> float:
+def trend(trials: Trials, values: pd.Series) -> float:
     """How accuracy follows `values` within participants, in standard errors."""
-    pairs = pd.DataFrame({"value": values.rank(), "score": _score(trials)}).dropna()
-    centred = pairs - pairs.groupby(trials.table["participant"]).transform("mean")
-    spread = np.sqrt((centred**2).sum().prod())
-    return float(centred.prod(axis=1).sum() / spread * np.sqrt(len(pairs))) if spread > 1e-9 else 0.0
+    return float(_standard_errors(_products(trials, values).sum()))
+
+
+def _trends(trials: Trials, values: pd.Series) -> pd.Series:
+    """The same for each participant."""
+    return pd.Series(_standard_errors(products := _products(trials, values)), products.index)
+
+
+def _products(trials: Trials, values: pd.Series) -> pd.DataFrame:
+    """Each participant's sums of squares and products of accuracy and the rank of `values`."""
+    person, names = pd.factorize(trials.table["participant"], sort=True)
+    rank, right = values.rank().to_numpy(), score(trials).to_numpy()
+    known = ~np.isnan(rank + right)
+    person, rank, right = person[known], rank[known], right[known]
+
+    def total(weights: np.ndarray | None) -> np.ndarray:
+        return np.bincount(person, weights, len(names))
+
+    count = total(None)
+    rank, right = (each - (total(each) / np.maximum(count, 1))[person] for each in (rank, right))
+    return pd.DataFrame(
+        {"n": count, "xy": total(rank * right), "xx": total(rank**2), "yy": total(right**2)}, names
+    )
+
+
+def _standard_errors(sums: pd.DataFrame | pd.Series) -> np.ndarray:
+    return sums["xy"] * np.sqrt(sums["n"] / np.maximum(sums["xx"] * sums["yy"], 1e-9))
 
 
 def _about_accuracy(trials: Trials) -> list[str]:
     notes = []
-    if below_chance(_score(trials)):
+    if below_chance(score(trials)):
         notes.append("Accuracy is below chance overall. Check how the responses and stimuli are coded.")
     stimulus = trials.table["stimulus"]
     if trials.reading.coding == "stimulus" and not stimulus.min() < 0 < stimulus.max():
@@ -72,55 +100,22 @@ def _about_accuracy(trials: Trials) -> list[str]:
 
 
 def _about_strength(trials: Trials) -> list[str]:
-    columns, strength = trials.reading.columns, trials.table["stimulus"].abs()
-    if strength.nunique() > 1:
-        if _trend(trials, strength) > -3:
-            return []
-        return [
-            f"Accuracy falls as '{columns.get('strength') or columns['stimulus']}' grows. A strength should "
-            "be larger on easier trials; if this column measures difficulty, give it as "
-            f"{option('difficulty')}."
-        ]
-    if {"strength", "difficulty"} & set(columns):
+    columns, stimulus = trials.reading.columns, trials.table["stimulus"]
+    if (strength := stimulus.abs()).nunique() < 2:
         return []
-    return _unused_strengths(trials) + _unused_difficulties(trials)
-
-
-def _unused_difficulties(trials: Trials) -> list[str]:
+    name = columns.get("strength") or columns["stimulus"]
+    if "strength" in columns and abs(correlation(strength, np.sign(stimulus))) > 0.5:
+        return [
+            f"Low values of '{name}' go with one stimulus and high values with the other, so it is no strength. "
+            f'Subtract its midpoint, as in --compute "s = {quoted(name)} - {(strength.min() + strength.max()) / 2:g}" '
+            f"--stimulus s, and set it aside with {option('ignore')}."
+        ]
+    if trend(trials, strength) > -3:
+        return []
     return [
-        f"Column '{name}' is not used. To give each of its levels its own sensitivity, name it with "
-        f"{option('difficulty')}."
-        for name, values in trials.predictors.items()
-        if "difficult" in name_key(name) and 1 < values.nunique() <= MAX_DIFFICULTY_LEVELS
+        f"Accuracy falls as '{name}' grows. A strength should be larger on easier trials; if this column "
+        f"measures difficulty, give it as {option('difficulty')}."
     ]
-
-
-def _unused_strengths(trials: Trials) -> list[str]:
-    numeric = trials.predictors.select_dtypes("number")
-    rising: list[str] = []
-    falling: list[str] = []
-    signed: list[str] = []
-    for name, values in numeric.items():
-        is_counter = any(word in name_key(name) for word in _COUNTERS)
-        if is_counter or name in trials.reading.columns.values() or values.count() < len(values) / 2:
-            continue
-        trend = _trend(trials, values.abs())
-        if values.min() < 0:
-            follows_side = abs(np.sign(values * trials.table["stimulus"]).mean()) > 0.7
-            if follows_side and trend > _CLEAR_TREND:
-                signed.append(f"'{name}'")
-        elif abs(trend) > _CLEAR_TREND:
-            (rising if trend > 0 else falling).append(f"'{name}'")
-    advice = [
-        ("rises with", rising, f"That may be an unused strength: give it as {option('strength')}."),
-        (
-            "rises with the size of",
-            signed,
-            f"That may be a signed strength: give it as {option('stimulus')}.",
-        ),
-        ("falls with", falling, f"That may measure difficulty: give it as {option('difficulty')}."),
-    ]
-    return [f"Accuracy {trend} {listing(names)}. {step}" for trend, names, step in advice if names]
 
 
 def _about_ratings(trials: Trials) -> list[str]:
@@ -138,7 +133,7 @@ def _about_ratings(trials: Trials) -> list[str]:
             "The two responses never share a rating. If the scale runs from sure of one response to sure "
             f"of the other, use {option('bipolar')}."
         )
-    if _trend(trials, table["rating"]) < -_CLEAR_TREND:
+    if trend(trials, table["rating"]) < -CLEAR_TREND:
         notes.append(
             "Ratings are higher after errors than after correct answers. If the scale runs from sure to "
             f"unsure, list it in reverse with {option('rating_levels')}."
@@ -146,32 +141,19 @@ def _about_ratings(trials: Trials) -> list[str]:
     return notes
 
 
-def _about_columns(trials: Trials) -> list[str]:
-    columns = trials.reading.columns
-    spare = [name for name in trials.predictors if name not in columns.values()]
-    notes = []
-    for role, (keyword, parts) in _HINTS.items():
-        found = [name for name in spare if any(part in name_key(name) for part in parts)]
-        if found and role not in columns and (role == "rating" or trials.reading.coding != "stimulus"):
-            notes.append(
-                f"No {role} column was found. If it is one of {listing(found)}, name it with "
-                f"{option(keyword)}."
-            )
-    return notes
-
-
-def _about_rows(trials: Trials) -> list[str]:
-    notes = []
-    if alike := lookalike_ids(trials.table["participant"]):
+def _about_people(trials: Trials) -> list[str]:
+    table, notes = trials.table, []
+    if alike := lookalike_ids(table["participant"]):
         notes.append(f"These ids look alike but were kept as different people: {listing(alike)}.")
-    # Only a finely measured time makes it unlikely that two trials agree in everything.
-    if "rt" in trials.table:
-        timed = pd.concat([trials.table, trials.predictors], axis=1, ignore_index=True)[
-            trials.table["rt"].notna()
-        ]
-        repeats = timed.duplicated().groupby(trials.table["participant"]).mean()
-        if len(copied := repeats.index[repeats >= 0.5]):
+    # Only finely measured times make it unlikely that two people agree in everything.
+    if "rt" in table:
+        people = (
+            table["rt"].groupby(table["participant"]).agg(["count", "sum", "first", "last", "min", "max"])
+        )
+        people = people[(people["count"] >= _FEW_TRIALS) & (people["min"] < people["max"])]
+        if len(copies := people.index[people.duplicated(keep=False)]):
             notes.append(
-                f"Half or more of these participants' rows repeat other rows exactly: {listing(copied)}."
+                f"These participants have the same times as another, and may be copies: {listing(copies)}. "
+                f"Leave a copy out with {option('where')}."
             )
     return notes

@@ -1,7 +1,7 @@
 """The data options, the limits on a study's size, and how messages name an option."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any, Literal
@@ -26,6 +26,25 @@ _CHOICES = {
     "time_unit": ("s", "ms"),
     "confidence_rt_unit": ("s", "ms"),
     "decimal": (".", ","),
+    "blank_accuracy": ("error", "missing"),
+    "shared_ids": ("same", "different"),
+    "repeated_rows": ("drop", "keep"),
+    "bipolar": (True, False),
+}
+_COLUMNS = (
+    "participant",
+    "stimulus",
+    "strength",
+    "difficulty",
+    "response",
+    "correct",
+    "confidence",
+    "rt",
+    "confidence_rt",
+)
+_TYPES = {
+    **dict.fromkeys([*_COLUMNS, "sheet"], (str | Integral, "a name")),
+    **dict.fromkeys(["where", "rating_rows", "encoding"], (str, "text")),
 }
 
 
@@ -45,6 +64,11 @@ class DataOptions:
     ignore: Sequence[str] = ()
     missing: Sequence[object] = ()
     where: str | None = None
+    rating_rows: str | None = None
+    compute: Sequence[str] = ()
+    blank_accuracy: Literal["error", "missing"] | None = None
+    shared_ids: Literal["same", "different"] | None = None
+    repeated_rows: Literal["drop", "keep"] | None = None
     positive: object = None
     stimulus_coding: Literal["signed", "categories"] | None = None
     rating_levels: Sequence[object] = ()
@@ -57,6 +81,7 @@ class DataOptions:
     covariates: FilePath | pd.DataFrame | None = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
 
 
 def checked_options(keywords: dict[str, Any]) -> DataOptions:
@@ -67,10 +92,17 @@ def checked_options(keywords: dict[str, Any]) -> DataOptions:
             raise unknown("data option", name, names)
     given = {name: value for name, value in keywords.items() if value is not None}
     for name, choices in _CHOICES.items():
-        if given.get(name, choices[0]) not in choices:
+        if name in given and not (pd.api.types.is_scalar(given[name]) and given[name] in choices):
             raise InputError(
                 f"{option(name)} must be {' or '.join(map(repr, choices))}, not {given[name]!r}."
             )
+    for name, (kind, words) in _TYPES.items():
+        if name in given and (not isinstance(given[name], kind) or isinstance(given[name], bool)):
+            raise InputError(f"{option(name)} must be {words}, not a {type(given[name]).__name__}.")
+    try:
+        "".encode(given.get("encoding", "utf-8"))
+    except (LookupError, ValueError):
+        raise InputError(f"There is no encoding '{given['encoding']}'. Try utf-8, cp1252 or gbk.") from None
     bins = given.get("bins", 2)
     if not isinstance(bins, Integral) or not 2 <= int(bins) <= MAX_RATING_LEVELS:
         raise InputError(
@@ -78,8 +110,12 @@ def checked_options(keywords: dict[str, Any]) -> DataOptions:
         )
     if isinstance(given.get("rating_levels"), str):
         given["rating_levels"] = given["rating_levels"].split(",")
-    for name in ("ignore", "missing", "rating_levels"):
-        given[name] = as_list(given.get(name, ()))
+    if isinstance(codes := given.get("missing"), Mapping):
+        given["missing"] = [
+            f"{column}={code}" for column in codes for code in _values("missing", codes[column])
+        ]
+    for name in ("ignore", "missing", "rating_levels", "compute"):
+        given[name] = _values(name, given.get(name, ()))
     if "rating_range" in given:
         given["rating_range"] = _as_range(given["rating_range"])
     return DataOptions(**given)
@@ -99,6 +135,15 @@ def check_limit(count: int, limit: int, things: str) -> None:
 
 def as_list(value: object) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _values(name: str, given: object) -> list[Any]:
+    values = as_list(given)
+    # A set has no order, and a dictionary would be read as its keys.
+    is_unordered = isinstance(given, Mapping) or (name == "rating_levels" and isinstance(given, set))
+    if is_unordered or not all(map(pd.api.types.is_scalar, values)):
+        raise InputError(f"{option(name)} must be one value or a list of values, not {given!r:.80}.")
+    return values
 
 
 def _as_range(ends: object) -> list[float]:

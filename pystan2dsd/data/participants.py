@@ -1,5 +1,6 @@
 """Who gave each trial, and what a second table says about them."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -7,38 +8,80 @@ from pathlib import Path
 import pandas as pd
 
 from pystan2dsd.data.cells import Cells, label_key, name_key
-from pystan2dsd.data.columns import participant_names
+from pystan2dsd.data.columns import has_word, may_name_people
+from pystan2dsd.data.files import COMPRESSIONS
 from pystan2dsd.data.options import DataOptions, option
-from pystan2dsd.data.sources import read_parts, stack
+from pystan2dsd.data.sources import Headers, read_cells
 from pystan2dsd.errors import InputError, listing
 
+_SESSION = "ses|sess|session|day|block|run|part|visit|wave|phase|pre|post|task|cond|condition"
 
-def read_ids(parts: list[Cells], cells: Cells, column: str | None) -> pd.Series:
+
+def read_ids(cells: Cells, headers: Headers, column: str | None) -> pd.Series:
     """Each row's participant, empty where there is none. A file without the column is one person."""
-    named = [column is not None and name_key(column) in map(name_key, part.text) for part in parts]
-    stems = [Path(part.origin["file"].iloc[0]).stem or "1" for part in parts]
-    after_file = [stem for stem, has_column in zip(stems, named, strict=True) if not has_column]
+    stems = [None if column and name_key(column) in names else _stem(file) for file, names in headers]
+    after_file = [stem for stem in stems if stem]
     if twice := [stem for stem, count in Counter(after_file).items() if count > 1]:
         raise InputError(
             "Files without a participant column are named after the file, and several are called "
             f"{twice[0]}. Rename them, or name a column with {option('participant')}."
         )
-    if after_file:
-        cells.notes.append(
-            f"No participant column was found, so each file is one person: {listing(after_file)}. "
-            f"If there is such a column, name it with {option('participant')}."
-        )
-    sizes = [len(part.text) for part in parts]
-    from_file = pd.Series(stems, dtype="str").mask(pd.Series(named)).repeat(sizes).set_axis(cells.text.index)
+    if column and not after_file:
+        return cells.text[column]
+    cells.notes.append(
+        f"No participant column was found, so each file is one person: {listing(after_file)}. "
+        f"If there is such a column, name it with {option('participant')}."
+    )
+    from_file = pd.Series(stems, dtype="str").take(cells.origin["part"]).set_axis(cells.text.index)
     return from_file.fillna(cells.text[column]) if column else from_file
 
 
-def join_covariates(cells: Cells, ids: pd.Series, options: DataOptions) -> tuple[Cells, pd.Series]:
+def across_files(cells: Cells, ids: pd.Series, options: DataOptions) -> pd.Series:
+    """The ids, once it is clear whether one id in several files is one person."""
+    if cells.origin["part"].nunique() == 1:
+        return ids
+    places = cells.origin.assign(id=ids)[ids != ""].drop_duplicates(["id", "part"])
+    shared = places[places["id"].duplicated(keep=False)]
+    if shared.empty:
+        return ids
+    if options.shared_ids == "different":
+        names = places.drop_duplicates("part").set_index("part")["file"].astype("str").map(_stem)
+        names = names.mask(names.duplicated(keep=False), names + "-" + (names.index + 1).astype("str"))
+        return ids.mask(ids.isin(shared["id"]), ids + " (" + cells.origin["part"].map(names) + ")")
+    sessions = cells.text.loc[shared.index, [name for name in cells.text if has_word(name, _SESSION)]]
+    for person, own in shared.groupby("id", sort=False):
+        # Sessions show in a column, or in file names such as day1 and day2.
+        in_column = not sessions.empty and not sessions.loc[own.index].duplicated().any()
+        in_names = {
+            tuple(re.findall(rf"(?<![a-z])({_SESSION})[\W_]?(\d*)(?![a-z])", file.lower()))
+            for file in own["file"]
+        }
+        if not (options.shared_ids or in_column or len(in_names) == len(own)):
+            raise InputError(
+                f"Participant {person} is in several files ({listing(own['file'])}), and nothing marks them as "
+                f"sessions. Set {option('shared_ids')} to same if they are one person's, or to different if "
+                "several people were given one id. If a file is a copy or a false start, leave it out."
+            )
+    cells.notes.append(
+        f"These ids are in several files, which were read as sessions of one person: {listing(shared['id'].unique())}. "
+        f"If they are different people, set {option('shared_ids')} to different."
+    )
+    return ids
+
+
+def _stem(file: str) -> str:
+    path = Path(file)
+    return (Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path).stem or "1"
+
+
+def join_covariates(
+    cells: Cells, ids: pd.Series, column: str | None, options: DataOptions
+) -> tuple[Cells, pd.Series]:
     """The cells with each participant's covariates beside them, and which rows found theirs."""
     assert options.covariates is not None
-    table = stack(read_parts(options.covariates, replace(options, sheet=None)))
+    table, _ = read_cells(options.covariates, replace(options, sheet=None))
     table = table.rows(table.text.ne("").any(axis=1))
-    id_column = _id_column(table, options)
+    id_column = _id_column(table, column, options)
     covariates = table.text.set_index(id_column)
     if "" in covariates.index:
         raise InputError(f"The covariates have no participant on {table.place(table.text[id_column] == '')}.")
@@ -74,9 +117,10 @@ def lookalike_ids(ids: pd.Series) -> list[str]:
     return sorted(name for name in ids.unique() if counts[label_key(name)] > 1)
 
 
-def _id_column(table: Cells, options: DataOptions) -> str:
-    for names in ({name_key(options.participant or "participant")}, participant_names(options), {"id"}):
-        found = [column for column in table.text if name_key(column) in names]
+def _id_column(table: Cells, in_trials: str | None, options: DataOptions) -> str:
+    likely = [column for column in table.text if may_name_people(column, options)]
+    same = [column for column in table.text if name_key(column) == name_key(in_trials or "participant")]
+    for found in (same, [column for column in likely if name_key(column) != "id"], likely):
         if len(found) == 1:
             return found[0]
     raise InputError(

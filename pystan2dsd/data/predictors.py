@@ -2,9 +2,10 @@
 
 import pandas as pd
 
-from pystan2dsd.data.cells import Cells, missing_code_in, usual_spellings
+from pystan2dsd.data.cells import Cells, missing_code_in, once_per_value, usual_spellings
 from pystan2dsd.data.columns import OUTCOMES
 from pystan2dsd.data.options import MAX_DIFFICULTY_LEVELS, option
+from pystan2dsd.data.stimuli import join_rounded
 from pystan2dsd.errors import InputError
 
 
@@ -26,7 +27,7 @@ def read_predictors(cells: Cells, columns: dict[str, str]) -> pd.DataFrame:
 def read_difficulty(cells: Cells, name: str) -> pd.Series:
     """Each row's level, as a number or text, NaN where it has none."""
     levels = _predictor(cells, name)
-    return cells.measurements(name) if levels.dtype == float else levels
+    return join_rounded(cells.measurements(name)) if levels.dtype == float else levels
 
 
 def _predictor(cells: Cells, name: str) -> pd.Series:
@@ -43,7 +44,7 @@ def _predictor(cells: Cells, name: str) -> pd.Series:
             )
         return numbers
     text = cells.filled(name)
-    keys = text.str.normalize("NFKC").str.casefold()
+    keys = once_per_value(lambda each: each.str.normalize("NFKC").str.casefold())(text)
     if keys.nunique() == text.nunique():
         return text
     cells.notes.append(f"In column '{name}', labels that differ only by letter case were read as one.")
@@ -52,4 +53,4 @@ def _predictor(cells: Cells, name: str) -> pd.Series:
 
 def _is_dose(cells: Cells, name: str, numbers: pd.Series) -> bool:
     """Whether 'none' is a condition beside numbered ones, as in none, 10, 20. Python's None is a blank."""
-    return bool(cells.filled(name)[numbers.isna()].eq("none").any())
+    return numbers.hasnans and bool(cells.filled(name)[numbers.isna()].eq("none").any())

@@ -3,34 +3,29 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from pystan2dsd.data.cells import Cells, has_label, name_key
-from pystan2dsd.data.choices import Choices, read_choices
-from pystan2dsd.data.columns import find_columns
+from pystan2dsd.data.cells import Cells, name_key
+from pystan2dsd.data.choices import read_choices
 from pystan2dsd.data.doubts import doubts, odd_participants
 from pystan2dsd.data.labels import Labels, two_labels
-from pystan2dsd.data.options import (
-    MAX_PARTICIPANTS,
-    DataOptions,
-    Source,
-    check_limit,
-    checked_options,
-    option,
-)
-from pystan2dsd.data.participants import check_joined, join_covariates, read_ids
+from pystan2dsd.data.omissions import answered_accuracy, check_both_responses, check_outcomes_survive
+from pystan2dsd.data.options import DataOptions, Source, checked_options, option
+from pystan2dsd.data.participants import check_joined
 from pystan2dsd.data.predictors import read_difficulty, read_predictors
 from pystan2dsd.data.ratings import code_ratings
+from pystan2dsd.data.repeats import check_one_row_a_trial
 from pystan2dsd.data.scales import Scale, read_scale, unfold
-from pystan2dsd.data.sources import read_parts, stack
+from pystan2dsd.data.selection import select_rows
 from pystan2dsd.data.times import read_times
 from pystan2dsd.data.trials import Reading, Trials
-from pystan2dsd.data.where import matching_rows
+from pystan2dsd.data.unused import unused_columns
 from pystan2dsd.errors import InputError, listing
 
 
 def read_trials(source: Source, **data_options: Any) -> Trials:
-    """Read trials from a CSV, TSV, Excel or Parquet file, a list of such files, or a DataFrame.
+    """Read trials from a file, a list of files, or a DataFrame. docs/data.md lists the formats.
 
     Print the result to see what was understood. Input that cannot be read safely raises `InputError`.
 
@@ -45,7 +40,17 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     ignore
         Columns that are not to be given a role, whatever their name.
     missing
-        Codes for a missing cell, such as -99, or "COLUMN=CODE" for one column only.
+        Codes for a missing cell, such as -99, or {"confidence": 0} for one column only.
+    compute
+        New columns, such as "dv = right - left".
+    rating_rows
+        Rows that give their rating and time to the trial above them, such as "screen == 'rating'".
+    blank_accuracy
+        "error" or "missing": what an empty cell means where accuracy is only ever true or empty.
+    shared_ids
+        Whether one id in several files is the "same" person or "different" people.
+    repeated_rows
+        Whether to "drop" or "keep" rows that look like copies of others.
     where
         The rows to keep, such as "session == 1 and rt < 4".
     positive
@@ -64,101 +69,74 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
         "s" or "ms", for both time columns and for the second alone. By default each is judged by its size.
     covariates
         A file or DataFrame with one row per participant, joined by id.
-    sheet, decimal
-        The sheet of a workbook, and the decimal mark where 1,234 could be read in two ways.
+    sheet, decimal, encoding
+        The sheet of a workbook, the decimal mark where 1,234 could be read in two ways, and the text's encoding.
     """
     options = checked_options(data_options)
-    parts = read_parts(source, options)
-    cells = stack(parts)
-    columns = find_columns(cells, options)
-    _check_every_file(parts, columns)
-    ids = read_ids(parts, cells, columns.get("participant"))
-    rows_read, joined = len(ids), pd.Series(True, ids.index)
-    if options.covariates is not None:
-        cells, joined = join_covariates(cells, ids, options)
-    cells = _filtered(_with_missing_codes(cells, columns, options), columns, options)
-    ids = ids[cells.text.index]
-    check_limit(ids.nunique(), MAX_PARTICIPANTS, "participants")
-    columns = _without_empty(cells, columns, options)
+    rows = select_rows(source, options)
+    cells, ids = rows.cells, rows.ids
+    columns = _without_empty(cells, rows.columns, options)
 
-    responses = two_labels(cells, columns["response"], "response") if "response" in columns else None
+    responses = two_labels(cells, columns, "response") if "response" in columns else None
+    check_both_responses(cells, columns, responses)
     scale = None
     if options.bipolar:
         responses, scale = _split_bipolar(cells, columns, responses, options)
-    choices = read_choices(cells, columns, responses, options)
-    kept = _usable_rows(cells, ids, choices, columns)
+    accuracy = answered_accuracy(cells, ids, columns, responses, options)
+    choices = read_choices(cells, columns, responses, accuracy, options)
+    table = pd.DataFrame(
+        {"participant": ids, "stimulus": choices.stimulus + 0.0, "response": choices.response}
+    )
+    score = np.sign(choices.stimulus) * choices.response * (choices.coding != "response")
+    score = score if accuracy is None else accuracy.fillna(score).where(choices.response.notna())
+    check_one_row_a_trial(cells, table, score, columns, options)
+    kept = _usable_rows(cells, table, columns)
     unanswered = choices.response.isna()
+    check_outcomes_survive(choices, score, kept, ~unanswered, "stimulus or strength", None)
+    left_out = {"no response": unanswered.sum(), "no stimulus or strength": (~kept & ~unanswered).sum()}
     reading = Reading(
-        sources=[file for part in parts if (file := part.origin["file"].iloc[0])],
+        sources=rows.files,
         columns=columns,
         coding=choices.coding,
         labels=choices.labels,
         stimulus_labels=choices.stimulus_labels,
         simultaneous=name_key(columns.get("rt")) == "rtdecconf",
-        rows_read=rows_read,
-        left_out=_nonzero(
-            {
-                "excluded by the row filter": rows_read - len(ids),
-                "no response": unanswered.sum(),
-                "no stimulus or strength": (~kept & ~unanswered).sum(),
-            }
-        ),
-        unanswered=_nonzero(unanswered[ids != ""].groupby(ids).sum()),
+        rows_read=len(ids) + sum(rows.left_out.values()),
+        left_out=_nonzero(rows.left_out | left_out),
+        unanswered=_nonzero(ids[unanswered & (ids != "")].value_counts().sort_index()),
     )
     if lost := sorted(set(ids.unique()) - set(ids[kept].unique()) - {""}):
         cells.notes.append(f"These participants have no usable trial and are left out: {listing(lost, 50)}.")
-    check_joined(ids[kept], joined)
+    check_joined(ids[kept], rows.has_covariates)
 
-    cells = cells.rows(kept)
-    table = pd.DataFrame(
-        {"participant": ids, "stimulus": choices.stimulus + 0.0, "response": choices.response}
-    )
-    table = table[kept].astype({"response": int})
+    cells, table = cells.rows(kept), table[kept].astype({"response": int})
     # Only the rows that are fitted set the scale: unanswered trials often hold a rating of 0.
     if scale is None and "rating" in columns and not _is_empty(cells, columns["rating"]):
         scale = read_scale(cells, columns["rating"], options)
     if scale is not None:
         reading = _add_ratings(table, reading, scale, options)
-    reading = _add_times(table, reading, cells, options)
+    reading = _add_times(table, reading, cells, score[kept], options)
+    for role in table.columns.intersection(["rating", "rt"]):
+        check_outcomes_survive(choices, score, table[role].notna(), kept, role, columns[role])
+
     trials = Trials(table, read_predictors(cells, columns), reading)
-    notes = list(dict.fromkeys(cells.notes + doubts(trials)))
+    notes = list(dict.fromkeys(cells.notes + doubts(trials) + unused_columns(trials)))
     odd = odd_participants(trials, scale.values[table.index] if scale else None)
-    return replace(trials, reading=replace(reading, notes=notes, odd=odd))
+    trials = replace(trials, reading=replace(reading, notes=notes, odd=odd))
+    return _under_own_index(trials, source.index) if isinstance(source, pd.DataFrame) else trials
 
 
-def _check_every_file(parts: list[Cells], columns: dict[str, str]) -> None:
-    for part in parts:
-        names = set(map(name_key, part.text))
-        for role, column in columns.items():
-            if role != "participant" and name_key(column) not in names:
-                raise InputError(
-                    f"{part.origin['file'].iloc[0]} has no column '{column}', which other files have. "
-                    f"Leave that file out, or set the column aside with {option('ignore')}."
-                )
-
-
-def _with_missing_codes(cells: Cells, columns: dict[str, str], options: DataOptions) -> Cells:
-    codes: dict[str, list[str]] = {}
-    # Participant 99 is a person even where 99 marks a missing rating.
-    everywhere = [column for column in cells.text if column != columns.get("participant")]
-    for declared in options.missing:
-        name, _, code = str(declared).rpartition("=")
-        for column in [cells.column(name)] if name else everywhere:
-            codes.setdefault(column, []).append(code)
-    coded = {name: cells.text[name][has_label(cells.text[name], codes[name])] for name in codes}
-    if found := [f"{len(text):,} in '{name}'" for name, text in coded.items() if len(text)]:
-        cells.notes.append(f"Cells that hold a declared missing code: {listing(found, 30)}.")
-    return replace(cells, missing={name: text.unique().tolist() for name, text in coded.items()})
-
-
-def _filtered(cells: Cells, columns: dict[str, str], options: DataOptions) -> Cells:
-    if options.where is None:
-        return cells
-    keep = matching_rows(cells, options.where, columns.get("participant"))
-    if not keep.any():
-        raise InputError(f"No row passes {option('where')}: {options.where}")
-    cells.notes.append(f"Only rows where {options.where} were kept.")
-    return cells.rows(keep)
+def _under_own_index(trials: Trials, index: pd.Index) -> Trials:
+    """So that results for each trial join back onto a DataFrame that was filtered or sorted."""
+    if index.is_unique and index.inferred_type in ("integer", "string") and not index.hasnans:
+        labels = pd.Index(index.to_numpy()[trials.table.index])
+        return Trials(trials.table.set_axis(labels), trials.predictors.set_axis(labels), trials.reading)
+    if "rt" in trials.table:  # Only times give a result for each trial.
+        trials.reading.notes.append(
+            "The table's index does not give each row a number or name of its own, so trials are numbered by "
+            "position. To join perturbations back, call reset_index() on the table."
+        )
+    return trials
 
 
 def _without_empty(cells: Cells, columns: dict[str, str], options: DataOptions) -> dict[str, str]:
@@ -194,13 +172,13 @@ def _split_bipolar(
     return responses or sides, scale
 
 
-def _usable_rows(cells: Cells, ids: pd.Series, choices: Choices, columns: dict[str, str]) -> pd.Series:
-    usable = choices.response.notna() & choices.stimulus.notna()
+def _usable_rows(cells: Cells, table: pd.DataFrame, columns: dict[str, str]) -> pd.Series:
+    usable = table["response"].notna() & table["stimulus"].notna()
     if "difficulty" in columns:
         usable &= read_difficulty(cells, columns["difficulty"]).notna()
     if not usable.any():
         raise InputError("No row has both a response and a stimulus, so there is nothing to fit.")
-    if (nameless := usable & (ids == "")).any():
+    if (nameless := usable & (table["participant"] == "")).any():
         raise InputError(
             f"There is no participant on {cells.place(nameless)}; rows without one: {nameless.sum():,}. "
             f"Fill in the ids, or leave these rows out with {option('where')}."
@@ -222,13 +200,17 @@ def _add_ratings(table: pd.DataFrame, reading: Reading, scale: Scale, options: D
     )
 
 
-def _add_times(table: pd.DataFrame, reading: Reading, cells: Cells, options: DataOptions) -> Reading:
+def _add_times(
+    table: pd.DataFrame, reading: Reading, cells: Cells, score: pd.Series, options: DataOptions
+) -> Reading:
     declared = {"rt": options.time_unit, "confidence_rt": options.confidence_rt_unit or options.time_unit}
     columns, units = dict(reading.columns), {}
     for role, unit in declared.items():
         if role not in columns:
             continue
-        seconds, file_unit = read_times(cells, columns[role], table["participant"], unit)
+        seconds, file_unit = read_times(
+            cells, columns[role], table["participant"], unit, [table["response"], score]
+        )
         if seconds.count():
             table[role], units[role] = seconds, file_unit
         else:

@@ -11,6 +11,9 @@ from pystan2dsd.data.options import MAX_RATING_LEVELS, DataOptions, option
 from pystan2dsd.errors import InputError, listing
 
 MAX_GRID_LEVELS = 12
+_IF_REAL = (
+    f"If it is mistyped, correct it; if it is a rating, give the scale's ends with {option('rating_range')}."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +44,11 @@ def read_scale(cells: Cells, column: str, options: DataOptions) -> Scale:
                 f"Column '{column}' has {values[outside].iloc[0]:g} on {cells.place(outside)}, outside "
                 f"{low:g} to {high:g}. If it marks a missing value, declare it with {option('missing')}."
             )
+        _check_slips(cells, column, values, options)
         return _numeric_scale(values, np.union1d(distinct, [low, high]))
     if (stray := _stray(distinct)) is not None:
-        fix = f"If it is a rating, give the ends of the scale with {option('rating_range')}."
-        raise cells.stray(column, values, stray, fix)
+        raise cells.stray(column, values, stray, _IF_REAL)
+    _check_slips(cells, column, values, options)
     if name_key(column) == "rating" and np.isin(distinct, range(1, MAX_GRID_LEVELS + 1)).all():
         # A tidy table counts its ratings from 1, whichever of them were used.
         distinct = np.arange(1, distinct[-1] + 1)
@@ -94,6 +98,38 @@ def _declared_levels(cells: Cells, column: str, levels: list[str]) -> Scale:
             f"it to {option('rating_levels')}, or declare it with {option('missing')}."
         )
     return Scale(values, (1, len(levels)), levels)
+
+
+def _check_slips(cells: Cells, column: str, values: pd.Series, options: DataOptions) -> None:
+    """A cell or two must not change the scale that all the others share."""
+    counts = values.value_counts().sort_index()
+    few = max(2, counts.sum() // 500)
+    rare, usual = counts[counts <= few], counts[counts > few]
+    grid = _even_grid(usual.index.to_numpy()) if len(usual) > 1 and counts.sum() >= 30 else None
+    if grid is None or rare.empty or rare.sum() > 0.1 * counts.sum():
+        return
+    is_whole = not (counts.index % 1).any() and grid[1] - grid[0] < 5
+    steps = (rare.index - grid[0]) / (1 if is_whole else grid[1] - grid[0])
+    between = rare[np.abs(steps - np.round(steps)) > 0.04]
+    if 0 < between.sum() <= few and not (options.bins or options.binning):
+        raise InputError(
+            f"Column '{column}' has {between.index[0]:g} on {cells.place(values == between.index[0])}, which is no "
+            f"step of the scale that the other ratings share ({listing(f'{level:g}' for level in usual.index)}). "
+            f"Correct it, or declare it with {option('missing')}. If the scale is a slider, give {option('bins')}."
+        )
+    if options.rating_range or len(between):
+        return
+    for end, inner in ((0, 1), (-1, -2)):
+        value, gap = counts.index[end], abs(counts.index[end] - counts.index[inner])
+        if counts.iloc[end] > few or counts.iloc[inner] < max(5 * counts.iloc[end], 0.05 * counts.sum()):
+            continue
+        if gap > 1.5 * (grid[1] - grid[0]):
+            raise cells.stray(column, values, value, _IF_REAL)
+        cells.notes.append(
+            f"Column '{column}' has {value:g} in only {counts.iloc[end]} of {counts.sum():,} rows "
+            f"({cells.place(values == value)}), which adds a level to the scale. If that is a code or a slip, "
+            f"declare it with {option('missing')}."
+        )
 
 
 def _numeric_scale(values: pd.Series, points: np.ndarray) -> Scale:

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from pystan2dsd.data.cells import Cells
+from pystan2dsd.data.cells import Cells, quoted
 from pystan2dsd.data.labels import Labels
 from pystan2dsd.data.options import DataOptions, option
 from pystan2dsd.errors import InputError, listing
+
+_MOST_LEVELS = 100
 
 
 def signed_stimulus(
@@ -15,7 +17,7 @@ def signed_stimulus(
     """The stimulus column as s itself, or None if it holds categories."""
     column = columns["stimulus"]
     if options.stimulus_coding:
-        return cells.numbers(column) if options.stimulus_coding == "signed" else None
+        return join_rounded(cells.numbers(column)) if options.stimulus_coding == "signed" else None
     if cells.numbers_if_all(column) is None:
         # Among many numbers, one word is the fault, and `numbers` names it.
         text = cells.filled(column).drop_duplicates()
@@ -25,13 +27,16 @@ def signed_stimulus(
     if len(values) and values[0] < 0 < values[-1]:
         if not (responses and is_plus_minus_one(responses)):
             _check_lone_negative(cells, column, numbers)
-        return numbers
+        return _checked_sizes(cells, column, numbers)
     if responses and is_plus_minus_one(responses) and not {"correct", "strength"} & set(columns):
         return _one_sided(cells, column, numbers, responses.signs(["-1", "1"]))
     if len(values) > 2:
+        name = quoted(column)
         raise InputError(
             f"The stimulus must be two categories or a signed number, but column '{column}' has "
-            f"{len(values):,} values of one sign: {listing(f'{value:g}' for value in values)}. If they are "
+            f"{len(values):,} values of one sign: {listing(f'{value:g}' for value in values)}. If they run "
+            f'from one response to the other, subtract their midpoint, as in --compute "s = {name} - '
+            f'{(values[0] + values[-1]) / 2:g}" --stimulus s (compute= in Python). If they are '
             f"strengths, give the column as {option('strength')}; if one marks a missing value, declare it "
             f"with {option('missing')}; if they all favour one response, set {option('stimulus_coding')} "
             "to signed."
@@ -56,7 +61,41 @@ def read_strength(cells: Cells, column: str) -> pd.Series:
             f"{cells.place(negative)}. Give a signed column as {option('stimulus')}, or declare a missing "
             f"value with {option('missing')}."
         )
-    return strength
+    return _checked_sizes(cells, column, strength)
+
+
+def join_rounded(numbers: pd.Series) -> pd.Series:
+    """Levels that differ only by a computer's rounding, as 0.3 and 0.1 + 0.2 do, take the shortest spelling."""
+    sizes = np.unique(numbers.dropna().abs())
+    if not 1 < len(sizes) <= 10 * _MOST_LEVELS:
+        return numbers
+    is_new = np.diff(sizes) > 1e-5 * sizes[1:] + 1e-12 * sizes[-1] * (sizes[:-1] == 0)
+    if is_new.all() or is_new.sum() >= _MOST_LEVELS:
+        return numbers
+    groups = np.split(sizes, np.flatnonzero(is_new) + 1)
+    shortest = {
+        size: min(group, key=lambda each: len(repr(float(each)))) for group in groups for size in group
+    }
+    return np.sign(numbers) * numbers.abs().map(shortest)
+
+
+def _checked_sizes(cells: Cells, column: str, numbers: pd.Series) -> pd.Series:
+    """Refuses a slip of the hand: a rare size that dwarfs the rest, or that a balanced design does not have."""
+    numbers = join_rounded(numbers)
+    counts = numbers.abs().value_counts().drop(0, errors="ignore").sort_index()
+    few = max(2, counts.sum() // 1000)
+    rare, usual = counts[counts <= few], counts[counts > few]
+    above = counts[::-1].cumsum()[::-1]
+    dwarfing = counts.index[1:][
+        (counts.index[1:] > 8 * counts.index[:-1]) & (above.iloc[1:] <= few).to_numpy()
+    ]
+    is_balanced = 0 < len(usual) <= 12 and usual.min() >= max(10, usual.mean() / 3)
+    strays = rare.index if is_balanced and rare.sum() <= few else dwarfing if counts.sum() >= 20 else []
+    if len(strays):
+        raise cells.stray(
+            column, numbers, numbers[numbers.abs() == strays[-1]].iloc[0], "If it is mistyped, correct it."
+        )
+    return numbers
 
 
 def _check_lone_negative(cells: Cells, column: str, numbers: pd.Series) -> None:

@@ -1,7 +1,7 @@
 """The tidy trials that every model is fitted to, and the record of how they were read."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -44,7 +44,11 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """One row per trial, in file order. Both tables are indexed by the row's position in the input."""
+    """One row per trial, in file order.
+
+    Both tables are indexed by the row's position in the files, or by a DataFrame's own index. They are handed
+    out as copies, so that sorting or editing one cannot part it from the other.
+    """
 
     table: pd.DataFrame
     """`participant` (text), `stimulus`, `response` (−1, 1), and `rating` (1 to L), `rt` and
@@ -52,6 +56,17 @@ class Trials:
     predictors: pd.DataFrame
     """The columns that formulas may use, under the file's names: floats or text, NaN where missing."""
     reading: Reading
+
+    def __post_init__(self) -> None:
+        table, predictors = self.table, self.predictors
+        if not predictors.index.equals(table.index):
+            predictors = predictors.reindex(table.index)
+        vars(self).update(table=table, predictors=predictors)
+
+    def __getattribute__(self, name: str) -> Any:
+        value = super().__getattribute__(name)
+        # pandas copies the data themselves only when they are written to.
+        return value.copy(deep=False) if isinstance(value, pd.DataFrame) else value
 
     @property
     def participants(self) -> list[str]:

@@ -28,7 +28,7 @@ def test_large_file_is_not_opened(tmp_path, monkeypatch):
 )
 def test_large_table_is_not_parsed(saved, monkeypatch, rows, columns, message):
     path = saved((",".join("1" * columns) + "\n") * (rows + 1))
-    forbid(monkeypatch, "pandas.read_csv")
+    forbid(monkeypatch, "pyarrow.array")
     forbid(monkeypatch, "pystan2dsd.data.files.to_text")
     for source in (path, pd.DataFrame(np.ones((rows, columns), "int8"))):
         with pytest.raises(InputError, match=message):

@@ -33,13 +33,13 @@ BINNINGS = st.sampled_from(["quantile", "pooled", "equal"])
 def tidy_tables(draw):
     trial = st.tuples(
         IDS,
-        st.floats(-50, 50, allow_subnormal=False),
+        st.integers(-5000, 5000).map(lambda step: step / 7),
         st.sampled_from([-1, 1]),
         st.sampled_from([1, 2, 3, 4, np.nan]),
         st.floats(0.01, 15) | st.just(np.nan),
     )
     # Two complete trials settle the sides and the decimal mark.
-    rows = [("7", -0.5, -1, 1.0, 0.5), ("7", 0.5, 1, 2.0, 0.75), *draw(st.lists(trial, max_size=20))]
+    rows = [("7", -0.5, -1, 1.0, 0.5), ("7", 0.5, 1, 2.0, 0.75), *draw(st.lists(trial, max_size=7))]
     return pd.DataFrame(rows, columns=["participant", "stimulus", "response", "rating", "rt"])
 
 

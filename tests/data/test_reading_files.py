@@ -1,10 +1,14 @@
 """The same trials, saved in many ways, give the same table or a message that names the cause."""
 
 import csv
+import sys
 
+import matio
 import pandas as pd
+import pyreadstat
 import pytest
 from pandas.testing import assert_frame_equal
+from scipy.io import savemat
 
 from pystan2dsd.data import read_trials
 from pystan2dsd.errors import InputError
@@ -39,24 +43,103 @@ FORMS = {
     "grouped milliseconds": lambda table: as_csv(
         table.assign(rt=[f"{round(1000 * rt):,}" for rt in table["rt"]])
     ),
+    "spaces": lambda table: as_csv(table, sep=" "),
+    "aligned columns": lambda table: table.to_string(index=False),
+    "R's write.table": lambda table: table.to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC),
+    "a footer": lambda table: as_csv(table) + "END OF FILE\n",
+    "JSON records": lambda table: table.to_json(orient="records", indent=1),
+    "JSON lines": lambda table: table.to_json(orient="records", lines=True),
+    "JSON under a key": lambda table: '{"trials": ' + table.to_json(orient="records") + "}",
     "Parquet": lambda table: table.to_parquet(),
 }
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_form_changes_nothing(study, saved, form):
-    study["participant"] += "é"
+    study["participant"] = study["participant"].map({"p1": "José", "p2": "Renée", "p3": "Müller"})
     assert_frame_equal(read_trials(saved(FORMS[form](study))).table, study)
 
 
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [("Иван", "utf-8"), ("€", "utf-8"), ("→", "utf-8"), ("€", "cp1252"), ("à", "cp1252")],
+    [("Иван", "utf-8"), ("€", "utf-8"), ("→", "utf-8"), ("€", "cp1252")],
 )
 def test_text_that_is_unlike_prose_is_decoded(saved, word, encoding):
     for row in (f"{word},1,0.5\n", f"{word},{word},0.5\n"):
         path = saved(("participant,response,rt\n" + 2 * row).encode(encoding))
         assert read_trials(path).participants == [word]
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        (["张三", "李四", "王五"], "gbk"),
+        (["張三", "李四", "王五"], "big5"),
+        (["田中", "佐藤", "鈴木"], "shift_jis"),
+        (["김철수", "이영희", "박민수"], "euc_kr"),
+        (["Иван", "Ольга", "Пётр"], "cp1251"),
+        (["Łukasz", "Dvořák", "Małgorzata"], "cp1250"),
+    ],
+)
+def test_ids_in_a_spreadsheet_s_own_encoding(study, saved, names, encoding):
+    study["participant"] = study["participant"].map(dict(zip(["p1", "p2", "p3"], names, strict=True)))
+    trials = read_trials(saved(as_csv(study).encode(encoding)))
+    assert_frame_equal(trials.table, study)
+    assert "--encoding" in " ".join(trials.reading.notes)
+
+
+def test_encoding_can_be_named(saved):
+    path = saved("participant,response\nà,1\nà,0\n".encode("cp850"))
+    assert read_trials(path, encoding="cp850").participants == ["à"]
+    with pytest.raises(InputError, match="not utf-8 text"):
+        read_trials(path, encoding="utf-8")
+    with pytest.raises(InputError, match="no encoding 'klingon'"):
+        read_trials(path, encoding="klingon")
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zip"])
+def test_compressed_file_is_one_person_under_its_own_name(study, tmp_path, suffix):
+    path = tmp_path / f"p1.csv.{suffix}"
+    study[:100].drop(columns="participant").to_csv(path, index=False)
+    assert_frame_equal(read_trials(path).table, study[:100])
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(InputError, match="damaged"):
+        read_trials(path)
+
+
+def test_spss_file_is_read_as_its_codes(study, tmp_path):
+    pyreadstat.write_sav(study, tmp_path / "a.sav", variable_value_labels={"rating": {1: "guess", 4: "sure"}})
+    assert_frame_equal(read_trials(tmp_path / "a.sav").table, study)
+
+
+MATLAB = {
+    "table": lambda path, table: matio.save_to_mat(path, {"T": table}, version="v7"),
+    "table in version 7.3": lambda path, table: matio.save_to_mat(path, {"T": table}, version="v7.3"),
+    "struct": lambda path, table: savemat(
+        path, {"n": 3, "S": {name: table[name].to_numpy() for name in table}}
+    ),
+    "struct array": lambda path, table: savemat(path, {"S": table.to_records(index=False)}),
+}
+
+
+@pytest.mark.parametrize("form", MATLAB)
+def test_matlab_file(study, tmp_path, form):
+    MATLAB[form](tmp_path / "a.mat", study)
+    assert_frame_equal(read_trials(tmp_path / "a.mat").table, study)
+
+
+def test_matlab_file_without_a_table_or_its_library_says_what_to_do(tmp_path, monkeypatch):
+    savemat(tmp_path / "a.mat", {"data": [[1, 2], [3, 4]]})
+    with pytest.raises(InputError, match="array2table"):
+        read_trials(tmp_path / "a.mat")
+    monkeypatch.setitem(sys.modules, "matio", None)
+    with pytest.raises(InputError, match="pip install mat-io"):
+        read_trials(tmp_path / "a.mat")
+
+
+def test_each_file_has_its_own_decimal_mark(study, saved):
+    paths = [saved(as_csv(study[:100]), "a.csv"), saved(as_csv(study[100:], sep=";", decimal=","), "b.csv")]
+    assert_frame_equal(read_trials(paths).table, study)
 
 
 def test_workbook_with_a_title_and_a_sheet_of_notes(study, tmp_path):
@@ -111,8 +194,17 @@ def test_frame_is_not_changed_and_its_named_index_is_a_column(study):
         (bytes(range(256)), "not a table"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"PAR1 cut short", "damaged"),
-        ('response,rt,note\n1,0.5,"a\n0,0.6,b\n', "cannot be split"),
+        ('response,rt,note\n1,0.5,"a\n0,0.6,b\n', "stray quote on line 2"),
         ("response,rt\n" + "1,0.5\n" * 30 + "0,0,6\n", "Line 32 .* more cells"),
+        ('response,rt,note\n1,0.5,a\n1,0.5,"b\n0,0.6,c\n1,0.7,"d\n0,0.3,e\n', "stray quote on line 3"),
+        ('note,response,rt\na,1,0.5\n"b,1,0.5\nc,0,0.6\n', "stray quote on line 3"),
+        ("response,rating,rt\n1,2,0.5\n0,0.6\n1,1,0.7\n", "Line 3 .* fewer cells"),
+        ("response,rating,rt,\n1,2,0.5,\n0,0.6,\n1,1,0.7,\n", "Line 3 .* fewer cells"),
+        ("response rating rt\n1 2 0.5\n1 1 0.7\n0 0.6\n", "Line 4 .* fewer cells"),
+        ("response,rating,rt\n1,2,0.5\n0;1;0.6\n1,1,0.7\n", "Line 3 .* fewer cells"),
+        ("*** Header Start ***\nVersionPersist: 1\n", "E-DataAid"),
+        ('{"response": 1, "rt": 0.5}', "list of records"),
+        ('[{"response": 1, "rt": 0.', "damaged"),
         ("response,rt,rt\n1,0.5,0.6\n", "Several columns could be the rt"),
         ("Title\n\nresponse,rt\n1,0.5\n0,fast\n", "line 5 of trials.csv has 'fast'"),
         ("key,time\n1,0.5\n", "No column of responses.*key, time"),
@@ -137,9 +229,11 @@ def test_wrong_paths_options_and_cells_are_refused(study, tmp_path):
         read_trials(study.assign(picture=b"\xff\xd8"))
 
 
-def test_stray_quotes_that_swallow_rows_are_pointed_out(saved):
-    trials = read_trials(saved('response,rt,note\n1,0.5,a\n1,0.5,"b\n0,0.6,c\n1,0.7,"d\n0,0.3,e\n'))
-    assert "quoted cell on line 3" in " ".join(trials.reading.notes)
+def test_text_over_several_lines_is_one_cell_and_later_lines_keep_their_numbers(saved):
+    text = 'response,note,rt\n1,a,0.5\n0,"Ready, steady,\ngo",0.6\n1,b,0.7\n'
+    assert read_trials(saved(text)).table["rt"].tolist() == [0.5, 0.6, 0.7]
+    with pytest.raises(InputError, match="line 6 of"):
+        read_trials(saved(text + "0,c,fast\n"))
 
 
 @pytest.mark.parametrize("mark", [",", "."])
