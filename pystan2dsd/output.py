@@ -9,26 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from pystan2dsd.errors import InputError
-
 _FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
-
-
-def prepare_folder(out: Path) -> Path:
-    """Fails now, not after an hour of sampling."""
-    out = out.expanduser()
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise InputError(f"Cannot write results into {out}: {error.strerror}.") from error
-    return out
 
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A scratch path that takes the place of `path` only if the block succeeds."""
-    target = Path(path)
+    target = Path(path).expanduser()
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=".writing-", dir=target.parent))
     try:
@@ -42,13 +29,17 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a table whose text a spreadsheet will not run as a formula."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(as_csv(table))
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
+    """With text that a spreadsheet will not run as a formula."""
     text_columns = table.select_dtypes(exclude=["number", "bool"]).columns
     safe = table.assign(**{column: table[column].map(_as_text) for column in text_columns})
-    # Excel reads accents only after a byte-order mark, which plain ASCII can do without.
     content = safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
-    with replacing(path) as scratch:
-        scratch.write_text(content, encoding="utf-8" if content.isascii() else "utf-8-sig", newline="")
+    # Excel reads accents only after a byte-order mark, which plain ASCII can do without.
+    return content.encode("utf-8" if content.isascii() else "utf-8-sig")
 
 
 def _as_text(cell: object) -> object:

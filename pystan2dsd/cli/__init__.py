@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from pystan2dsd import __version__
 from pystan2dsd.cli import check, compare, demo, fit, plan, recover, setup, simulate
+from pystan2dsd.cli.console import forgiving_console
 from pystan2dsd.errors import InputError, StanError
 
 COMMANDS = {
@@ -34,8 +35,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, command in COMMANDS.items():
         command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
-    args = parser.parse_args(argv)
+    with forgiving_console():
+        return _run(parser.parse_args(argv))
 
+
+def _run(args: argparse.Namespace) -> int:
     # A scheduler's SIGTERM then cleans up as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -1,10 +1,14 @@
 """Say how a file of trials is understood, without fitting anything."""
 
 import argparse
+import codecs
+import re
 from pathlib import Path
 
 from pystan2dsd.cli.data_options import add_data_options, trials_from
 from pystan2dsd.errors import InputError
+
+_TIDY_HEADER = rb"participant,stimulus,response(,rating)?(,rt)?(,confidence_rt)?"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,3 +41,7 @@ def _check_target(target: Path, inputs: list[Path]) -> None:
         raise InputError(f"--tidy would overwrite the input file {target}. Choose another name.")
     if not target.is_file():
         raise InputError(f"--tidy needs the name of a file to write, and {target} is not one.")
+    with target.open("rb") as file:
+        header = file.readline(200).removeprefix(codecs.BOM_UTF8).strip()
+    if target.stat().st_size and not re.fullmatch(_TIDY_HEADER, header):
+        raise InputError(f"--tidy would overwrite {target}, which is no tidy table. Choose another name.")

@@ -11,10 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from pystan2dsd.cli.results import compare_and_report, load_named
-    from pystan2dsd.output import prepare_folder
+    from pystan2dsd.cli.results import compare_and_report
     from pystan2dsd.sampling.settings import Settings
 
     cores = Settings.take_from({"cores": args.cores}).cores
-    fits = load_named(args.fits)
-    return compare_and_report(fits, prepare_folder(args.out), cores)
+    return compare_and_report(args.fits, args.out, cores)

@@ -16,13 +16,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from pystan2dsd import build, paths, read_trials
     from pystan2dsd.cli.results import fit_and_report
-    from pystan2dsd.output import prepare_folder, replacing
+    from pystan2dsd.folders import claimed, set_aside
+    from pystan2dsd.output import replacing
     from pystan2dsd.sampling.settings import Settings
 
     settings = Settings.take_from({"seed": 1} | sampler_options(args))
     example = paths.EXAMPLES / "simulated_space_observer.csv"
-    with replacing(prepare_folder(args.out) / example.name) as copy:
-        copy.write_bytes(example.read_bytes())
+    with claimed(args.out) as out:
+        if (copy := out / example.name).exists() and copy.read_bytes() != example.read_bytes():
+            set_aside(out, [example.name])
+        with replacing(copy) as scratch:
+            scratch.write_bytes(example.read_bytes())
     trials = read_trials(example)
     print(
         "These trials are simulated from 2dsd. No person gave them.",

@@ -1,20 +1,24 @@
 """The folder of results that `fit`, `compare` and `demo` write."""
 
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from pystan2dsd.comparison import compare
 from pystan2dsd.comparison.comparable import check_comparable
+from pystan2dsd.data import Trials
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import Fit, check_outcomes, fit_each, load
+from pystan2dsd.folders import REPORT, claimed, holds_study, set_aside
 from pystan2dsd.measures import measure
-from pystan2dsd.output import prepare_folder, write_csv
+from pystan2dsd.models import MODELS
+from pystan2dsd.output import as_csv, write_csv
 from pystan2dsd.sampling.settings import Settings
 
 NOT_CONVERGED = 3
 _TABLES = ("group", "participants", "effects", "measures", "perturbations")
-_SHARED = ("comparison.csv", "comparison_participants.csv", "report.html")
+_SHARED = (REPORT, "comparison.csv", "comparison_participants.csv")
 
 
 def load_named(paths: list[Path]) -> dict[str, Fit]:
@@ -35,25 +39,74 @@ def fit_and_report(designs: dict[str, Design], settings: Settings, out: Path, in
         check_outcomes(design)
     if len(designs) > 1 and not any(design.spec.prior_only for design in designs.values()):
         check_comparable(designs)
-    out = prepare_folder(out)
-    for name in [*_SHARED, *(f"{model}_{table}.csv" for model in designs for table in _TABLES)]:
-        if (out / name).resolve() in [path.expanduser().resolve() for path in inputs]:
+    with _folder_for_fits(out) as out:
+        results = {(out / name).resolve(): name for name in _files_of([*MODELS, *designs])}
+        if clashing := [name for path in inputs if (name := results.get(path.expanduser().resolve()))]:
             raise InputError(
-                f"The results would overwrite the input file {out / name}. Choose another --out."
+                f"The results would overwrite the input file {out / clashing[0]}. Choose another --out."
             )
+        trials = next(iter(designs.values())).all_trials
+        staying = [
+            name for name in _fits_in(out) if name not in designs and _is_of(out / f"{name}.nc", trials)
+        ]
+        outdated = _files_of(name for name in [*MODELS, *designs] if name not in staying)
 
-    fits = {}
-    with closing(fit_each(list(designs.values()), settings)) as finished:
-        for fit in finished:
-            fits[fit.name] = fit
-            # The draws are saved before anything else can fail. What described an earlier fit goes with it.
-            fit.save(out / f"{fit.name}.nc")
-            for stale in [*_SHARED, *(f"{fit.name}_{table}.csv" for table in _TABLES)]:
-                (out / stale).unlink(missing_ok=True)
-            print(fit, f"Fitting took {fit.record['seconds']:.0f} s.", sep="\n", end="\n\n", flush=True)
-    for fit in fits.values():
-        _write_tables(fit, out)
-    return compare_and_report({name: fits[name] for name in designs}, out, settings.cores)
+        set_aside(out, [f"{name}.new.nc" for name in MODELS])  # Left by a run that was killed.
+        fits: dict[str, Fit] = {}
+        with closing(fit_each(list(designs.values()), settings)) as finished:
+            for fit in finished:
+                # The draws are saved before anything else can fail, and the earlier set stays whole until they are.
+                fit.save(new := out / f"{fit.name}.new.nc")
+                set_aside(out, [] if fits else outdated)
+                new.replace(out / f"{fit.name}.nc")
+                fits[fit.name] = fit
+                print(fit, f"Fitting took {fit.record['seconds']:.0f} s.", sep="\n", end="\n\n", flush=True)
+        for fit in fits.values():
+            _write_tables(fit, out)
+        return _write_report({name: fits[name] for name in designs}, out, settings.cores)
+
+
+def compare_and_report(paths: list[Path], out: Path, cores: int) -> int:
+    fits = load_named(paths)
+    with _folder_for_fits(out) as out:
+        given = {path.expanduser().resolve() for path in paths}
+        own = {(out / f"{name}.nc").resolve() for name in _fits_in(out)}
+        # A report on all of a folder's fits may take the place of one on some of them.
+        if not own <= given and ((out / REPORT).exists() or not given <= own):
+            raise InputError(f"{out} holds the results of other fits. Choose another --out.")
+        return _write_report(fits, out, cores)
+
+
+@contextmanager
+def _folder_for_fits(out: Path) -> Iterator[Path]:
+    with claimed(out) as folder:
+        if holds_study(folder):
+            raise InputError(f"{folder} holds the results of recover or plan. Choose another --out.")
+        yield folder
+
+
+def _files_of(models: Iterable[str]) -> list[str]:
+    """What describes a fit comes before it, so that a run stopped while moving them leaves no orphan."""
+    models = list(models)
+    tables = [f"{model}_{table}.csv" for model in models for table in _TABLES]
+    return [*_SHARED, *tables, *(f"{model}.nc" for model in models)]
+
+
+def _fits_in(folder: Path) -> list[str]:
+    return [name for name in MODELS if (folder / f"{name}.nc").exists()]
+
+
+def _is_of(path: Path, trials: Trials) -> bool:
+    """Whether a saved fit is of these trials, going by the columns that it kept."""
+    try:
+        saved = load(path).design.all_trials
+    except InputError:
+        return False
+    pairs = [
+        (saved.table, trials.table),
+        (saved.predictors, trials.predictors.reindex(columns=list(saved.predictors))),
+    ]
+    return all(as_csv(theirs) == as_csv(ours) for theirs, ours in pairs)
 
 
 def _write_tables(fit: Fit, out: Path) -> None:
@@ -66,15 +119,17 @@ def _write_tables(fit: Fit, out: Path) -> None:
         write_csv(fit.perturbations().reset_index(), out / f"{fit.name}_perturbations.csv")
 
 
-def compare_and_report(fits: dict[str, Fit], out: Path, cores: int) -> int:
+def _write_report(fits: dict[str, Fit], out: Path, cores: int) -> int:
     from pystan2dsd.reporting import report
 
     comparison = None
     if len(fits) > 1 and not all(fit.design.spec.prior_only for fit in fits.values()):
         comparison = compare(fits, cores=cores)
+    set_aside(out, _SHARED)
+    if comparison is not None:
         write_csv(comparison.table, out / "comparison.csv")
         write_csv(comparison.participants, out / "comparison_participants.csv")
         print(comparison, end="\n\n", flush=True)
-    report(fits, out / "report.html", comparison=comparison)
-    print(f"The report is {out / 'report.html'}")
+    report(fits, out / REPORT, comparison=comparison)
+    print(f"The report is {out / REPORT}")
     return NOT_CONVERGED if any(fit.convergence.problems for fit in fits.values()) else 0

@@ -25,11 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--truth", type=Path, metavar="TRUTH.csv", help="also write each person's true values"
     )
     parser.add_argument("--seed", type=int, help="makes the run repeatable")
+    parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
     add_study_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from pystan2dsd.output import write_csv
+    from pystan2dsd.output import as_csv, write_csv
     from pystan2dsd.sampling.settings import Settings
 
     seed, study = Settings.take_from({"seed": args.seed}).seed, study_from(args)
@@ -37,9 +38,13 @@ def run(args: argparse.Namespace) -> int:
     if out.is_dir() or (truth and (truth.is_dir() or truth.resolve() == out.resolve())):
         raise InputError("--out and --truth name files, not folders, and not the same one.")
     simulation = study.simulate(args.people, args.trials, seed)
-    write_csv(simulation.table, out)
-    if truth:
-        write_csv(simulation.participants, truth)
+    tables = {out: simulation.table} | ({truth: simulation.participants} if truth else {})
+    for path, table in tables.items():
+        # Simulated trials cannot be told from real ones, so only the very same are written again unasked.
+        if path.exists() and not args.overwrite and path.read_bytes() not in (b"", as_csv(table)):
+            raise InputError(f"{path} exists, and may hold data. Choose another name, or add --overwrite.")
+    for path, table in tables.items():
+        write_csv(table, path)
     print(f"{study}\n\nWrote {len(simulation.table):,} simulated trials from seed {seed}. To fit them:")
     options = [
         *(f"--{name} {value}" for name, value in study.options.items()),

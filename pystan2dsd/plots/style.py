@@ -1,5 +1,6 @@
 """What all plots share. Figures are made without pyplot, so nothing global changes."""
 
+import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -16,6 +17,15 @@ Fits = Fit | Iterable[Fit] | Mapping[str, Fit]
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#555555"]
 GREY = "#777777"
 WIDTH = 9.6
+
+
+class NotebookFigure(Figure):
+    """Jupyter shows a plain Figure only once pyplot has drawn something."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
 
 
 def by_name(fits: Fits) -> dict[str, Fit]:
@@ -47,7 +57,7 @@ def panels(
     n_rows = -(-count // most_columns)
     n_columns = -(-count // n_rows)
     height = height or (3.1 if n_columns <= 2 else 2.3)
-    figure = Figure((WIDTH if n_columns > 1 else 6.8, 0.6 + height * n_rows), layout="constrained")
+    figure = NotebookFigure((WIDTH if n_columns > 1 else 6.8, 0.6 + height * n_rows), layout="constrained")
     axes = list(figure.subplots(n_rows, n_columns, squeeze=False, **shared).flat)
     for spare in axes[count:]:
         spare.remove()

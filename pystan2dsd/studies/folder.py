@@ -10,7 +10,8 @@ from pathlib import Path
 import pandas as pd
 
 from pystan2dsd.errors import InputError
-from pystan2dsd.output import prepare_folder, write_csv
+from pystan2dsd.folders import REPORT, STUDY_TABLES, claimed, holds_study, set_aside
+from pystan2dsd.output import write_csv
 
 MAX_DATASETS = 10_000
 
@@ -22,24 +23,22 @@ def jobs_folder(out: str | os.PathLike[str] | None) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch:
             yield Path(scratch)
         return
-    yield prepare_folder(results_folder(out) / "jobs")
+    with claimed(results_folder(out)) as folder:
+        yield folder / "jobs"
 
 
 def results_folder(out: str | os.PathLike[str]) -> Path:
     folder = Path(out).expanduser()
-    if any(folder.glob("*_group.csv")) and (folder / "report.html").exists():
-        raise InputError(
-            f"{folder} holds the report of a fit, which this would replace. Choose another folder."
-        )
+    if not holds_study(folder) and ((folder / REPORT).exists() or any(folder.glob("*_group.csv"))):
+        raise InputError(f"{folder} holds the report of a fit or a comparison. Choose another folder.")
     return folder
 
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame | None]) -> None:
-    """A table that this study lacks is removed, so that an earlier study's is not taken for it."""
+    """All of an earlier study goes first, so that none of its tables is taken for this one's."""
+    set_aside(folder, [REPORT, *STUDY_TABLES])
     for name, table in tables.items():
-        if table is None:
-            (folder / name).unlink(missing_ok=True)
-        else:
+        if table is not None:
             write_csv(table, folder / name)
 
 

@@ -93,6 +93,7 @@ def test_a_new_fit_leaves_no_table_that_described_the_old_one(file, tmp_path):
     left = {path.name for path in (tmp_path / "out").iterdir()}
     assert "sdt.nc" in left
     assert not left & {"2dsd_effects.csv", "comparison.csv"}
+    assert p2.load(tmp_path / "out" / "earlier" / "1" / "2dsd.nc").design.spec.formulas == ["tau ~ anxiety"]
 
 
 def test_help_and_check_leave_the_heavy_libraries_alone(file):

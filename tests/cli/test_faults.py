@@ -104,7 +104,7 @@ def test_a_write_that_fails_halfway_leaves_earlier_results(started, arguments, e
     process = started([*arguments, *ROUGH], tmp_path / "scratch", largest_file=100_000)
     message = process.communicate(timeout=120)[1]
     assert process.returncode == 1
-    assert "2dsd.nc" in message
+    assert "2dsd.new.nc" in message
     assert "Traceback" not in message
     assert contents(tmp_path / "out") == earlier
 
