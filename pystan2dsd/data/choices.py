@@ -161,7 +161,9 @@ def _check_accuracy(cells: Cells, columns: dict[str, str], choices: Choices, acc
     wrong = np.sign(choices.stimulus) * choices.response * accuracy < 0
     if wrong.any():
         response = columns.get("response") or columns["rating"]
-        fix = f"Set the column that is wrong aside with {option('ignore')}, or leave those rows out with {option('where')}."
+        fix = (
+            f"Set the column that is wrong aside with {option('ignore')}, or its rows with {option('where')}."
+        )
         if 0.1 < wrong.mean() < 0.9 and "response" in columns:
             name = response if response.replace(".", "").isidentifier() else f'"{response}"'
             fix = (

@@ -35,7 +35,7 @@ _PATTERNS = {
 }
 _PERSON = (
     "(participant|subject|subj|sub|sbj|pp|ppt|ppn|vp|vpn|person|observer|proband|sujet|worker|prolific|user)"
-    "(private|public)?(id|pid|nr|no|num|number|code|name|idx|index)?|id|pid|sid|runid"
+    "(private|public)?(id|pid|nr|no|num|number|code|name|idx|index)?|pid|sid|id"
 )
 OUTCOMES = ("response", "correct", "rating", "rt", "confidence_rt")
 RATING_ROLES = ("rating", "confidence_rt")
@@ -101,22 +101,25 @@ def _by_name(columns: list[str], role: str) -> str | None:
 
 
 def _likely_participant(cells: Cells, columns: list[str]) -> str | None:
-    """A person's rows follow one another. A trial's id does not repeat, and an item's is scattered."""
-    ids = {
-        name: text for name in columns if (text := cells.filled(name).dropna()).size >= 2 * text.nunique() > 0
-    }
-    in_runs = [
-        name
-        for name, text in ids.items()
-        if 4 * text.ne(text.shift()).sum() <= max(len(text), 4 * text.nunique())
-    ]
-    if ids and not in_runs:
-        raise InputError(
-            f"Column '{next(iter(ids))}' may hold the participants, but its values are scattered over the rows. If it "
-            f"does, name it with {option('participant')}; if not, set it aside with {option('ignore')}."
-        )
+    ids = {name: cells.filled(name).dropna() for name in columns}
+    # An id that is given once a person, or once a trial, does not say whose each row is.
+    found = [name for name, text in ids.items() if len(text) >= 2 * text.nunique() > 0]
+    for name in [name for name in found if name_key(name) == "id"]:
+        # A bare id may be a trial's, which has few rows, or an item's, whose rows are scattered.
+        runs = ids[name].ne(ids[name].shift()).sum()
+        if len(ids[name]) < 5 * runs:
+            found.remove(name)
+            if (
+                not found
+                and len(ids[name]) >= 5 * ids[name].nunique()
+                and cells.origin["part"].nunique() == 1
+            ):
+                raise InputError(
+                    f"Column '{name}' may hold the participants, but its values are scattered over the rows. If it "
+                    f"does, name it with {option('participant')}; if not, set it aside with {option('ignore')}."
+                )
     # Of columns that agree, any will do; one that never changes yields to one that does.
-    varying = [name for name in in_runs if ids[name].nunique() > 1] or in_runs[:1]
+    varying = [name for name in found if ids[name].nunique() > 1] or found[:1]
     if len(varying) > 1 and len(cells.text[varying].drop_duplicates()) > min(cells.text[varying].nunique()):
         raise _several("participant", varying)
     return varying[0] if varying else None

@@ -12,7 +12,8 @@ from pystan2dsd.errors import InputError
 _FEWEST = 3
 """Fewer rows than this show no pattern."""
 _CHANCE = 1e-3
-_KEYS = "resp|response|key|keys|choice|answer|button|feedback|outcome|status|result"
+_KEYS = "resp|response|key|keys|choice|answer|button"
+_FEEDBACK = "feedback|outcome|status|result"
 _FLAGS = "timeout|timed|missed|slow|late|omission"
 
 
@@ -144,10 +145,11 @@ def _signs_of_no_answer(cells: Cells, columns: dict[str, str]) -> list[tuple[str
     for name in (name for name in cells.text if name not in columns.values()):
         if has_word(name, _FLAGS):
             signs.append((name, accuracy_of(cells.filled(name)) > 0))
+        elif has_word(name, _FEEDBACK):
+            signs.append((name, label_keys(cells.filled(name)).str.fullmatch(TIMEOUT)))
         elif has_word(name, _KEYS):
             keys = label_keys(cells.filled(name))
             unanswered = keys.isna() | keys.isin(DOUBTFUL_BLANKS) | keys.str.fullmatch(NO_ANSWER)
-            # Beside hits and false alarms, a miss is an answer.
-            is_key = keys[~unanswered].nunique() == 2
-            signs.append((name, unanswered if is_key else keys.str.fullmatch(TIMEOUT)))
+            if keys[~unanswered].nunique() == 2:
+                signs.append((name, unanswered))
     return signs

@@ -22,7 +22,7 @@ def join_rating_rows(
             f"The rating on {cells.place(again)} has no trial above it. Narrow {option('rating_rows')} to one "
             "row for each trial."
         )
-    trial = _trial_above(cells, ids, columns, is_rating, options)
+    trial = _trial_above(cells, ids, columns, is_rating)
     if lost := is_rating.sum() - len(trial):
         cells.notes.append(f"Rating rows that follow no answered trial, and were not used: {lost:,}.")
 
@@ -40,14 +40,13 @@ def join_rating_rows(
     return replace(cells, text=text, missing=missing).rows(~is_rating), joined
 
 
-def _trial_above(
-    cells: Cells, ids: pd.Series, columns: dict[str, str], is_rating: pd.Series, options: DataOptions
-) -> pd.Series:
+def _trial_above(cells: Cells, ids: pd.Series, columns: dict[str, str], is_rating: pd.Series) -> pd.Series:
     """For each rating row that has one, the answered row above it, past any blank screens between them."""
     answered = ~is_rating
-    for role in ["response"] if options.blank_accuracy else ["response", "correct"]:
-        if role in columns and (filled := cells.filled(columns[role]).notna())[~is_rating].any():
-            answered &= filled
+    for role in ("response", "correct"):
+        # Accuracy that is only ever true or blank does not tell an error from another screen.
+        if role in columns and (filled := cells.filled(columns[role])[~is_rating]).nunique() > 1:
+            answered &= filled.reindex(answered.index).notna()
     row = cells.text.index.to_series()
     is_new_person = cells.origin["part"].diff().ne(0) | (ids.ne(ids.shift()) & ids.ne(""))
     stretch = (is_rating.shift(fill_value=False) | is_new_person).cumsum()

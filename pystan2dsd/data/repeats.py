@@ -80,7 +80,7 @@ def check_one_row_a_trial(
     is_doubled = len(lengths) >= _TELLING_ROWS and (lengths == 1).mean() < 0.02 and np.median(lengths) <= 6
     if is_doubled and len(set(lengths)) > 1 and (score < 0).any() and options.repeated_rows != "keep":
         raise InputError(
-            f"Each trial seems to have several rows: stimulus and response always repeat, as on {cells.place(is_same)}. "
+            f"Each trial seems to have several rows: every answer repeats, as on {cells.place(is_same)}. "
             f"Keep one row for each trial with {option('where')}, and name rows that hold a rating with "
             f"{option('rating_rows')}. If they are different trials, set {option('repeated_rows')} to keep."
         )

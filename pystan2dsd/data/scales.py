@@ -111,7 +111,7 @@ def _check_slips(cells: Cells, column: str, values: pd.Series, options: DataOpti
     is_whole = not (counts.index % 1).any() and grid[1] - grid[0] < 5
     steps = (rare.index - grid[0]) / (1 if is_whole else grid[1] - grid[0])
     between = rare[np.abs(steps - np.round(steps)) > 0.04]
-    if 0 < between.sum() <= few and not (options.bins or options.binning):
+    if 0 < between.sum() <= max(few, 0.03 * counts.sum()) and not (options.bins or options.binning):
         raise InputError(
             f"Column '{column}' has {between.index[0]:g} on {cells.place(values == between.index[0])}, which is no "
             f"step of the scale that the other ratings share ({listing(f'{level:g}' for level in usual.index)}). "

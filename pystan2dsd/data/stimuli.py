@@ -90,7 +90,11 @@ def _checked_sizes(cells: Cells, column: str, numbers: pd.Series) -> pd.Series:
         (counts.index[1:] > 8 * counts.index[:-1]) & (above.iloc[1:] <= few).to_numpy()
     ]
     is_balanced = 0 < len(usual) <= 12 and usual.min() >= max(10, usual.mean() / 3)
-    strays = rare.index if is_balanced and rare.sum() <= few else dwarfing if counts.sum() >= 20 else []
+    strays = dwarfing if counts.sum() >= 20 else []
+    # A staircase visits its ends rarely, and shows in sizes that follow the one before.
+    if is_balanced and 0 < rare.sum() <= few:
+        ranks = numbers.abs().rank(pct=True) - 0.5
+        strays = rare.index if (ranks * ranks.shift()).mean() < 0.3 * (ranks**2).mean() else strays
     if len(strays):
         raise cells.stray(
             column, numbers, numbers[numbers.abs() == strays[-1]].iloc[0], "If it is mistyped, correct it."

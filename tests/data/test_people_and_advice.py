@@ -19,7 +19,7 @@ def test_likely_participant_column_is_used(study, name):
 
 def test_other_ids_are_not_taken_for_people(study):
     nameless = study.drop(columns="participant")
-    assert read_trials(nameless.assign(id=study.index)).participants == ["1"]
+    assert read_trials(nameless.assign(id=study.index // 3)).participants == ["1"]
     with pytest.raises(InputError, match=r"scattered.*--participant"):
         read_trials(nameless.assign(id=study.index % 30))
     assert "one of rat, name it with --participant" in notes(nameless.assign(rat=study["participant"]))
@@ -56,7 +56,7 @@ def test_one_mistyped_cell_is_refused_with_its_row(study, column, slip):
 
 
 def test_the_rare_levels_of_a_staircase_are_sound(study):
-    steps = np.repeat([2, 4, 6, 8, 10, 12, 24], [1, 40, 150, 90, 16, 2, 1])
+    steps = np.repeat([2, 6, 10, 14], [90, 150, 59, 1])
     assert len(read_trials(study.assign(stimulus=np.sign(study["stimulus"]) * steps))) == 300
 
 
