@@ -50,7 +50,7 @@ def run(args: argparse.Namespace, model: str, weight: int) -> list[JobResult]:
         "weight": weight,
         "people": args.people,
         "trials": args.trials,
-        "sampler": {"chains": 1, "draws": args.draws},
+        "sampler": {"chains": 1, "warmup": 200, "draws": args.draws, "adapt_delta": 0.9},
     }
     jobs = [job | {"replicate": number + 1} for number in range(args.replicates)]
     results = run_jobs(

@@ -27,6 +27,7 @@ class Scenario(NamedTuple):
     """The last two are numbers of data sets."""
 
 
+APPROXIMATE_DRAWS = 400
 S, LEVELS, JITTER = Scenario, (4, 8, 16, 32), (10.8, 12, 13.2)
 BENT: dict[str, Any] = {"trials": 240, "strengths": LEVELS, "exponent": 0.6}
 SATURATING = BENT | {"exponent": 1.5, "saturates": True}
@@ -50,9 +51,9 @@ SCENARIOS = [
     S("Power 0.6 on a staircase, and a true M-ratio of 1", E("sdt", tuning="staircase", exponent=0.6), M_RATIO),
     S("One condition reverses the choice", E("sdt", reverses=True), Refusals("sdt", "k ~ condition")),
 
-    S("A true effect on tau", E("2dsd", {"tau": -0.45}), Power("2dsd", "tau ~ condition"), 200),
-    S("A true effect on k", E("sdt", {"k": -0.106}), Power("sdt", "k ~ condition"), 200),
-    S("A true effect on tau, 100 people", E("2dsd", {"tau": -0.15}, "anxiety", 100), Power("2dsd", "tau ~ anxiety"), 200),
+    S("A true effect on tau", E("2dsd", {"tau": -0.45}), Power("2dsd", "tau ~ condition"), 150),
+    S("A true effect on k", E("sdt", {"k": -0.106}), Power("sdt", "k ~ condition"), 150),
+    S("A true effect on tau, 100 people", E("2dsd", {"tau": -0.15}, "anxiety", 100), Power("2dsd", "tau ~ anxiety"), 150),
 
     S("Log k falls 0.2 per SD; one calibrated strength each", E("sdt", tuning="calibrated", **ANXIOUS), ON_K),
     S("The same, varied by 10%", E("sdt", tuning="calibrated", strengths=JITTER, **ANXIOUS), ON_K),
@@ -81,6 +82,7 @@ def answer(job: dict[str, Any], seed: int) -> dict[str, Any]:
     scenario = next(each for each in SCENARIOS if _key(each) == job["scenario"])
     table = scenario.experiment.simulate(np.random.default_rng(seed))
     sampler = {"method": job["method"], "seed": seed, "cores": 1, "progress": False}
+    sampler |= {"draws": APPROXIMATE_DRAWS} if job["method"] == "approximate" else {}
     return scenario.question.ask(table, scenario.experiment, sampler)
 
 

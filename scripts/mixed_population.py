@@ -19,7 +19,7 @@ VALUES = {
     "2dsd": {"k": 0.061, "z": 0, "tau": 0.35, "g": [0.7, 1.1, 1.5]},
 }
 SPREADS = {"sdt": {"k": 0.2, "c": 0.06, "g": 0.2}, "2dsd": {"k": 0.2, "z": 0.05, "tau": 0.35, "g": 0.2}}
-SAMPLER = {"chains": 1, "warmup": 150, "draws": 400, "cores": 1, "progress": False}
+SAMPLER = {"chains": 1, "warmup": 150, "draws": 400, "adapt_delta": 0.9, "cores": 1, "progress": False}
 
 
 def replicate(job: dict[str, Any], seed: int) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def replicate(job: dict[str, Any], seed: int) -> dict[str, Any]:
         table = study.simulate(people, TRIALS, seed + offset).table
         tables.append(table.assign(participant=f"{model} " + table["participant"]))
     trials = p2.read_trials(pd.concat(tables, ignore_index=True))
-    fits = [p2.fit(trials, model, seed=seed, **SAMPLER) for model in PEOPLE]
+    fits = [p2.fit(trials, model, sensitivity="linear", seed=seed, **SAMPLER) for model in PEOPLE]
     comparison = p2.compare(fits, cores=1)
     sdt = comparison.table.set_index("model").loc["sdt"]
     people = comparison.participants.query("model == 'sdt'")

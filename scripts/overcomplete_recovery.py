@@ -14,7 +14,7 @@ import pystan2dsd as p2
 from pystan2dsd.studies.runner import run_jobs
 
 N_TRIALS = 200
-SAMPLER = {"chains": 1, "warmup": 150, "draws": 1200}
+SAMPLER = {"chains": 1, "warmup": 150, "draws": 1200, "adapt_delta": 0.9, "max_treedepth": 10}
 KNOWN_DRIFT = {"free": ["sigma"], "fixed": {"k": 1.0}}
 STUDIES = {
     "all-free": {"free": ["sigma"], "scale": "unidentified"},

@@ -41,12 +41,12 @@ def stages(people: int, folder: Path) -> dict[str, float]:
 
     simulated(people).to_csv(folder / "study.csv", index=False)
     trials = timed("Reading", lambda: p2.read_trials(folder / "study.csv"))
-    quiet = {"seed": 1, "cores": 1, "progress": False}
+    quiet = {"sensitivity": "linear", "adapt_delta": 0.9, "seed": 1, "cores": 1, "progress": False}
     short = timed(
         "Sampling 100 iterations", lambda: p2.fit(trials, "2dsd", chains=1, warmup=60, draws=40, **quiet)
     )
     found["Gradients a draw"] = short.draws.stats["n_steps"].mean()
-    fit = p2.fit(trials, "2dsd", max_treedepth=2, **quiet)
+    fit = p2.fit(trials, "2dsd", warmup=200, draws=1000, max_treedepth=2, **quiet)
     timed("Saving and summaries", lambda: (fit.save(folder / "fit.nc"), fit.summary(), fit.participants()))
     timed("Scoring", lambda: (loo(fit), evidence(fit)))
     timed("Reporting", lambda: p2.report(fit, folder / "report.html"))

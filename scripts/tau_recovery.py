@@ -18,7 +18,7 @@ from pystan2dsd.studies.scoring import TRUSTED
 RULE = {"step": 4, "lowest": 2, "highest": 68}
 PEOPLE, TRIALS = 100, [80, 120, 160, 320, 640, 1280]
 # One short chain is enough for a mean and a 90% interval, though not for the verdict "converged".
-SAMPLER = {"chains": 1, "warmup": 100, "draws": 200, "seed": 1}
+SAMPLER = {"chains": 1, "warmup": 100, "draws": 200, "adapt_delta": 0.9, "seed": 1}
 
 
 def study_like(fit: p2.Fit) -> p2.Study:

@@ -34,9 +34,9 @@ class Guide:
 
     def place(self, shift: Array, spread: Array, raw: Array) -> Array:
         """Deviations from standard normal numbers, as in stan/functions/primitives/deviations.stan."""
-        root = np.linalg.cholesky(self.information + np.diag(spread**-2.0))
-        half = np.linalg.solve(root, (self.pull - self.pull_slope @ shift)[..., None])
-        return np.linalg.solve(root.mT, half + raw[..., None])[..., 0]
+        precision = self.information + np.diag(spread**-2.0)
+        pull = (self.pull - self.pull_slope @ shift)[..., None]
+        return np.linalg.solve(precision, pull + np.linalg.cholesky(precision) @ raw[..., None])[..., 0]
 
     def corrected(self, coefficient: Array, spread: Array, raw: Array) -> "Guide":
         """With each person's picture moved and reshaped to fit a pilot run, where it is clearly off.

@@ -59,10 +59,10 @@ class Experiment:
         if self.reverses:
             table["stimulus"] *= 1 - 2 * table["condition"]
         if "confidence" in table:
-            table["confidence"] = self._reported(table["confidence"].to_numpy(), p)
+            table["confidence" if self.slider else "rating"] = self._reported(table.pop("confidence").to_numpy(), p)
         if self.labelled:
             table["difficulty"] = "level " + table.pop("strength").rank(method="dense").astype(int).astype(str)
-        return table[table.pop("trial") >= self.unrecorded]
+        return table[table.pop("trial") >= self.unrecorded].astype({"participant": str})
 
     def _layout(self, rng: np.random.Generator) -> pd.DataFrame:
         length = self.trials + self.unrecorded

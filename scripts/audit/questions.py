@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import pystan2dsd as p2
+from pystan2dsd.data import Reading
 
 RELEASED = {"adjust": "none", "sensitivity": "linear"}
 # The observers' own names for what the models call otherwise.
@@ -20,10 +21,18 @@ class Question:
     options: dict[str, Any] = field(default_factory=dict)
 
     def fit(self, table: pd.DataFrame, sampler: dict[str, Any], **changes: Any) -> p2.Fit:
-        unused = [name for name in ("condition", "anxiety", "group", "cue") if name not in self.formula]
-        trials = p2.read_trials(table.drop(columns=unused), difficulty="difficulty" if "difficulty" in table else None)
         keywords = {"model": self.model, "formulas": [self.formula] * bool(self.formula)} | self.options
-        return p2.fit(trials, **keywords | sampler | changes)
+        return p2.fit(_trials(table), **keywords | sampler | changes)
+
+
+def _trials(table: pd.DataFrame) -> p2.Trials:
+    """Only a slider goes through the reader, for its bins. For the rest, reading would double the audit's time."""
+    if "confidence" in table:
+        return p2.read_trials(table)
+    tidy = table.filter(["participant", "stimulus", "response", "rating", "rt"]).astype(float)
+    tidy = tidy.assign(participant=table["participant"], stimulus=table["stimulus"] * table.get("strength", 1.0))
+    roles = {name: name for name in ("strength", "difficulty") if name in table}
+    return p2.Trials(tidy, table.drop(columns=tidy.columns), Reading(columns=roles, n_ratings=4 * ("rating" in tidy)))
 
 
 def _count(flags: pd.Series) -> str:

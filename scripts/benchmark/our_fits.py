@@ -1,4 +1,4 @@
-"""Our default fits, on the same trials as the peers'."""
+"""Our fits of the peers' own models, to the same trials."""
 
 from typing import Any
 
@@ -9,6 +9,8 @@ import pystan2dsd as p2
 from pystan2dsd.data import Trials
 from pystan2dsd.models import MODELS
 from pystan2dsd.sampling import build
+
+_AS_THE_PEERS = {"sensitivity": "linear", "adjust": "none", "draws": 1000, "adapt_delta": 0.9, "warmup": 200}
 
 
 def prepare(folders: Folders) -> None:
@@ -25,7 +27,7 @@ def fit_ddm(folders: Folders) -> Result:
 
 
 def fit_cavanagh(folders: Folders) -> Result:
-    return _fit(studies.cavanagh(folders.data), "ddm", formulas=["k ~ stim"])
+    return _fit(studies.cavanagh(folders.data), "ddm", formulas=["k ~ stim + (1 | participant)"])
 
 
 def fit_hellmann(folders: Folders) -> Result:
@@ -36,7 +38,7 @@ def fit_hellmann(folders: Folders) -> Result:
 
 
 def _fit(trials: Trials, model: str, **options: Any) -> Result:
-    fit = p2.fit(trials, model, seed=1, cores=1, progress=False, **options)
+    fit = p2.fit(trials, model, seed=1, cores=1, progress=False, **_AS_THE_PEERS | options)
     return {
         "version": p2.__version__,
         "chains": fit.settings.chains,

@@ -43,7 +43,7 @@ def time_variability(folders: Folders) -> Result:
 def _time(folders: Folders, table: pd.DataFrame, repeats: int, model: str = "ddm", **options: Any) -> Result:
     trials = p2.read_trials(cases.collapse_trials())
     trials = replace(trials, table=table, reading=replace(trials.reading, n_ratings=4))
-    design = p2.build(trials, model, **options)
+    design = p2.build(trials, model, sensitivity="linear", **options)
     cmdstanpy.write_stan_json(folders.work / "trials.json", stan_data(design, find_guide(design)))
     seconds = seconds_per_gradient(executable("diffusion"), folders.work, [0.0] * len(design.terms), repeats)
     return {"version": p2.__version__, "gradient": True, "seconds_per_trial": seconds / len(design.rows)}
