@@ -34,7 +34,7 @@ def simulated_rows() -> dict:
 
 # One cell per person, and one intercept with a deviation for each slot. stan/blocks/data.stan has the details.
 MODEL = {"variant": 2, "n_parameters": 2, "n_steps": 2, "link": [2, 1, 2, 2], "held": np.zeros(K)}
-MODEL |= {"sides": 1, "stack": [[1, 1], [0, 1]], "prior_only": 0, "threads": 1}
+MODEL |= {"curved": 0, "sides": 1, "stack": [[1, 1], [0, 1]], "prior_only": 0, "threads": 1}
 DESIGN = {"J": J, "C": J, "owner": np.arange(1, J + 1), "P": K, "K": K, "Q": K}
 DESIGN |= {"x": np.ones((J, K)), "z": np.ones((J, K)), "x_feeds": np.eye(K), "z_feeds": np.eye(K)}
 PRIORS = {
@@ -48,7 +48,7 @@ PRIORS |= {"spread_floor": np.zeros(K)}
 NO_GUIDE = {"coefficient_centre": np.zeros(K), "coefficient_root": np.eye(K), "spread_unit": np.ones(K)}
 NO_GUIDE |= {"variance_floor": np.ones(K), "variance_slope": np.zeros((K, K))}
 NO_GUIDE |= {"information": np.zeros((J, K * K)), "pull": np.zeros(J * K), "pull_slope": np.zeros((J * K, K))}
-NO_GUIDE |= {"n_summed": 0}
+NO_GUIDE |= {"n_summed": 0, "n_walled": 0, "n_leading": 0}
 
 
 def sample(program: CmdStanModel):

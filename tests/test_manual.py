@@ -12,9 +12,9 @@ import pytest
 from cmdstanpy import CmdStanModel
 
 import pystan2dsd as p2
+from pystan2dsd import fitting
 from pystan2dsd.cli import COMMANDS, main
 from pystan2dsd.models import MODELS
-from pystan2dsd.sampling import nuts
 from pystan2dsd.sampling.build import executable
 
 ROOT = Path(__file__).parents[1]
@@ -30,10 +30,11 @@ def blocks(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
-    def briefly(design, guide, settings, stop=None, sample=nuts.sample):
-        return sample(design, guide, replace(settings, chains=2, warmup=20, draws=25, max_treedepth=5), stop)
+    def briefly(design, guide, settings, stop, sample=fitting.sample_until_converged):
+        short = replace(settings, chains=2, warmup=20, draws=25, max_treedepth=5, automatic=())
+        return sample(design, guide, short, stop)
 
-    monkeypatch.setattr(nuts, "sample", briefly)
+    monkeypatch.setattr(fitting, "sample_until_converged", briefly)
     monkeypatch.setitem(MODELS, "leaky", None)
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.chdir(tmp_path)

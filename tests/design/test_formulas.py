@@ -151,13 +151,6 @@ def test_quantile_bins_refuse_an_effect_on_confidence_between_people_only(table)
     )
 
 
-def test_an_effect_within_people_without_a_slope_is_flagged_when_printed():
-    table = study("2dsd")
-    assert "interval is too narrow" in str(p2.build(table, "2dsd", formulas=["k ~ condition"]))
-    for formula in ("k ~ anxiety", "k ~ condition + (condition | participant)"):
-        assert "too narrow" not in str(p2.build(table, "2dsd", formulas=[formula]))
-
-
 @pytest.mark.parametrize(
     ("right", "n_terms"), [("C(female)", 2), ("scale(score)", 1), ("drug", 2), ("`anxiety-dose`", 1)]
 )

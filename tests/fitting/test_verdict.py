@@ -48,3 +48,20 @@ def test_each_fault_is_named_with_a_next_step(fault, words):
     assert not found.converged
     assert str(found).startswith("Not converged")
     assert words in str(found)
+
+
+def judged(deviation, ess_tail=900):
+    summary = pd.DataFrame({"r_hat": 1.0, "ess_bulk": 900, "ess_tail": ess_tail}, ["k_group"])
+    shape = deviation.shape[:2]
+    stats = {"energy": noise(2), "diverging": np.zeros(shape, bool), "tree_depth": np.ones(shape)}
+    return judge(summary, Draws(deviation, deviation, deviation, stats=stats), Settings(), ["a"])
+
+
+def test_thin_tails_alone_fail_the_verdict():
+    assert judged(noise(3)[..., None, None]).converged
+    assert not judged(noise(3)[..., None, None], ess_tail=399).converged
+
+
+def test_a_stuck_participant_is_seen_in_short_chains_and_in_a_single_one():
+    apart = (noise(3)[:, :100] + 2 * ONE_CHAIN_APART)[..., None, None]
+    assert judged(apart).stuck == judged(apart.reshape(1, -1, 1, 1)).stuck == ["a"]

@@ -22,6 +22,9 @@ CASES = [
     *((name, {}) for name in VALUES),
     ("2dsd", {"free": ["v0"], "criteria": "per-response", "formulas": ["tau ~ anxiety", "k ~ condition"]}),
     ("2dsd", {"fixed": {"z": 0.2, "g": [0.6, 1.1, 1.8]}, "sensitivity": "per-level", "pooled": ["tau"]}),
+    ("sdt", {"sensitivity": "linear", "formulas": ["k ~ anxiety"]}),
+    ("pe", {"fixed": {"bend": -0.3}, "links": {"k": "identity"}}),
+    ("ddm", {"sensitivity": "linear"}),
     ("meta-d", {"truncation": "hmeta-d", "criteria": "per-response"}),
     ("wev", {"formulas": ["w ~ condition + (condition | participant)"]}),
     ("ddm", {"bound": "exponential", "free": ["sv", "v0"]}),
@@ -33,7 +36,7 @@ CASES = [
 ]
 
 
-def small_design(model, options, people=3, trials=23, strengths=(0, 0.5, 1.5)):
+def small_design(model, options, people=3, trials=23, strengths=(0, 0.4, 0.9, 1.5)):
     table = study(model, people, trials, strengths=strengths)
     if "rating" in table:
         table["rating"] = table["rating"].mask(table.index % 10 == 0)
@@ -49,8 +52,10 @@ def neutral_data(design, peaks=(), **changes):
     flat = replace(
         guide, coefficient=0 * guide.coefficient, covariance=np.eye(len(design.terms)), peaks=peaks
     )
-    data = {name: value for name, value in stan_data(design, flat).items() if not name.startswith("summed_")}
-    return data | {"spread_unit": np.ones(len(design.varying)), "n_summed": 0} | changes
+    curving = ("summed_", "wall", "leading_", "ridge_")
+    data = {name: value for name, value in stan_data(design, flat).items() if not name.startswith(curving)}
+    plain = {"spread_unit": np.ones(len(design.varying)), "n_summed": 0, "n_walled": 0, "n_leading": 0}
+    return data | plain | changes
 
 
 def _prior_only(design):
@@ -148,8 +153,12 @@ def test_threads_change_no_digit(model, people, tmp_path):
     check_value_and_gradient(design, point, tmp_path, tolerance=1e-7)
 
 
-def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(tmp_path):
-    design = small_design("dynwev", {"timing": "simultaneous", "formulas": ["k ~ anxiety"]})
+@pytest.mark.parametrize(
+    ("model", "options", "n_summed", "n_leading"),
+    [("dynwev", {"timing": "simultaneous"}, 2, 0), ("wev", {}, 0, 2), ("logn", {}, 0, 1)],
+)
+def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(model, options, n_summed, n_leading, tmp_path):
+    design = small_design(model, options | {"formulas": ["k ~ anxiety"]})
     guide = replace(find_guide(design), peaks=())
     data = stan_data(design, guide)
 
@@ -159,12 +168,21 @@ def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(tmp_path):
         scale = np.sqrt(data["variance_floor"] + data["variance_slope"] @ spread**2)
         shift = scale * (data["coefficient_root"] @ raw_coefficient)
         deviation = guide.place(shift, spread, raw)
+        at = data["walled_person"] - 1, data["walled_deviation"] - 1
+        height = (guide.coefficient + shift)[data["walled_coefficient"] - 1] + deviation[at] - data["wall_knee"]
+        taken = spread[at[1]] ** 2 / (spread[at[1]] ** 2 + 0.09)
+        deviation[at] -= taken * (height - np.log(np.logaddexp(0, height)) - data["wall_offset"])
         for i, pair in enumerate(data["summed_deviation"] - 1):
             power, share = data["summed_power"][i], data["summed_share"][:, i]
             moved = deviation[:, pair] - guide.deviation[:, pair] + shift[data["summed_coefficient"][i] - 1]
             weights = np.column_stack([share, 1 - share])
             bend = logsumexp(power * moved, 1, weights) / power - (weights * moved).sum(axis=1)
             deviation[:, pair] -= np.outer(bend, np.tanh(4 * relative[pair]))
+        if n_leading:
+            leading = ((guide.coefficient + shift)[design.varying] + deviation)[:, data["leading_deviation"] - 1]
+            features = design.model.ridge_features({"w": expit(leading[:, 0]), "noise": np.exp(leading[:, -1])})
+            along = np.vstack([*features.values(), *leading.T]) - data["ridge_centre"]
+            deviation += np.einsum("fj,fjq->jq", along, data["ridge_slope"]) * np.tanh(4 * relative)
         return guide.coefficient + shift, spread, deviation
 
     def expected(point):
@@ -175,7 +193,7 @@ def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(tmp_path):
         return log_posterior(design, *placed(point)) + np.linalg.slogdet(jacobian)[1]
 
     points = np.random.default_rng(5).normal(0, 0.8, (3, len(initial_metric(design, guide))))
-    assert data["summed_power"].tolist() == [1, 2]
+    assert (data["n_summed"], data["n_leading"], data["n_walled"] > 0) == (n_summed, n_leading, True)
     assert (
         np.ptp(log_density(design, data, points, tmp_path)[0] - [expected(point) for point in points]) < 1e-6
     )
