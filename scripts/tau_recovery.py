@@ -28,6 +28,7 @@ def study_like(fit: p2.Fit) -> p2.Study:
         values={name: round(means[f"{name}_group"], 3) for name in names},
         spreads={name: round(means[f"{name}_sd"], 3) for name in names},
         strengths=p2.Staircase(start=12, **RULE),
+        options={"sensitivity": fit.design.model.options["sensitivity"]},
     )
 
 

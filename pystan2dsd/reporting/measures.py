@@ -15,7 +15,7 @@ def section(contents: Contents) -> list[page.Block]:
     whose = "the best predictor implies" if contents.has_winner else "the model implies"
     introduction = (
         f"These are what {whose} for endless repeats of each participant's own trials. They are only as good "
-        "as the model: gn and logn, for example, cannot give an M-ratio above 1, "
+        "as the model: gn and logn, for example, can only make confidence worse than the choice, "
         "whatever the data. Estimates from the raw counts are biased in short experiments, so do not set "
         "them beside these."
     )
