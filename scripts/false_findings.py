@@ -31,6 +31,7 @@ APPROXIMATE_DRAWS = 400
 S, LEVELS, JITTER = Scenario, (4, 8, 16, 32), (10.8, 12, 13.2)
 BENT: dict[str, Any] = {"trials": 240, "strengths": LEVELS, "exponent": 0.6}
 SATURATING = BENT | {"exponent": 1.5, "saturates": True}
+SHORT: dict[str, Any] = {"tuning": "staircase", "people": 100, "trials": 80}
 ANXIOUS: dict[str, Any] = {"changes": {"k": -0.2}, "cause": "anxiety", "people": 60}
 ON_K, M_RATIO = Estimate("sdt", "k ~ anxiety", variable="k_coef[anxiety]"), Estimate("meta-d", variable="m_ratio_group")
 
@@ -58,8 +59,11 @@ SCENARIOS = [
     S("Log k falls 0.2 per SD; one calibrated strength each", E("sdt", tuning="calibrated", **ANXIOUS), ON_K),
     S("The same, varied by 10%", E("sdt", tuning="calibrated", strengths=JITTER, **ANXIOUS), ON_K),
     S("The same on a staircase without its first 40 trials", E("sdt", tuning="staircase", unrecorded=40, **ANXIOUS), ON_K),
-    S("The same with power 0.6", E("sdt", tuning="staircase", unrecorded=40, exponent=0.6, **ANXIOUS), ON_K),
-    S("The same for linear `wev`", E("wev", tuning="staircase", unrecorded=40, **ANXIOUS), Estimate("wev", "k ~ anxiety", variable="k_coef[anxiety]")),
+    S("The same staircase with power 0.6", E("sdt", tuning="staircase", unrecorded=40, exponent=0.6, **ANXIOUS), ON_K),
+    S("The same staircase for linear `wev`", E("wev", tuning="staircase", unrecorded=40, **ANXIOUS), Estimate("wev", "k ~ anxiety", variable="k_coef[anxiety]")),
+    S("Linear on a staircase, 100 × 80", E("2dsd", **SHORT), Estimate("2dsd", variable="bend_group")),
+    S("Linear on a staircase without its first 40 trials, 100 × 80", E("2dsd", unrecorded=40, **SHORT), Estimate("2dsd", variable="bend_group")),
+    S("Linear on a staircase, 100 × 80, with a slider", E("sdt", slider=True, **SHORT), Lead("sdt", rival="2dsd"), 0, 4),
     S("True `wev`", E("wev", people=16, strengths=LEVELS), Lead("wev", rival="gn"), 0, 4),
     S("The same, with a cue that correlates 0.96 with strength", E("wev", people=16, strengths=LEVELS), Lead("wev", "k ~ cue", rival="gn"), 0, 4),
     S("No effect at all, with a slider", E("2dsd", slider=True, strengths=LEVELS), NamedAdjustments("2dsd", "tau ~ anxiety * condition")),

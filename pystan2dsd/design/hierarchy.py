@@ -7,11 +7,12 @@ import numpy as np
 from pystan2dsd.data import Trials
 from pystan2dsd.design import formulas, terms
 from pystan2dsd.design.adjustments import Adjustments, distinct
+from pystan2dsd.design.centring import own_typical_strengths
 from pystan2dsd.design.criteria_steps import BINNED_SPREAD_FLOOR, CriteriaSteps
 from pystan2dsd.design.predictors import Column, Predictors
 from pystan2dsd.design.priors import Priors
 from pystan2dsd.design.spec import Spec
-from pystan2dsd.design.strengths import own_typical_strengths, sensitivity_levels, typical_strength
+from pystan2dsd.design.strengths import sensitivity_levels, typical_strength
 from pystan2dsd.design.terms import Role, Slot, Term
 from pystan2dsd.errors import InputError, listing, unknown
 from pystan2dsd.models import MODELS

@@ -37,7 +37,9 @@ def wev(drift, p, rng):
 
 
 def two_stage(drift, p, rng):
-    response = _walk(drift, np.ones(drift.shape), -p["bias"], rng)[0]
+    # The gambler's ruin, for a walk that starts at minus the bias.
+    upward = np.expm1(-2 * drift * (1 - p["bias"])) / np.expm1(-4 * drift)
+    response = np.where(rng.random(drift.shape) < upward, 1.0, -1.0)
     return {"response": response, "confidence": rng.normal(1 + response * drift * p["tau"], np.sqrt(p["tau"]))}
 
 

@@ -119,3 +119,10 @@ def test_neither_one_persons_reversed_keys_nor_a_copy_of_accuracy_is_a_reversed_
     trials["feedback"] = np.where(trials["response"] == trials["stimulus"], "good", "bad")
     fit = p2.fit(trials, "sdt", formulas=["k ~ anxiety"], **ROUGH)
     assert fit.posterior["k"].mean(["chain", "draw"]).idxmin() == "p000"
+
+
+def test_a_staircase_does_not_steepen_the_curve_in_any_order():
+    rule = p2.Staircase(start=12, step=4, lowest=2)
+    table = p2.Study("sdt", {"k": 0.06, "g": [0.4, 0.9, 1.4]}, {"k": 0.2}, strengths=rule).simulate(400, 60, 1).table
+    for rows in (table, table.sample(frac=1, random_state=0)):
+        assert p2.fit(rows, "sdt", **ROUGH).summary().loc["bend_group", "mean"] == pytest.approx(0, abs=0.07)
