@@ -45,12 +45,7 @@ def fit_and_report(designs: dict[str, Design], settings: Settings, out: Path, in
             raise InputError(
                 f"The results would overwrite the input file {out / clashing[0]}. Choose another --out."
             )
-        trials = next(iter(designs.values())).all_trials
-        staying = [
-            name for name in _fits_in(out) if name not in designs and _is_of(out / f"{name}.nc", trials)
-        ]
-        outdated = _files_of(name for name in [*MODELS, *designs] if name not in staying)
-
+        outdated = _outdated(out, designs)
         set_aside(out, [f"{name}.new.nc" for name in MODELS])  # Left by a run that was killed.
         fits: dict[str, Fit] = {}
         with closing(fit_each(list(designs.values()), settings)) as finished:
@@ -83,6 +78,13 @@ def _folder_for_fits(out: Path) -> Iterator[Path]:
         if holds_study(folder):
             raise InputError(f"{folder} holds the results of recover or plan. Choose another --out.")
         yield folder
+
+
+def _outdated(out: Path, designs: dict[str, Design]) -> list[str]:
+    """Every result but the fits of other models to the same trials."""
+    trials = next(iter(designs.values())).all_trials
+    staying = [name for name in _fits_in(out) if name not in designs and _is_of(out / f"{name}.nc", trials)]
+    return _files_of(name for name in [*MODELS, *designs] if name not in staying)
 
 
 def _files_of(models: Iterable[str]) -> list[str]:

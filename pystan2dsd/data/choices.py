@@ -164,7 +164,7 @@ def _check_accuracy(cells: Cells, columns: dict[str, str], choices: Choices, acc
         fix = (
             f"Set the column that is wrong aside with {option('ignore')}, or its rows with {option('where')}."
         )
-        if 0.1 < wrong.mean() < 0.9 and "response" in columns:
+        if 10 <= wrong.sum() < 0.9 * len(wrong) and "response" in columns:
             name = response if response.replace(".", "").isidentifier() else f'"{response}"'
             fix = (
                 f"If the keys were swapped for some people or blocks, use --ignore {name} (ignore= in Python), "

@@ -32,11 +32,13 @@ _ENCODINGS = (
 
 
 def _only_member(path: Path) -> Any:
-    archive = zipfile.ZipFile(path)
-    names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-    if len(names) != 1:
-        raise InputError(f"{path.name} holds {len(names)} files. Unpack it, and give the files of trials.")
-    return archive.open(names[0])
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(names) != 1:
+            raise InputError(
+                f"{path.name} holds {len(names)} files. Unpack it, and give the files of trials."
+            )
+        return archive.open(names[0])
 
 
 COMPRESSIONS: dict[str, Callable[[Path], Any]] = {

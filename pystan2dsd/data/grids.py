@@ -31,12 +31,15 @@ def read_delimited(lines: Iterator[str], file: str, expected: set[str]) -> Cells
         raise InputError(f"{file} is not a table in a known format or encoding. Save it as CSV (UTF-8).")
     separator = max(_SEPARATORS, key=lambda each: _fitness(top, each, expected))
     return below_header(
-        _split(chain(top, lines), separator, file), file, expected, may_be_from_r=separator in " \t"
+        _split(chain(top, lines), separator, file), file, expected, is_plain=separator in " \t"
     )
 
 
-def below_header(rows: Rows, file: str, expected: set[str], may_be_from_r: bool = False) -> Cells:
-    """The header is the row with most of the `expected` column names, so titles above it do no harm."""
+def below_header(rows: Rows, file: str, expected: set[str], is_plain: bool = False) -> Cells:
+    """The header is the row with most of the `expected` column names, so titles above it do no harm.
+
+    `is_plain` says that blanks separate the cells, as in the tables that R and NumPy write.
+    """
     rows = (each for each in rows if "".join(each[1]).strip())
     if not (top := list(islice(rows, TOP_ROWS))):
         raise InputError(f"{file} is empty.")
@@ -44,7 +47,9 @@ def below_header(rows: Rows, file: str, expected: set[str], may_be_from_r: bool 
     (line, header), first = top[position], [row for _, row in top[position + 1 :]]
     check_limit(len(header), MAX_COLUMNS, f"columns in {file}")
     notes = [f"The header of {file} is on line {line}; the lines above it were skipped."] * (line > 1)
-    if may_be_from_r and _has_row_names(header, first):
+    if is_plain and header[0] == "#" and all(len(row) < len(header) for row in first):
+        header = header[1:]  # NumPy writes its header as a comment.
+    elif is_plain and _has_row_names(header, first):
         header = ["", *header]
         notes.append(
             f"The header of {file} has no name for the first column, which was read as R's row numbers."
@@ -70,7 +75,7 @@ def below_header(rows: Rows, file: str, expected: set[str], may_be_from_r: bool 
 
 
 def known_names(row: list[str], expected: set[str]) -> int:
-    return len(expected.intersection(name_key(cell) for cell in row if str(cell)[:1] not in "0123456789"))
+    return len(expected.intersection(name_key(cell) for cell in row if not cell[:1].isdigit()))
 
 
 def unique_names(names: list[str]) -> list[str]:

@@ -14,6 +14,7 @@ _FEWEST = 3
 _CHANCE = 1e-3
 _KEYS = "resp|response|key|keys|choice|answer|button"
 _FEEDBACK = "feedback|outcome|status|result"
+_SCREENS = "screen|zone|type|event|display|phase|task|routine|part"
 _FLAGS = "timeout|timed|missed|slow|late|omission"
 
 
@@ -24,7 +25,8 @@ def answered_accuracy(
     if "correct" not in columns:
         return None
     accuracy = read_accuracy(cells, columns["correct"])
-    blank = is_blank(cells.text[columns["correct"]])
+    text = cells.text[columns["correct"]]
+    blank = is_blank(text) | label_keys(text).isin(DOUBTFUL_BLANKS)
     if options.blank_accuracy == "error":
         accuracy = accuracy.mask(blank, -1.0)
     elif options.blank_accuracy is None and not (responses and "stimulus" in columns):
@@ -33,7 +35,27 @@ def answered_accuracy(
         elif "rt" in columns:
             blank &= to_numbers(cells.filled(columns["rt"])) > 0
         _check_blanks(cells, ids, columns["correct"], accuracy, blank)
-    return accuracy if responses else _without_timeouts(cells, columns, accuracy)
+    if responses:
+        return accuracy
+    accuracy = _without_timeouts(cells, columns, accuracy)
+    _check_screens(cells, columns, accuracy)
+    return accuracy
+
+
+def check_errors_answered(cells: Cells, columns: dict[str, str], answered: pd.Series) -> None:
+    """Goes by the accuracy as it was written, before any code was declared missing."""
+    if "correct" not in columns or answered.all():
+        return
+    score = accuracy_of(cells.text[columns["correct"]])
+    # Someone may make no errors but timeouts, which have no time.
+    timed = to_numbers(cells.filled(columns["rt"])) > 0 if "rt" in columns else True
+    rows = answered | (score.notna() & timed)
+    if lost := _lost(_by_score(score[rows]), answered[rows]):
+        raise InputError(
+            f"All {lost} in column '{columns['correct']}' would be left out as unanswered, first on "
+            f"{cells.place(rows & ~answered)}. If a code in {option('missing')} hits them, declare it for one column "
+            f"only, as COLUMN=CODE. If their responses were not saved, set that column aside with {option('ignore')}."
+        )
 
 
 def check_both_responses(cells: Cells, columns: dict[str, str], responses: Labels | None) -> None:
@@ -41,7 +63,7 @@ def check_both_responses(cells: Cells, columns: dict[str, str], responses: Label
         return
     if (blank := responses.keys.isna()).sum() >= max(_FEWEST, 0.1 * len(blank)):
         raise InputError(
-            f"Column '{columns['response']}' is '{next(iter(responses.spellings.values()))}' or else empty, as on "
+            f"Column '{columns['response']}' is '{next(iter(responses.spellings.values()))}' or else missing, as on "
             f"{cells.place(blank)}. If an empty cell is the other response, as in a go/no-go task, leaving those "
             f"{blank.sum():,} rows out would lose all of that response. Write a label into them, or set the column "
             f"aside with {option('ignore')} if stimulus and accuracy give the response."
@@ -122,7 +144,7 @@ def _check_blanks(cells: Cells, ids: pd.Series, column: str, accuracy: pd.Series
 
 def _without_timeouts(cells: Cells, columns: dict[str, str], accuracy: pd.Series) -> pd.Series:
     """Most programs log a timeout as an error, from which a response would be invented."""
-    for name, marked in _signs_of_no_answer(cells, columns):
+    for name, marked in _signs_of_no_answer(cells, columns, accuracy):
         timeouts = marked & (accuracy < 0)
         # Where no other errors are left, the sign may as well be that of an error.
         if timeouts.sum() > 9 * (marked & (accuracy > 0)).sum() and (accuracy[~marked] < 0).any():
@@ -134,13 +156,29 @@ def _without_timeouts(cells: Cells, columns: dict[str, str], accuracy: pd.Series
     return accuracy
 
 
-def _signs_of_no_answer(cells: Cells, columns: dict[str, str]) -> list[tuple[str, pd.Series]]:
+def _check_screens(cells: Cells, columns: dict[str, str], accuracy: pd.Series) -> None:
+    """Some programs mark fixations and instructions as wrong answers."""
+    for name in (name for name in cells.text if name not in columns.values() and has_word(name, _SCREENS)):
+        kinds = accuracy.groupby(cells.text[name]).agg(["min", "max", "count"])
+        never_right = kinds.index[(kinds["max"] < 0) & (kinds["count"] >= 20)]
+        if len(never_right) and (kinds["min"] < kinds["max"]).any():
+            raise InputError(
+                f"Rows where '{name}' is '{never_right[0]}' are never correct, so they seem to be no trials, and "
+                f"would become errors. Keep the trials with {option('where')}."
+            )
+
+
+def _signs_of_no_answer(
+    cells: Cells, columns: dict[str, str], accuracy: pd.Series
+) -> list[tuple[str, pd.Series]]:
     signs = []
     if name := columns.get("rt"):
         times = to_numbers(cells.filled(name))
         is_signed = times[times < 0].nunique() > _FEWEST
         signs.append((name, ~((times.abs() if is_signed else times) > 0)))
-        if (at_deadline := times == times.max()).sum() >= _FEWEST:
+        # Timeouts pile up within a frame or so of the deadline.
+        at_deadline = (times >= 0.99 * times.max()) & accuracy.notna()
+        if at_deadline.sum() > max(_FEWEST, (times / times.max()).between(0.98, 0.99).sum()):
             signs.append((name, at_deadline))
     for name in (name for name in cells.text if name not in columns.values()):
         if has_word(name, _FLAGS):

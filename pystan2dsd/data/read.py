@@ -10,7 +10,12 @@ from pystan2dsd.data.cells import Cells, name_key
 from pystan2dsd.data.choices import read_choices
 from pystan2dsd.data.doubts import doubts, odd_participants
 from pystan2dsd.data.labels import Labels, two_labels
-from pystan2dsd.data.omissions import answered_accuracy, check_both_responses, check_outcomes_survive
+from pystan2dsd.data.omissions import (
+    answered_accuracy,
+    check_both_responses,
+    check_errors_answered,
+    check_outcomes_survive,
+)
 from pystan2dsd.data.options import DataOptions, Source, checked_options, option
 from pystan2dsd.data.participants import check_joined
 from pystan2dsd.data.predictors import read_difficulty, read_predictors
@@ -87,11 +92,13 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     table = pd.DataFrame(
         {"participant": ids, "stimulus": choices.stimulus + 0.0, "response": choices.response}
     )
+    # +1 for a correct answer and −1 for an error, even where the strength is missing.
     score = np.sign(choices.stimulus) * choices.response * (choices.coding != "response")
     score = score if accuracy is None else accuracy.fillna(score).where(choices.response.notna())
     check_one_row_a_trial(cells, table, score, columns, options)
     kept = _usable_rows(cells, table, columns)
     unanswered = choices.response.isna()
+    check_errors_answered(cells, columns, ~unanswered)
     check_outcomes_survive(choices, score, kept, ~unanswered, "stimulus or strength", None)
     left_out = {"no response": unanswered.sum(), "no stimulus or strength": (~kept & ~unanswered).sum()}
     reading = Reading(
@@ -117,7 +124,7 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
         reading = _add_ratings(table, reading, scale, options)
     reading = _add_times(table, reading, cells, score[kept], options)
     for role in table.columns.intersection(["rating", "rt"]):
-        check_outcomes_survive(choices, score, table[role].notna(), kept, role, columns[role])
+        check_outcomes_survive(choices, score, table[role].notna(), kept, "value", columns[role])
 
     trials = Trials(table, read_predictors(cells, columns), reading)
     notes = list(dict.fromkeys(cells.notes + doubts(trials) + unused_columns(trials)))

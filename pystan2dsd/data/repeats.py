@@ -1,9 +1,11 @@
 """Trials that are in the data twice: a copied file, pasted rows, or a row for each screen."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from pystan2dsd.data.cells import Cells, distinct
+from pystan2dsd.data.cells import Cells, distinct, name_key
 from pystan2dsd.data.columns import has_word
 from pystan2dsd.data.options import DataOptions, option
 from pystan2dsd.errors import InputError
@@ -11,6 +13,7 @@ from pystan2dsd.errors import InputError
 _TELLING_ROWS = 20
 """So many rows of choices and ratings do not recur by chance. With times, fewer will do."""
 _TELLING_TIMES = 6
+_ROW_NUMBERS = r"unnamed\d+|x|index|row(id|number)?"
 
 
 def check_no_copied_file(cells: Cells, options: DataOptions) -> None:
@@ -87,10 +90,10 @@ def check_one_row_a_trial(
 
 
 def _kinds(cells: Cells, group: pd.Series) -> np.ndarray:
-    """Equal rows of one group get one number, in order of appearance. Unnamed columns only count the rows."""
+    """Equal rows of one group get one number, in order of appearance. Row numbers are no difference."""
     kinds = group.to_numpy(np.int64)
     for name in cells.text:
-        if not name.lower().startswith("unnamed"):
+        if not re.fullmatch(_ROW_NUMBERS, name_key(name)):
             codes, values = distinct(cells.text[name])
             kinds = pd.factorize(kinds * len(values) + codes)[0]
     return kinds

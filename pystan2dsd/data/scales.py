@@ -111,7 +111,13 @@ def _check_slips(cells: Cells, column: str, values: pd.Series, options: DataOpti
     is_whole = not (counts.index % 1).any() and grid[1] - grid[0] < 5
     steps = (rare.index - grid[0]) / (1 if is_whole else grid[1] - grid[0])
     between = rare[np.abs(steps - np.round(steps)) > 0.04]
-    if 0 < between.sum() <= max(few, 0.03 * counts.sum()) and not (options.bins or options.binning):
+    # Someone who keeps to the two ends of a scale shows none of its steps.
+    shows_steps = len(usual) > 2 or grid[1] - grid[0] == 1
+    if (
+        shows_steps
+        and 0 < between.sum() <= max(few, 0.03 * counts.sum())
+        and not (options.bins or options.binning)
+    ):
         raise InputError(
             f"Column '{column}' has {between.index[0]:g} on {cells.place(values == between.index[0])}, which is no "
             f"step of the scale that the other ratings share ({listing(f'{level:g}' for level in usual.index)}). "
@@ -123,7 +129,7 @@ def _check_slips(cells: Cells, column: str, values: pd.Series, options: DataOpti
         value, gap = counts.index[end], abs(counts.index[end] - counts.index[inner])
         if counts.iloc[end] > few or counts.iloc[inner] < max(5 * counts.iloc[end], 0.05 * counts.sum()):
             continue
-        if gap > 1.5 * (grid[1] - grid[0]):
+        if gap > 2.5 * (grid[1] - grid[0]):
             raise cells.stray(column, values, value, _IF_REAL)
         cells.notes.append(
             f"Column '{column}' has {value:g} in only {counts.iloc[end]} of {counts.sum():,} rows "

@@ -125,7 +125,7 @@ def _people(trials: Trials, spare: pd.DataFrame) -> list[str]:
 def _practice(spare: pd.DataFrame) -> list[str]:
     for name, values in spare.items():
         labels = [] if values.dtype == float else values.dropna().unique()[:100]
-        marked = [label for label in labels if re.match(_PRACTICE, label.lower())]
+        marked = [label for label in labels if has_word(label, _PRACTICE)]
         is_flag = has_word(name, _PRACTICE)
         if (marked or is_flag) and values.nunique(dropna=False) > 1:
             example = f', as in "{quoted(name)} not in {marked}"' if marked else ""

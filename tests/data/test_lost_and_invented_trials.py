@@ -54,7 +54,7 @@ def test_accuracy_that_is_true_or_blank(lacking, people):
     [
         {"rt": RAW["rt"].mask(IS_LATE)},
         {"rt": RAW["rt"].mask(IS_LATE, 0)},
-        {"rt": RAW["rt"].mask(IS_LATE, 2000)},
+        {"rt": RAW["rt"].mask(IS_LATE, 2000 + RAW["rt"] % 9)},
         {"key_resp.keys": RAW["response"].map({-1: "f", 1: "j"}).mask(IS_LATE, "None")},
         {"Timed Out": np.where(IS_LATE, "1", "")},
         {"feedback": np.where(IS_LATE, "too slow", "")},
@@ -63,6 +63,13 @@ def test_accuracy_that_is_true_or_blank(lacking, people):
 def test_timeout_that_is_logged_as_an_error_gets_no_response(marks):
     raw = RAW.drop(columns="response").assign(correct=RAW["correct"].mask(IS_LATE, 0), **marks)
     assert_reads_as(CLEAN[~IS_LATE], raw)
+
+
+def test_an_error_just_before_the_deadline_stays():
+    times = RAW["rt"].mask(IS_LATE, 2000)
+    times[(IS_ERROR & ~IS_LATE).idxmax()] = 1995
+    raw = RAW.drop(columns="response").assign(correct=RAW["correct"].mask(IS_LATE), rt=times)
+    assert len(read_trials(raw)) == (~IS_LATE).sum()
 
 
 def test_answers_that_only_lack_a_time_stay():
@@ -88,6 +95,15 @@ def test_times_with_an_unexplained_sign_are_refused():
 def test_an_outcome_that_always_lacks_a_value_is_refused(column, rows, name):
     with pytest.raises(InputError, match=f"All {rows.sum()} {name} lack"):
         read_trials(RAW.assign(**{column: RAW[column].mask(rows)}))
+
+
+def test_errors_are_not_all_left_out_as_unanswered():
+    with pytest.raises(InputError, match=f"All {IS_ERROR.sum()} errors"):
+        read_trials(RAW.drop(columns="response"), missing=0)
+    unsaved = RAW.assign(response=RAW["response"].mask(IS_ERROR))
+    with pytest.raises(InputError, match=f"All {IS_ERROR.sum()} errors"):
+        read_trials(unsaved)
+    assert len(read_trials(unsaved.assign(rt=RAW["rt"].mask(IS_ERROR)))) == (~IS_ERROR).sum()
 
 
 def test_a_withheld_response_is_not_dropped():
@@ -131,6 +147,11 @@ def test_rows_for_other_screens_are_not_taken_for_trials():
     feedback = pd.concat([RAW, RAW.assign(rt=500)]).sort_index(kind="stable")
     with pytest.raises(InputError, match="several rows"):
         read_trials(feedback)
+    choice = RAW.drop(columns=["response", "confidence"]).assign(screen="choice")
+    with pytest.raises(InputError, match=r"'fixation' are never correct.*--where"):
+        read_trials(
+            pd.concat([choice.assign(screen="fixation", correct=0), choice]).sort_index(kind="stable")
+        )
 
 
 def test_ratings_on_every_second_trial_are_sound():

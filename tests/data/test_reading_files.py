@@ -46,6 +46,7 @@ FORMS = {
     "spaces": lambda table: as_csv(table, sep=" "),
     "aligned columns": lambda table: table.to_string(index=False),
     "R's write.table": lambda table: table.to_csv(sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC),
+    "NumPy's savetxt": lambda table: "# " + as_csv(table, sep=" "),
     "a footer": lambda table: as_csv(table) + "END OF FILE\n",
     "JSON records": lambda table: table.to_json(orient="records", indent=1),
     "JSON lines": lambda table: table.to_json(orient="records", lines=True),
