@@ -75,7 +75,7 @@ def below_header(rows: Rows, file: str, expected: set[str], is_plain: bool = Fal
 
 
 def known_names(row: list[str], expected: set[str]) -> int:
-    return len(expected.intersection(name_key(cell) for cell in row if not cell[:1].isdigit()))
+    return len(expected.intersection(name_key(cell) for cell in set(row) if not cell[:1].isdigit()))
 
 
 def unique_names(names: list[str]) -> list[str]:
@@ -102,9 +102,9 @@ def _fitness(lines: list[str], separator: str, expected: set[str]) -> tuple[bool
 
 def _header_row(top: list[list[str]], expected: set[str]) -> int:
     known = [known_names(row, expected) for row in top]
-    filled = [sum(bool(cell.strip()) for cell in row) for row in top]
     if max(known) > 1:
         return known.index(max(known))
+    filled = [sum(bool(cell.strip()) for cell in row) for row in top]
     usual = median_low(filled)
     return next(row for row, count in enumerate(filled) if count >= usual or (known[row] and count > 1))
 
