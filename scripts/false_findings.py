@@ -33,17 +33,21 @@ BENT: dict[str, Any] = {"trials": 240, "strengths": LEVELS, "exponent": 0.6}
 SATURATING = BENT | {"exponent": 1.5, "saturates": True}
 SHORT: dict[str, Any] = {"tuning": "staircase", "people": 100, "trials": 80}
 ANXIOUS: dict[str, Any] = {"changes": {"k": -0.2}, "cause": "anxiety", "people": 60}
-ON_K, M_RATIO = Estimate("sdt", "k ~ anxiety", variable="k_coef[anxiety]"), Estimate("meta-d", variable="m_ratio_group")
+ON_K, M_RATIO = (
+    Estimate("sdt", "k ~ anxiety", variable="k_coef[anxiety]"),
+    Estimate("meta-d", variable="m_ratio_group"),
+)
 
+# ruff: noqa: E501
 # fmt: off
 SCENARIOS = [
-    S("k × 0.7", E("meta-d", {"k": log(0.7)}), FalseAlarms("meta-d", "m_ratio ~ condition"), nuts=5),
-    S("k × 0.7", E("2dsd", {"k": log(0.7)}), FalseAlarms("2dsd", "tau ~ condition"), nuts=5),
-    S("Criteria × 1.25", E("sdt", {"g": log(1.25)}), FalseAlarms("sdt", "k ~ condition"), nuts=5),
-    S("Criteria × 1.25, with a slider", E("2dsd", {"g": log(1.25)}, slider=True), FalseAlarms("2dsd", "k ~ condition"), nuts=5),
-    S("theta × 0.75", E("ddm", {"theta": log(0.75)}), FalseAlarms("ddm", "k ~ condition"), nuts=5),
-    S("Log k falls 0.12 per SD, 400 people", E("2dsd", {"k": -0.12}, "anxiety", 400), FalseAlarms("2dsd", "tau ~ anxiety"), nuts=5),
-    S("The effect on k has mean 0 and SD 0.3, 400 trials", E("sdt", trials=400, slopes={"k": 0.3}), FalseAlarms("sdt", "k ~ condition"), nuts=5),
+    S("k × 0.7", E("meta-d", {"k": log(0.7)}), FalseAlarms("meta-d", "m_ratio ~ condition"), nuts=6),
+    S("k × 0.7", E("2dsd", {"k": log(0.7)}), FalseAlarms("2dsd", "tau ~ condition"), nuts=6),
+    S("Criteria × 1.25", E("sdt", {"g": log(1.25)}), FalseAlarms("sdt", "k ~ condition"), nuts=6),
+    S("Criteria × 1.25, with a slider", E("2dsd", {"g": log(1.25)}, slider=True), FalseAlarms("2dsd", "k ~ condition"), nuts=6),
+    S("theta × 0.75", E("ddm", {"theta": log(0.75)}), FalseAlarms("ddm", "k ~ condition"), nuts=3),
+    S("Log k falls 0.12 per SD, 400 people", E("2dsd", {"k": -0.12}, "anxiety", 400), FalseAlarms("2dsd", "tau ~ anxiety"), nuts=2),
+    S("The effect on k has mean 0 and SD 0.3, 400 trials", E("sdt", trials=400, slopes={"k": 0.3}), FalseAlarms("sdt", "k ~ condition"), nuts=6),
     S("Power 0.6, and one condition has doubled strengths", E("sdt", stronger=2, **BENT), FalseAlarms("sdt", "k ~ condition"), nuts=5),
     S("Power 0.6", E("sdt", **BENT), Lead("sdt", rival="2dsd"), 0, 4),
     S("Power 0.6, and a true M-ratio of 1", E("sdt", **BENT), M_RATIO, nuts=4),
@@ -64,8 +68,8 @@ SCENARIOS = [
     S("Linear on a staircase, 100 × 80", E("2dsd", **SHORT), Estimate("2dsd", variable="bend_group")),
     S("Linear on a staircase without its first 40 trials, 100 × 80", E("2dsd", unrecorded=40, **SHORT), Estimate("2dsd", variable="bend_group")),
     S("Linear on a staircase, 100 × 80, with a slider", E("sdt", slider=True, **SHORT), Lead("sdt", rival="2dsd"), 0, 4),
-    S("True `wev`", E("wev", people=16, strengths=LEVELS), Lead("wev", rival="gn"), 0, 4),
-    S("The same, with a cue that correlates 0.96 with strength", E("wev", people=16, strengths=LEVELS), Lead("wev", "k ~ cue", rival="gn"), 0, 4),
+    S("True `wev`, in one person with 4,000 trials", E("wev", people=1, trials=4000, strengths=LEVELS), Lead("wev", rival="gn"), 0, 4),
+    S("The same, with a cue that correlates 0.96 with strength", E("wev", people=1, trials=4000, strengths=LEVELS), Lead("wev", "k ~ cue", rival="gn"), 0, 4),
     S("No effect at all, with a slider", E("2dsd", slider=True, strengths=LEVELS), NamedAdjustments("2dsd", "tau ~ anxiety * condition")),
     S("True `2dsd` at one strength", E("2dsd"), Lead("2dsd", rival="sdt"), 0, 4),
     S("Eight people, where divergences are rare", E("2dsd", people=8), EarlyStop("2dsd"), 0, 8),
@@ -105,7 +109,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--method", choices=["approximate", "nuts"], help="default: both")
-    parser.add_argument("--only", default="", metavar="WORDS", help="the scenarios with these words in the title")
+    parser.add_argument(
+        "--only", default="", metavar="WORDS", help="the scenarios with these words in the title"
+    )
     parser.add_argument("--datasets", type=int, metavar="N", help="in place of each scenario's own numbers")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cores", type=int)

@@ -132,7 +132,9 @@ def main():
     args["out"].mkdir(parents=True, exist_ok=True)
     fits, people, summary = {}, {}, {}
     for frame, trials in frames.items():
-        fits[frame] = fit = p2.fit(trials, "overcomplete", sensitivity="linear", **{name: args[name] for name in sampler})
+        fits[frame] = fit = p2.fit(
+            trials, "overcomplete", sensitivity="linear", **{name: args[name] for name in sampler}
+        )
         fit.save(args["out"] / f"{frame}.nc")
         print(f"In the {frame} frame", fit, sep="\n", end="\n\n")
         people[frame], summary[frame] = analyse(fit)

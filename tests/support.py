@@ -23,7 +23,15 @@ VALUES = {
 }
 STATIC = [name for name, values in VALUES.items() if "theta" not in values]
 TIMED = [name for name in VALUES if name not in STATIC]
-QUICK = {"seed": 1, "chains": 2, "warmup": 100, "draws": 250, "adapt_delta": 0.9, "cores": 1, "progress": False}
+QUICK = {
+    "seed": 1,
+    "chains": 2,
+    "warmup": 100,
+    "draws": 250,
+    "adapt_delta": 0.9,
+    "cores": 1,
+    "progress": False,
+}
 ROUGH = {"seed": 1, "method": "approximate", "draws": 200, "progress": False}
 
 

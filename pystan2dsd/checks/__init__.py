@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from pystan2dsd.checks.statistics import Computed, Outcomes, Statistic, Study
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
-from pystan2dsd.checks.statistics import Computed, Outcomes, Statistic, Study
 
 REPLICATES = 100
 _CLEARLY_OFF = 3.5

@@ -57,7 +57,10 @@ class Study:
         if (level := difficulty(design.trials)) is not None and np.ptp(np.abs(rows.s)) == 0:
             # The levels have no order of their own, so they are counted from the hardest.
             accuracy = pd.Series(rows.s * rows.r, level.index).groupby(level).transform("mean")
-            self.s, self.strength_name = np.sign(rows.s) * accuracy.rank(method="dense").to_numpy(), "ease rank"
+            self.s, self.strength_name = (
+                np.sign(rows.s) * accuracy.rank(method="dense").to_numpy(),
+                "ease rank",
+            )
         self.n_ratings, self.timed = rows.n_ratings, "rt" in design.model.outcomes
         self.data = Outcomes(rows.r, np.where(rows.rating > 0, rows.rating, np.nan), rows.rt)
         self.scored = self.reading.coding != "response" and bool(self.s.any())
@@ -137,7 +140,13 @@ class Study:
     def _folded_x(self) -> Computed:
         x, sentence = self.strengths, "the mean rating of {series}{point}"
         shown = Statistic(
-            x, self.strength_name, "mean rating", self.kinds, sentence, _at(x, self.strength_name), 0.01 * self.n_ratings
+            x,
+            self.strength_name,
+            "mean rating",
+            self.kinds,
+            sentence,
+            _at(x, self.strength_name),
+            0.01 * self.n_ratings,
         )
         return shown, lambda o: _means((self.kind(o), self.strength), (2, len(x)), o.rating)
 

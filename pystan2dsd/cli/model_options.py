@@ -21,7 +21,10 @@ _SAMPLER = {
     "seed": (int, "makes the run repeatable"),
     "cores": (int, "default: all that are available"),
     "chains": (int, "default: 4"),
-    "warmup": (int, "iterations per chain; this and the next three adapt until the fit converges, unless given"),
+    "warmup": (
+        int,
+        "iterations per chain; this and the next three adapt until the fit converges, unless given",
+    ),
     "draws": (int, "per chain"),
     "adapt-delta": (float, "nearer 1 means smaller steps"),
     "max-treedepth": (int, "limits the steps for one draw"),

@@ -47,7 +47,9 @@ class Comparison:
                 "No model is named as the winner, because an approximate fit's scores can be wrong by hundreds of "
                 "nats. Fit every model with NUTS to compare them."
             )
-        return self._finding() + f" This is provisional, because {' and '.join(self.doubts)}." * bool(self.doubts)
+        return self._finding() + f" This is provisional, because {' and '.join(self.doubts)}." * bool(
+            self.doubts
+        )
 
     def _finding(self) -> str:
         best, second = self.table.iloc[0], self.table.iloc[1]

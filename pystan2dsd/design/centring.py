@@ -77,4 +77,6 @@ def _equalised(correct: Array, person: Array) -> bool:
     """Whether people's accuracies are more alike than luck allows, as on a staircase whose order is lost."""
     count, share = np.bincount(person), correct.mean()
     apart = np.sum((np.bincount(person, correct) - count * share) ** 2 / count)
-    return bool(len(count) > 1 and 0 < share < 1 and chdtr(len(count) - 1, apart / share / (1 - share)) < 0.001)
+    return bool(
+        len(count) > 1 and 0 < share < 1 and chdtr(len(count) - 1, apart / share / (1 - share)) < 0.001
+    )

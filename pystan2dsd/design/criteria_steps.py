@@ -59,7 +59,9 @@ class CriteriaSteps:
     def rest(self) -> dict[str, int]:
         """The single steps that, with the level and the width, make any change to the criteria possible."""
         covered = [self.level()[0], *self.width()[:1]]
-        return {self._label(*at): int(slot) for at, slot in np.ndenumerate(self._slots) if slot not in covered}
+        return {
+            self._label(*at): int(slot) for at, slot in np.ndenumerate(self._slots) if slot not in covered
+        }
 
     def _label(self, side: int, step: int) -> str:
         lower = step + 1 if self._anchor is not None and step < self._anchor else step

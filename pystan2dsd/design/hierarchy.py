@@ -159,9 +159,13 @@ class Hierarchy:
     def _check_formulas(self) -> None:
         for name, text in self._written.items():
             if name not in parameter_names(self._model):
-                self.notes.append(f"{self._model.name} has no {name}, so '{text}' only lends it the predictors.")
+                self.notes.append(
+                    f"{self._model.name} has no {name}, so '{text}' only lends it the predictors."
+                )
             elif name not in self.parameters:
-                raise InputError(f"'{text}' is on {name}, which is not estimated here. Free it, or do not fix it.")
+                raise InputError(
+                    f"'{text}' is on {name}, which is not estimated here. Free it, or do not fix it."
+                )
             elif name != "g" and (lacking := distinct(self._adjustments, self._asked(name))):
                 self.notes.append(
                     f"'{text}' keeps {listing(column.label for column in lacking)} from changing {name}. If that "
@@ -213,7 +217,11 @@ class Hierarchy:
             if each.name not in spec.fixed and (each.name in spec.free or not stated)
         ]
         if wanted:
-            of_k = [np.asarray(term.column) for term in self.terms if term.parameter == "k" and np.ndim(term.column)]
+            of_k = [
+                np.asarray(term.column)
+                for term in self.terms
+                if term.parameter == "k" and np.ndim(term.column)
+            ]
             typical, shown = own_typical_strengths(self._trials, of_k)
             wanted = [name for name in wanted if name in shown]
             if wanted:
@@ -231,7 +239,9 @@ class Hierarchy:
         if not wanted and not any(held.values()):
             return False
         self.held |= held
-        self.parameters |= {each.name: self._linked(each) for each in self._model.curve if each.name in wanted}
+        self.parameters |= {
+            each.name: self._linked(each) for each in self._model.curve if each.name in wanted
+        }
         for each in self._model.curve:
             self._add_parameter(each.name)
         return True
@@ -262,7 +272,11 @@ class Hierarchy:
         self._check_binning()
         self._move_criteria(self._asked("g"), "", steps.level(), "asked")
         # Otherwise an effect on tau, say, would be read off the width of the ratings' distribution.
-        units = [name for name in self.predictors if name in self.parameters and self.parameters[name].moves_criteria]
+        units = [
+            name
+            for name in self.predictors
+            if name in self.parameters and self.parameters[name].moves_criteria
+        ]
         if self.adjusted:
             self._adjust_criteria(steps, units, binned)
             return

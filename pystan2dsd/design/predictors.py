@@ -94,9 +94,15 @@ class Predictors:
                     f"In '{formula.text}', {name} never changes within a participant, so it cannot have a "
                     "slope for each. Remove it from the brackets."
                 )
-            facts = [any(f.column in trialwise for f in term_of[i]), term_of[i] in needing, term_of[i] in sloped]
+            facts = [
+                any(f.column in trialwise for f in term_of[i]),
+                term_of[i] in needing,
+                term_of[i] in sloped,
+            ]
             source = (formula.parameter, i)
-            self.columns.append(Column(name, scaled[:, i], source, within[i], *(within[i] and f for f in facts)))
+            self.columns.append(
+                Column(name, scaled[:, i], source, within[i], *(within[i] and f for f in facts))
+            )
 
     def changes_within(self, column: str) -> bool:
         return bool(self.data[column].groupby(self._owner).nunique().gt(1).any())

@@ -86,11 +86,15 @@ def effects(
     name, terms = parameter.name, []
     for column in columns if slots else []:
         subject = f"each effect on {name}'s link scale, per SD or between two groups"
-        prior = [unit * each for each in priors.get(f"{name}_coef", "normal", (0, parameter.prior[1] / 2), subject)]
+        prior = [
+            unit * each for each in priors.get(f"{name}_coef", "normal", (0, parameter.prior[1] / 2), subject)
+        ]
         spread = None
         if column.sloped:
             spread = unit * spread_prior(f"{name}_slope", parameter.spread / 2, "each such effect", priors)
-        terms.append(Term(name, column.label + suffix, slots, prior, spread, column.values, role, column.source))
+        terms.append(
+            Term(name, column.label + suffix, slots, prior, spread, column.values, role, column.source)
+        )
     return terms
 
 

@@ -44,9 +44,9 @@ class Convergence:
         # Rounded outward, so that each inequality holds as printed.
         rhat, bfmi = np.ceil(self.largest_rhat * 1000) / 1000, np.floor(self.smallest_bfmi * 100) / 100
         figures = (
-            f"R-hat ≤ {rhat:.3f}, bulk ESS ≥ {np.floor(self.smallest_ess):,.0f} and tail ESS ≥ "
+            f"R-hat <= {rhat:.3f}, bulk ESS >= {np.floor(self.smallest_ess):,.0f} and tail ESS >= "
             f"{np.floor(self.smallest_tail_ess):,.0f} for every population parameter, "
-            f"{self.divergences or 'no'} divergence{'' if self.divergences == 1 else 's'}, E-BFMI ≥ {bfmi:.2f}, "
+            f"{self.divergences or 'no'} divergence{'' if self.divergences == 1 else 's'}, E-BFMI >= {bfmi:.2f}, "
             f"{self.share_at_max_depth:.0%} of draws at the deepest tree."
         )
         return " ".join(["Converged:" if self.converged else "Not converged:", figures, *self.problems])

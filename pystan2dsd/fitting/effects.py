@@ -47,7 +47,9 @@ def effects(design: Design, draws: Draws) -> pd.DataFrame:
             before, after = ends(changes, {})
             asked.add((source, predictor, contrast))
             # Each person's own bins erase what differs between people in their criteria.
-            erased = design.spread_floor.any() and not any(predictors.changes_within(c.column) for c in changes)
+            erased = design.spread_floor.any() and not any(
+                predictors.changes_within(c.column) for c in changes
+            )
             for name in affected:
                 if name == "g" and erased and design.hierarchy.adjusted:
                     continue
@@ -81,7 +83,7 @@ def about_adjustments(design: Design, table: pd.DataFrame) -> str:
     if not adjusted or not design.hierarchy.adjusted:
         return ""
     clear = [
-        f"{row.parameter} {'rises' if row.mean > 0 else 'falls'} with {row.predictor} ({row.contrast})"
+        f"{row.parameter} {'rises' if row.mean > 0 else 'falls'} with {row.predictor} ({row.contrast.replace('−', '-')})"
         for row in table[table["adjustment"] & table["clear"]].itertuples()
     ]
     found = f"it is clear that {listing(dict.fromkeys(clear), 6)}" if clear else "none of these is clear"

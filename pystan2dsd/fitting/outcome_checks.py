@@ -95,7 +95,10 @@ def _check_ties(design: Design) -> None:
 
 
 def _check_fixed_delay(design: Design) -> None:
-    delay, slowest = sum(design.hierarchy.held.get(name, 0) for name in design.model.delays()), design.rows.rt.max()
+    delay, slowest = (
+        sum(design.hierarchy.held.get(name, 0) for name in design.model.delays()),
+        design.rows.rt.max(),
+    )
     if delay >= slowest:
         raise InputError(
             f"{' + '.join(design.model.delays())} is fixed at {delay:g} s or more, and the slowest time is "

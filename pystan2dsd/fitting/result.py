@@ -106,8 +106,8 @@ class Fit:
     def perturbations(self, draws: int = 400) -> pd.DataFrame:
         """Each trial's eta, given that it was a decision, and its probability of being a `contaminant`.
 
-        There is a row for every trial that was read, indexed by its position in the input. It is NaN where
-        the trial has no time, and eta is NaN where the trial can only be a contaminant.
+        There is a row for every trial that was read, indexed as in `Trials`, so by a DataFrame's own index. It is
+        NaN where the trial has no time, and eta is NaN where the trial can only be a contaminant.
         """
         design, sampled = self.design, self.draws.eta
         columns = self._implied_eta(draws) if sampled is None else np.pad(sampled, [(0, 1), (0, 0)])

@@ -87,7 +87,9 @@ def observed_measures(trials: Trials | pd.DataFrame, by: str | None = None) -> p
 def fixed_by_construction(fit: Fit) -> list[str]:
     """The measures that no estimated parameter stands for. They would be the same whatever people did."""
     estimated = fit.design.hierarchy.parameters.values()
-    efficiency = [] if any(each.moves_criteria for each in estimated) else ["meta_d_prime", "m_ratio", "meta_i1r"]
+    efficiency = (
+        [] if any(each.moves_criteria for each in estimated) else ["meta_d_prime", "m_ratio", "meta_i1r"]
+    )
     return efficiency + ([] if any(each.favours_response for each in estimated) else ["criterion"])
 
 

@@ -32,7 +32,13 @@ def log_likelihood(table: Trials | pd.DataFrame, model: str, **values: Any) -> A
 
 
 def simulate(
-    table: Trials | pd.DataFrame, model: str, *, seed: Any = None, walk: bool = False, eta: bool = False, **values: Any
+    table: Trials | pd.DataFrame,
+    model: str,
+    *,
+    seed: Any = None,
+    walk: bool = False,
+    eta: bool = False,
+    **values: Any,
 ) -> pd.DataFrame:
     """A copy of a table that has a `stimulus` column, with simulated outcomes in the tidy columns.
 
@@ -62,7 +68,9 @@ def as_columns(outcome: Outcome, g: Array | None, rng: np.random.Generator) -> d
 
 def _tidy(table: object) -> pd.DataFrame:
     if not isinstance(table, Trials | pd.DataFrame):
-        raise InputError(f"Expected a tidy DataFrame or trials from read_trials, not a {type(table).__name__}.")
+        raise InputError(
+            f"Expected a tidy DataFrame or trials from read_trials, not a {type(table).__name__}."
+        )
     return table.table if isinstance(table, Trials) else table
 
 

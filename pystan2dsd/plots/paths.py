@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array
-from pystan2dsd.plots.style import COLOURS, GREY, WIDTH, legend
+from pystan2dsd.plots.style import COLOURS, GREY, WIDTH, NotebookFigure, legend
 
 _STEPS_PER_TYPICAL_DECISION = 500
 
@@ -28,7 +28,7 @@ def sample_paths(
     if not len(g) or (np.diff(g) <= 0).any():
         raise InputError("The criteria g must increase.")
     rng, step = np.random.default_rng(seed), theta**2 / _STEPS_PER_TYPICAL_DECISION
-    figure = Figure((WIDTH, 4.6), layout="constrained")
+    figure = NotebookFigure((WIDTH, 4.6), layout="constrained")
     axes, *scales = figure.subplots(1, 3, sharey=True, width_ratios=[11, 1, 1])
     for _ in range(n_paths):
         first = _until_bound(drift, theta, z, step, rng)

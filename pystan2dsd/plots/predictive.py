@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.checks import Check, Checks, checks_of
+from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.plots.style import COLOURS, GREY, Fits, by_name, label_of, legend, panels, plain
 
 _SHADE = 0.25

@@ -11,7 +11,9 @@ _MOST_EFFECTS = 6
 def section(contents: Contents) -> list[page.Block]:
     blocks = []
     if contents.comparison:
-        more = " There are warnings under Comparison." * bool(contents.has_winner and contents.comparison.warnings)
+        more = " There are warnings under Comparison." * bool(
+            contents.has_winner and contents.comparison.warnings
+        )
         blocks.append(page.callout(contents.comparison.conclusion + more))
     for name, fit in contents.leading.items():
         blocks.append(page.callout(f"Under {contents.label(name)}, {_typical(fit)}"))

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from pystan2dsd.checks import checks_of
 from pystan2dsd.comparison.comparable import explains
 from pystan2dsd.fitting import Fit
-from pystan2dsd.checks import checks_of
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents, as_written, counted, joined
 
@@ -93,7 +93,10 @@ def _sensitivity(fit: Fit) -> list[str]:
     parts = [f"one sensitivity for each level of {hierarchy.levels.axis}"] if hierarchy.levels else []
     if hierarchy.curved:
         parts.append("a drift that grows with stimulus strength along a flexible curve")
-    elif fit.trials.table["stimulus"].abs().nunique() > 1 and fit.design.model.options["sensitivity"] != "per-level":
+    elif (
+        fit.trials.table["stimulus"].abs().nunique() > 1
+        and fit.design.model.options["sensitivity"] != "per-level"
+    ):
         parts.append("sensitivity linear in stimulus strength")
     return parts
 
@@ -113,7 +116,9 @@ def _formulas(fit: Fit) -> str:
     if not hierarchy.predictors:
         return ""
     text = f"predictors entered on the link scale as {joined(fit.design.spec.formulas)}"
-    if adjusted := list(dict.fromkeys(term.parameter for term in hierarchy.terms if term.role == "adjustment")):
+    if adjusted := list(
+        dict.fromkeys(term.parameter for term in hierarchy.terms if term.role == "adjustment")
+    ):
         text += f", and as adjustments they could also change {joined(adjusted)}"
     if any(term.source and term.spread_prior for term in hierarchy.terms):
         text += ", with slopes by participant for effects within people"

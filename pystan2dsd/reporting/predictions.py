@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pystan2dsd import plots
+from pystan2dsd.checks import Check, checks_of
 from pystan2dsd.errors import listing
 from pystan2dsd.fitting import Fit
-from pystan2dsd.checks import Check, checks_of
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents
 

@@ -26,7 +26,8 @@ def _walls(design: Design, guide: Guide) -> dict[str, Any]:
     """The knee lies two standard errors above the peak, on the parameter's natural scale."""
     terms = [design.terms[index] for index in design.varying]
     positive = [
-        term.role == "intercept" and design.hierarchy.slots[term.slots[0]].link in ("log", "logit") for term in terms
+        term.role == "intercept" and design.hierarchy.slots[term.slots[0]].link in ("log", "logit")
+        for term in terms
     ]
     variance = np.einsum("jqq->jq", np.linalg.inv(guide.information + np.diag(guide.spread**-2.0)))
     information = 1 / variance - guide.spread**-2.0
@@ -70,7 +71,9 @@ def _summed(design: Design, guide: Guide) -> dict[str, Any]:
 def _ridge(design: Design, guide: Guide) -> dict[str, Any]:
     """The guide has the ridge's direction at the peak. The model's features say how it turns from there."""
     position = {design.terms[index].name: q for q, index in enumerate(design.varying)}
-    names = list(design.model.ridge_features(design.values(design.linear(guide.coefficient, guide.deviation))))
+    names = list(
+        design.model.ridge_features(design.values(design.linear(guide.coefficient, guide.deviation)))
+    )
     if not names or not position.keys() >= set(names) or design.spec.prior_only:
         return {"n_leading": 0}
     leading = np.array([position[name] for name in names])
@@ -82,7 +85,9 @@ def _ridge(design: Design, guide: Guide) -> dict[str, Any]:
         return np.column_stack(list(design.model.ridge_features(p).values()))
 
     peak, nudges = guide.coefficient[coefficient] + guide.deviation[:, leading], 1e-4 * np.eye(len(names))
-    by_leading = np.stack([features(peak + nudge) - features(peak - nudge) for nudge in nudges], axis=-1) / 2e-4
+    by_leading = (
+        np.stack([features(peak + nudge) - features(peak - nudge) for nudge in nudges], axis=-1) / 2e-4
+    )
     precision = (guide.information + np.diag(guide.spread**-2.0))[:, others]
     tangent = np.zeros((len(peak), len(position), len(names)))
     tangent[:, others] = -np.linalg.solve(precision[:, :, others], precision[:, :, leading])

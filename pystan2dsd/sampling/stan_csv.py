@@ -61,7 +61,11 @@ def read_output(design: Design, files: list[str], deviation: str) -> Output:
     eta = np.stack([mean, np.sqrt(np.maximum(square - mean**2, 0))]) if is_eta.any() else None
     draws = Draws(column("coefficient"), column("spread"), np.stack(large), correlation, stats, eta)
     inits, metrics = zip(*(_end_of(file, names, len(design.participants)) for file in files), strict=True)
-    ends = {"inits": list(inits), "inv_metric": list(metrics), "step_size": stats["step_size"][:, -1].tolist()}
+    ends = {
+        "inits": list(inits),
+        "inv_metric": list(metrics),
+        "step_size": stats["step_size"][:, -1].tolist(),
+    }
     return Output(draws, column("peak_log_density"), ends)
 
 

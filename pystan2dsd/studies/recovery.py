@@ -216,7 +216,8 @@ def _warnings(fits: dict[str, Fit], source: str, staircase: Staircase | None) ->
         "that predictor alone would tell. Recover a fit without it to see what a person's own trials tell."
         for name, fit in fits.items()
         for parameter, predictors in fit.design.hierarchy.predictors.items()
-        if parameter in fit.design.hierarchy.parameters and not all(each.within for each in predictors.columns)
+        if parameter in fit.design.hierarchy.parameters
+        and not all(each.within for each in predictors.columns)
     ]
     if source == "estimates":
         found.append(

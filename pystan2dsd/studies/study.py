@@ -230,7 +230,9 @@ class Study:
         options = {"formulas": self.formulas, "free": self.freed, "fixed": self._held} | self.options
         design = build(trials, self.model, **options | {"adjust": "none"})
         for name in self.values.keys() - design.hierarchy.parameters.keys() - self._held.keys():
-            raise InputError(f"To simulate {name}, give more fixed strengths: a curve needs three, and a power two.")
+            raise InputError(
+                f"To simulate {name}, give more fixed strengths: a curve needs three, and a power two."
+            )
         coefficient = intercepts_for(design, self.values)
         for index, term in enumerate(design.terms):
             if term.role == "asked":

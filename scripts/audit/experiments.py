@@ -9,7 +9,16 @@ from scipy.special import ndtr
 from audit.observers import OBSERVERS, TYPICAL
 
 # SDs between people, on the log scale apart from the bias.
-_SPREADS = {"k": 0.2, "g": 0.2, "tau": 0.3, "m_ratio": 0.3, "theta": 0.2, "t0": 0.15, "noise": 0.2, "bias": 0.1}
+_SPREADS = {
+    "k": 0.2,
+    "g": 0.2,
+    "tau": 0.3,
+    "m_ratio": 0.3,
+    "theta": 0.2,
+    "t0": 0.15,
+    "noise": 0.2,
+    "bias": 0.1,
+}
 _BLOCK = 20
 _USUAL_STRENGTH = 12
 
@@ -59,9 +68,13 @@ class Experiment:
         if self.reverses:
             table["stimulus"] *= 1 - 2 * table["condition"]
         if "confidence" in table:
-            table["confidence" if self.slider else "rating"] = self._reported(table.pop("confidence").to_numpy(), p)
+            table["confidence" if self.slider else "rating"] = self._reported(
+                table.pop("confidence").to_numpy(), p
+            )
         if self.labelled:
-            table["difficulty"] = "level " + table.pop("strength").rank(method="dense").astype(int).astype(str)
+            table["difficulty"] = "level " + table.pop("strength").rank(method="dense").astype(int).astype(
+                str
+            )
         return table[table.pop("trial") >= self.unrecorded].astype({"participant": str})
 
     def _layout(self, rng: np.random.Generator) -> pd.DataFrame:
@@ -77,7 +90,8 @@ class Experiment:
                 "group": person % 2,
                 "stimulus": rng.choice([-1, 1], len(person)),
                 # Rounded as a rating of difficulty would be.
-                "cue": (rng.normal((strength - strength.mean()) / (strength.std() or 1), 0.25) * 2).round() / 2,
+                "cue": (rng.normal((strength - strength.mean()) / (strength.std() or 1), 0.25) * 2).round()
+                / 2,
             }
         )
         return table.assign(strength=strength * self.stronger ** table[self.cause])
@@ -90,7 +104,9 @@ class Experiment:
             return (_SPREADS | self.spreads).get(name, 0) * own + change * cause
 
         typical = TYPICAL[self.observer]
-        p = {name: value * np.exp(shift(name)) for name, value in typical.items() if name not in ("drift", "g")}
+        p = {
+            name: value * np.exp(shift(name)) for name, value in typical.items() if name not in ("drift", "g")
+        }
         p |= {"k": np.exp(shift("k")), "bias": shift("bias"), "exponent": self.exponent + shift("exponent")}
         if "g" in typical:
             p["g"] = np.outer(np.exp(shift("g")), typical["g"])

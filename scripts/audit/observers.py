@@ -40,7 +40,10 @@ def two_stage(drift, p, rng):
     # The gambler's ruin, for a walk that starts at minus the bias.
     upward = np.expm1(-2 * drift * (1 - p["bias"])) / np.expm1(-4 * drift)
     response = np.where(rng.random(drift.shape) < upward, 1.0, -1.0)
-    return {"response": response, "confidence": rng.normal(1 + response * drift * p["tau"], np.sqrt(p["tau"]))}
+    return {
+        "response": response,
+        "confidence": rng.normal(1 + response * drift * p["tau"], np.sqrt(p["tau"])),
+    }
 
 
 def ddm(drift, p, rng):

@@ -30,9 +30,13 @@ def _trials(table: pd.DataFrame) -> p2.Trials:
     if "confidence" in table:
         return p2.read_trials(table)
     tidy = table.filter(["participant", "stimulus", "response", "rating", "rt"]).astype(float)
-    tidy = tidy.assign(participant=table["participant"], stimulus=table["stimulus"] * table.get("strength", 1.0))
+    tidy = tidy.assign(
+        participant=table["participant"], stimulus=table["stimulus"] * table.get("strength", 1.0)
+    )
     roles = {name: name for name in ("strength", "difficulty") if name in table}
-    return p2.Trials(tidy, table.drop(columns=tidy.columns), Reading(columns=roles, n_ratings=4 * ("rating" in tidy)))
+    return p2.Trials(
+        tidy, table.drop(columns=tidy.columns), Reading(columns=roles, n_ratings=4 * ("rating" in tidy))
+    )
 
 
 def _count(flags: pd.Series) -> str:
@@ -135,14 +139,22 @@ class Refusals(Question):
 
 
 class EarlyStop(Question):
-    counted = "fits whose settings diverge in 4,000 further draws; largest shift of an estimate or interval, in SDs"
+    counted = (
+        "fits whose settings diverge in 4,000 further draws; largest shift of an estimate or interval, in SDs"
+    )
 
     def ask(self, table, experiment, sampler):
         fit = self.fit(table, sampler)
-        again = sampler | {"seed": sampler["seed"] + 1, "adapt_delta": fit.settings.adapt_delta, "draws": 1000}
+        again = sampler | {
+            "seed": sampler["seed"] + 1,
+            "adapt_delta": fit.settings.adapt_delta,
+            "draws": 1000,
+        }
         longer = self.fit(table, again)
         ours, theirs = (each.summary() for each in (fit, longer))
-        shift = (ours[["mean", "lower", "upper"]] - theirs[["mean", "lower", "upper"]]).div(theirs["sd"], axis=0)
+        shift = (ours[["mean", "lower", "upper"]] - theirs[["mean", "lower", "upper"]]).div(
+            theirs["sd"], axis=0
+        )
         found = {"diverged": longer.convergence.divergences > 0, "shift": float(np.abs(shift).max(axis=None))}
         return found | _unconverged(fit)
 

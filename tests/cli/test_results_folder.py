@@ -111,6 +111,7 @@ def test_no_data_file_is_overwritten_unasked():
 def test_a_tilde_means_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     p2.load("out/sdt.nc").save("~/saved.nc")
+    assert p2.load("~/saved.nc").name == "sdt"
     assert main(["compare", "~/saved.nc", "--out", "~/compared"]) == 0
     assert (tmp_path / "compared" / "report.html").exists()
     assert not Path("~").exists()
@@ -134,5 +135,5 @@ def test_a_closed_pipe_costs_no_fit():
 
 
 def test_a_plot_displays_in_a_notebook():
-    shown, _ = DisplayFormatter().format(p2.plots.participants(p2.load("out/sdt.nc")))
-    assert "image/png" in shown
+    for figure in (p2.plots.participants(p2.load("out/sdt.nc")), p2.plots.sample_paths(n_paths=2)):
+        assert "image/png" in DisplayFormatter().format(figure)[0]

@@ -108,7 +108,9 @@ def test_a_trialwise_predictor_tells_the_criteria_nothing_of_the_stimulus(table,
 
 def test_a_predictor_that_is_the_strength_adjusts_nothing_unless_it_comes_in_blocks(table):
     assert adjustment_for(table, table["stimulus"].abs() ** 2) is None
-    blocked = table.assign(size=table["stimulus"].abs()).sort_values(["participant", "size"], ignore_index=True)
+    blocked = table.assign(size=table["stimulus"].abs()).sort_values(
+        ["participant", "size"], ignore_index=True
+    )
     assert np.corrcoef(adjustment_for(blocked, blocked["size"]), blocked["size"])[0, 1] == pytest.approx(1)
 
 

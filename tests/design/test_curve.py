@@ -30,7 +30,9 @@ def test_a_bend_is_a_power_of_strength_in_any_unit(model, bend, unit):
     s, values = table["stimulus"], VALUES[model]
     typical = np.sqrt(np.mean(s**2))
     powered = table.assign(stimulus=np.sign(s) * typical * (s.abs() / typical) ** (1 + bend))
-    bent = p2.log_likelihood(table.assign(stimulus=s * unit), model, **values | {"k": values["k"] / unit}, bend=bend)
+    bent = p2.log_likelihood(
+        table.assign(stimulus=s * unit), model, **values | {"k": values["k"] / unit}, bend=bend
+    )
     np.testing.assert_allclose(bent, p2.log_likelihood(powered, model, **values), rtol=1e-6)
 
 
@@ -74,7 +76,9 @@ def test_calibrated_strengths_do_not_flatten_the_curve(levels):
     table = layout(60, 600, strengths=levels)
     k = by_person(table, 1, 0.2, seed=3) * np.exp(-0.02 * (table["anxiety"] - 40))
     calibrated = table.assign(stimulus=table["stimulus"] / k)
-    fit = p2.fit(observed(calibrated, 0.7 * table["stimulus"].abs()), "sdt", formulas=["k ~ anxiety"], **ROUGH)
+    fit = p2.fit(
+        observed(calibrated, 0.7 * table["stimulus"].abs()), "sdt", formulas=["k ~ anxiety"], **ROUGH
+    )
     truth = np.polyfit(table["anxiety"], np.log(k), 1)[0]
     assert fit.summary().loc["k_coef[anxiety]", "mean"] == pytest.approx(truth, rel=0.2)
 
@@ -109,7 +113,9 @@ def test_a_condition_that_reverses_the_choice_is_refused_by_name(formulas):
     trials = observed(table, np.where(table["condition"] == "rushed", -0.6, 0.7))
     with pytest.raises(p2.InputError, match=r"'condition' is rushed.*--link k=identity"):
         p2.fit(trials, "sdt", formulas=formulas, **ROUGH)
-    effect = p2.fit(trials, "sdt", formulas=["k ~ condition"], links={"k": "identity"}, **ROUGH).effects().iloc[0]
+    effect = (
+        p2.fit(trials, "sdt", formulas=["k ~ condition"], links={"k": "identity"}, **ROUGH).effects().iloc[0]
+    )
     assert (effect["from"], effect["to"]) == pytest.approx((0.7, -0.6), abs=0.12)
 
 
@@ -123,6 +129,10 @@ def test_neither_one_persons_reversed_keys_nor_a_copy_of_accuracy_is_a_reversed_
 
 def test_a_staircase_does_not_steepen_the_curve_in_any_order():
     rule = p2.Staircase(start=12, step=4, lowest=2)
-    table = p2.Study("sdt", {"k": 0.06, "g": [0.4, 0.9, 1.4]}, {"k": 0.2}, strengths=rule).simulate(400, 60, 1).table
+    table = (
+        p2.Study("sdt", {"k": 0.06, "g": [0.4, 0.9, 1.4]}, {"k": 0.2}, strengths=rule)
+        .simulate(400, 60, 1)
+        .table
+    )
     for rows in (table, table.sample(frac=1, random_state=0)):
         assert p2.fit(rows, "sdt", **ROUGH).summary().loc["bend_group", "mean"] == pytest.approx(0, abs=0.07)

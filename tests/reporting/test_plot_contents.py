@@ -8,8 +8,8 @@ from matplotlib import pyplot
 
 import pystan2dsd as p2
 from pystan2dsd import plots
-from pystan2dsd.measures import observed_measures
 from pystan2dsd.checks import checks_of
+from pystan2dsd.measures import observed_measures
 
 
 def dots(axes):

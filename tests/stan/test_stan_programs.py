@@ -157,7 +157,9 @@ def test_threads_change_no_digit(model, people, tmp_path):
     ("model", "options", "n_summed", "n_leading"),
     [("dynwev", {"timing": "simultaneous"}, 2, 0), ("wev", {}, 0, 2), ("logn", {}, 0, 1)],
 )
-def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(model, options, n_summed, n_leading, tmp_path):
+def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(
+    model, options, n_summed, n_leading, tmp_path
+):
     design = small_design(model, options | {"formulas": ["k ~ anxiety"]})
     guide = replace(find_guide(design), peaks=())
     data = stan_data(design, guide)
@@ -169,7 +171,9 @@ def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(model, opt
         shift = scale * (data["coefficient_root"] @ raw_coefficient)
         deviation = guide.place(shift, spread, raw)
         at = data["walled_person"] - 1, data["walled_deviation"] - 1
-        height = (guide.coefficient + shift)[data["walled_coefficient"] - 1] + deviation[at] - data["wall_knee"]
+        height = (
+            (guide.coefficient + shift)[data["walled_coefficient"] - 1] + deviation[at] - data["wall_knee"]
+        )
         taken = spread[at[1]] ** 2 / (spread[at[1]] ** 2 + 0.09)
         deviation[at] -= taken * (height - np.log(np.logaddexp(0, height)) - data["wall_offset"])
         for i, pair in enumerate(data["summed_deviation"] - 1):
@@ -179,8 +183,12 @@ def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(model, opt
             bend = logsumexp(power * moved, 1, weights) / power - (weights * moved).sum(axis=1)
             deviation[:, pair] -= np.outer(bend, np.tanh(4 * relative[pair]))
         if n_leading:
-            leading = ((guide.coefficient + shift)[design.varying] + deviation)[:, data["leading_deviation"] - 1]
-            features = design.model.ridge_features({"w": expit(leading[:, 0]), "noise": np.exp(leading[:, -1])})
+            leading = ((guide.coefficient + shift)[design.varying] + deviation)[
+                :, data["leading_deviation"] - 1
+            ]
+            features = design.model.ridge_features(
+                {"w": expit(leading[:, 0]), "noise": np.exp(leading[:, -1])}
+            )
             along = np.vstack([*features.values(), *leading.T]) - data["ridge_centre"]
             deviation += np.einsum("fj,fjq->jq", along, data["ridge_slope"]) * np.tanh(4 * relative)
         return guide.coefficient + shift, spread, deviation
