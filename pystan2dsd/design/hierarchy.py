@@ -6,15 +6,16 @@ import numpy as np
 
 from pystan2dsd.data import Trials
 from pystan2dsd.design import formulas, terms
-from pystan2dsd.design.adjustments import Adjustments, distinct
+from pystan2dsd.design.adjustments import distinct
 from pystan2dsd.design.centring import own_typical_strengths
 from pystan2dsd.design.criteria_steps import BINNED_SPREAD_FLOOR, CriteriaSteps
-from pystan2dsd.design.predictors import Column, Predictors
+from pystan2dsd.design.influences import Influences
+from pystan2dsd.design.predictors import Column
 from pystan2dsd.design.priors import Priors
 from pystan2dsd.design.spec import Spec
 from pystan2dsd.design.strengths import sensitivity_levels, typical_strength
 from pystan2dsd.design.terms import Role, Slot, Term
-from pystan2dsd.errors import InputError, listing, unknown
+from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.models import MODELS
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.criteria import checked_criteria
@@ -39,10 +40,8 @@ class Hierarchy:
             self.parameters["g"] = CRITERIA
         if not self.parameters:
             raise InputError("Every parameter is fixed, so there is nothing to fit. Use log_likelihood.")
-        self.predictors = self._predictors()
-        """By the parameter that each formula names."""
-        adjustments = Adjustments(self.predictors.values() if self.adjusted else [], trials)
-        self._adjustments, self.notes = adjustments.columns, self.notes + adjustments.notes
+        self._influences = Influences(spec.formulas, trials, self.adjusted, self._varies)
+        self.predictors = self._influences.predictors
         per_level = model.options["sensitivity"] == "per-level"
         self.levels = sensitivity_levels(trials, per_level) if "k" in self.parameters else None
 
@@ -56,7 +55,8 @@ class Hierarchy:
         self.typical_strength = np.full(len(trials), typical_strength(trials))
         """For each trial."""
         self.curved = self._add_curve()
-        self._check_formulas()
+        self.notes += self._influences.notes(model.name, parameter_names(model), self.parameters)
+        self.slope_warning = self._influences.slope_warning(self.parameters)
         self.varying = [index for index, term in enumerate(self.terms) if term.spread_prior is not None]
         self.lkj_shape = 0.0
         if spec.correlated:
@@ -68,22 +68,6 @@ class Hierarchy:
                 "correlation", "lkj", (2,), "the correlations between participants"
             )
         self.priors.check_all_used()
-
-    @property
-    def slope_warning(self) -> str:
-        """Of predictors that change within participants and are given one effect for everyone."""
-        shared = [
-            f"{column.label} on {name if name in self.parameters else 'the parameters'}"
-            for name, predictors in self.predictors.items()
-            for column in predictors.columns
-            if column.needs_slope and not column.sloped
-        ]
-        if not shared or len(self._trials.participants) == 1:
-            return ""
-        return (
-            f"The effect of {listing(shared)} is taken to be the same for everyone. If people differ in it, the "
-            "interval is too narrow. Add (predictor | participant) to the formula to let them."
-        )
 
     def _check_names(self) -> None:
         spec, own = self._spec, parameter_names(self._model)
@@ -142,44 +126,8 @@ class Hierarchy:
             raise InputError(f"{parameter.name} needs its {parameter.link} link. Only k can take 'identity'.")
         return replace(parameter, link=link, prior=(0, 2))
 
-    def _predictors(self) -> dict[str, Predictors]:
-        found, self._written = {}, {}
-        for text in self._spec.formulas:
-            formula = formulas.parse(text, self._trials.reading.columns.get("participant", ""))
-            name = formula.parameter
-            if name in self._written:
-                raise InputError(f"{name} has two formulas. Join them into one with +.")
-            if formula.slopes and len(self._trials.participants) == 1:
-                raise InputError(f"'{text}' has a slope for each participant, and there is only one.")
-            self._written[name] = text
-            if formula.terms:
-                found[name] = Predictors(formula, self._trials, self._varies(name))
-        return found
-
-    def _check_formulas(self) -> None:
-        for name, text in self._written.items():
-            if name not in parameter_names(self._model):
-                self.notes.append(
-                    f"{self._model.name} has no {name}, so '{text}' only lends it the predictors."
-                )
-            elif name not in self.parameters:
-                raise InputError(
-                    f"'{text}' is on {name}, which is not estimated here. Free it, or do not fix it."
-                )
-            elif name != "g" and (lacking := distinct(self._adjustments, self._asked(name))):
-                self.notes.append(
-                    f"'{text}' keeps {listing(column.label for column in lacking)} from changing {name}. If that "
-                    "is wrong, another parameter will take the blame."
-                )
-
     def _varies(self, name: str) -> bool:
         return len(self._trials.participants) > 1 and name not in self._spec.pooled
-
-    def _asked(self, name: str) -> list[Column]:
-        return self.predictors[name].columns if name in self.predictors else []
-
-    def _unasked(self, name: str, columns: list[Column]) -> list[Column]:
-        return [column._replace(sloped=column.sloped and self._varies(name)) for column in columns]
 
     def _add_parameter(self, name: str) -> None:
         if name in self.held:
@@ -193,9 +141,9 @@ class Hierarchy:
         self.terms += terms.intercepts(parameter, slot, varies, self.priors, strength, levels)
 
         role: Role = "asked"
-        columns = self._asked(name)
-        if name not in self._written and parameter.spread:
-            role, columns = "adjustment", self._unasked(name, self._adjustments)
+        columns = self._influences.asked(name)
+        if name not in self._influences.written and parameter.spread:
+            role, columns = "adjustment", self._influences.adjustments(name)
         if levels and len(levels.values) > 1:
             self._add_common_deviation(parameter, [slot], columns, unit)
         self.terms += terms.effects(parameter, columns, [slot], self.priors, role, unit)
@@ -270,7 +218,7 @@ class Hierarchy:
                 f"{BINNED_SPREAD_FLOOR}) and say nothing of overall confidence."
             )
         self._check_binning()
-        self._move_criteria(self._asked("g"), "", steps.level(), "asked")
+        self._move_criteria(self._influences.asked("g"), "", steps.level(), "asked")
         # Otherwise an effect on tau, say, would be read off the width of the ratings' distribution.
         units = [
             name
@@ -281,19 +229,19 @@ class Hierarchy:
             self._adjust_criteria(steps, units, binned)
             return
         for name in units:
-            self._move_criteria(self._asked(name), "", steps.level())
-            self._move_criteria(self._asked(name), " (width)", steps.width())
+            self._move_criteria(self._influences.asked(name), "", steps.level())
+            self._move_criteria(self._influences.asked(name), " (width)", steps.width())
             self.notes.append(f"The predictors of {name} may also shift and widen the criteria.")
 
     def _adjust_criteria(self, steps: CriteriaSteps, units: list[str], binned: bool) -> None:
         """A predictor may change them in any way. People differ in how it moves their level and their width."""
-        allowed = [column.label for name in ("g", *units) for column in self._asked(name)]
-        columns = self._unasked(
-            "g", [each for each in self._adjustments if "g" not in self._written or each.label in allowed]
-        )
+        allowed = [column.label for name in ("g", *units) for column in self._influences.asked(name)]
+        columns = self._influences.adjustments("g")
+        if "g" in self._influences.written:
+            columns = [column for column in columns if column.label in allowed]
         if len(steps.level()) > 1 and not binned:
             self._add_common_deviation(CRITERIA, steps.level(), columns)
-        self._move_criteria(distinct(columns, self._asked("g")), "", steps.level())
+        self._move_criteria(distinct(columns, self._influences.asked("g")), "", steps.level())
         self._move_criteria(columns, " (width)", steps.width())
         for label, slot in steps.rest().items():
             self._move_criteria([column._replace(sloped=False) for column in columns], f" ({label})", [slot])
@@ -306,12 +254,12 @@ class Hierarchy:
         self.terms += terms.effects(CRITERIA, new, slots, self.priors, role, suffix=suffix)
 
     def _check_binning(self) -> None:
-        for column in self._asked("g") if self._trials.reading.binning == "quantile" else []:
+        for column in self._influences.asked("g") if self._trials.reading.binning == "quantile" else []:
             if not column.within:
                 raise InputError(
-                    f"'{self._written['g']}' asks how {column.label} changes overall confidence between people, "
-                    "but quantile bins for each participant erase that. Read the data with --binning pooled or "
-                    "--binning equal."
+                    f"'{self._influences.written['g']}' asks how {column.label} changes overall confidence "
+                    "between people, but quantile bins for each participant erase that. Read the data with "
+                    "--binning pooled or --binning equal."
                 )
 
 

@@ -83,14 +83,14 @@ def about_adjustments(design: Design, table: pd.DataFrame) -> str:
     if not adjusted or not design.hierarchy.adjusted:
         return ""
     clear = [
-        f"{row.parameter} {'rises' if row.mean > 0 else 'falls'} with {row.predictor} ({row.contrast.replace('−', '-')})"
+        f"{row.parameter} {'rises' if row.mean > 0 else 'falls'} with {row.predictor} ({row.contrast})"
         for row in table[table["adjustment"] & table["clear"]].itertuples()
     ]
     found = f"it is clear that {listing(dict.fromkeys(clear), 6)}" if clear else "none of these is clear"
     return (
         f"As adjustments, the predictors could also change {listing(adjusted, 20)}. Allowing for their number, "
         f"{found}."
-    )
+    ).replace("−", "-")  # This is printed, and Windows has no minus sign.
 
 
 def _compared(design: Design, name: str, before: Array, after: Array) -> list[tuple[str, Array, Array]]:

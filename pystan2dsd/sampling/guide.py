@@ -36,7 +36,8 @@ class Guide:
         """Deviations from standard normal numbers, as in stan/functions/primitives/deviations.stan."""
         precision = self.information + np.diag(spread**-2.0)
         pull = (self.pull - self.pull_slope @ shift)[..., None]
-        return np.linalg.solve(precision, pull + np.linalg.cholesky(precision) @ raw[..., None])[..., 0]
+        noise: Any = np.linalg.cholesky(precision) @ raw[..., None]
+        return np.linalg.solve(precision, pull + noise)[..., 0]
 
     def corrected(self, coefficient: Array, spread: Array, raw: Array) -> "Guide":
         """With each person's picture moved and reshaped to fit a pilot run, where it is clearly off.
