@@ -108,7 +108,7 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
         labels=choices.labels,
         stimulus_labels=choices.stimulus_labels,
         simultaneous=name_key(columns.get("rt")) == "rtdecconf",
-        rows_read=len(ids) + sum(rows.left_out.values()),
+        rows_read=len(ids) + int(sum(rows.left_out.values())),
         left_out=_nonzero(rows.left_out | left_out),
         unanswered=_nonzero(ids[unanswered & (ids != "")].value_counts().sort_index()),
     )

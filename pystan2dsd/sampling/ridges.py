@@ -19,10 +19,12 @@ _VAGUE = 4
 
 
 def ridges_and_walls(design: Design, guide: Guide) -> dict[str, Any]:
-    return _walls(design, guide) | _summed(design, guide) | _ridge(design, guide)
+    ridges = _summed(design, guide) | _ridge(design, guide)
+    on_a_ridge = [*ridges["summed_deviation"].flat, *ridges.get("leading_deviation", [])]
+    return ridges | _walls(design, guide, np.array(on_a_ridge, dtype=int) - 1)
 
 
-def _walls(design: Design, guide: Guide) -> dict[str, Any]:
+def _walls(design: Design, guide: Guide, on_a_ridge: Any) -> dict[str, Any]:
     """The knee lies two standard errors above the peak, on the parameter's natural scale."""
     terms = [design.terms[index] for index in design.varying]
     positive = [
@@ -31,6 +33,8 @@ def _walls(design: Design, guide: Guide) -> dict[str, Any]:
     ]
     variance = np.einsum("jqq->jq", np.linalg.inv(guide.information + np.diag(guide.spread**-2.0)))
     information = 1 / variance - guide.spread**-2.0
+    # A ridge is no wall, and a knee in it would only add another turn.
+    information[:, on_a_ridge] = np.inf
     person, own = np.nonzero((information < _VAGUE) & (information > 1e-6) & np.array(positive, dtype=bool))
     coefficient = np.array(design.varying, dtype=int)[own]
     rise = np.log1p(2 / np.sqrt(information[person, own]))

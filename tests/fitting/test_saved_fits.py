@@ -128,3 +128,11 @@ def test_newer_damaged_and_foreign_files_get_a_message(saved):
         saved.write_bytes(content)
         with pytest.raises(p2.InputError, match="not a fit"):
             p2.load(saved)
+
+
+def test_a_fit_of_filtered_rows_can_be_saved(tmp_path):
+    trials = p2.read_trials(study("sdt"), where="condition == 'calm'")
+    p2.fit(trials, "sdt", fixed={"c": np.float32(0), "g": np.array([0.4, 1, 2])}, **ROUGH).save(
+        tmp_path / "fit.nc"
+    )
+    assert p2.load(tmp_path / "fit.nc").trials.reading == trials.reading
