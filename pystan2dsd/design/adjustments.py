@@ -84,11 +84,12 @@ def distinct(columns: list[Column], present: list[Column]) -> list[Column]:
     """Those that do not follow from the present or the earlier ones, as age does from scale(age)."""
     kept = list(present)
     for column in columns:
+        if column.label in [other.label for other in kept]:
+            continue
         # The columns of one formula are known to be independent.
         if any(other.source[0] != column.source[0] for other in kept):
             rest = column.values - fitted(column.values, np.column_stack([each.values for each in kept]))[0]
             if rest.var() < 1e-10 * column.values.var():
                 continue
-        if column.label not in [other.label for other in kept]:
-            kept.append(column)
+        kept.append(column)
     return kept[len(present) :]

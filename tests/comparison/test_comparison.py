@@ -34,7 +34,7 @@ def test_loo_matches_exact_leave_one_out():
 
 def test_evidence_matches_quadrature_within_its_stated_error():
     table = study("2dsd", 5, 150)
-    fit = p2.fit(table, "2dsd", fixed=ONLY_K, **QUICK)
+    fit = p2.fit(table, "2dsd", fixed=ONLY_K, sensitivity="linear", **QUICK)
     found = evidence(fit)
     estimate, error = found.under(found.fitted)
     log_k = np.linspace(-2, 2, 300)
@@ -110,7 +110,23 @@ def test_the_same_trials_in_another_order_and_unit_are_comparable(table):
     other = table.assign(stimulus=8 * table["stimulus"]).sample(frac=1, random_state=0)
     comparison = p2.compare([p2.fit(each, "2dsd", **ROUGH) for each in (table, other)])
     assert comparison.table[["elpd_diff", "elpd_diff_se"]].abs().to_numpy().max() < 1e-2
-    assert "approximate" in str(comparison)
+    assert str(comparison).startswith("No model is named as the winner")
+
+
+def test_a_comparison_says_when_it_is_provisional(tmp_path):
+    table = study("sdt", 1, 3000, strengths=[0.25, 1, 4], bend=-0.7)
+    sampler = {"seed": 1, "cores": 1, "progress": False}
+    for model in ("sdt", "2dsd"):
+        p2.fit(table, model, **sampler).save(tmp_path / f"{model}.nc")
+    sound = p2.compare([tmp_path / "2dsd.nc", str(tmp_path / "sdt.nc")])
+    assert sound.conclusion.startswith("sdt predicts the choices and ratings best")
+    assert "provisional" not in sound.conclusion
+
+    linear = p2.compare([p2.fit(table, model, sensitivity="linear", **sampler) for model in ("sdt", "2dsd")])
+    assert "This is provisional, because even 2dsd misses how the choices follow" in linear.conclusion
+    short = p2.fit(table, "2dsd", formulas=["tau ~ condition"], draws=50, **sampler)
+    doubts = p2.compare([tmp_path / "sdt.nc", short]).doubts
+    assert doubts == ["2dsd did not converge", "the models were not given the same predictors"]
 
 
 def test_weights_of_tied_and_wild_likelihoods_are_usable():
@@ -130,7 +146,7 @@ def test_with_quantile_bins_the_criterias_prior_does_not_count_as_evidence(model
     slider = study("2dsd", 20, 120, g=np.linspace(-3, 5, 300))
     found = []
     for floor in (0.75, 3):
-        monkeypatch.setattr("pystan2dsd.design.terms.BINNED_SPREAD_FLOOR", floor)
+        monkeypatch.setattr("pystan2dsd.design.hierarchy.BINNED_SPREAD_FLOOR", floor)
         samples = evidence(p2.fit(slider, model, criteria=criteria, **ROUGH))
         found.append(samples.under(samples.fitted)[0].mean())
     # Unconditioned, each of three criteria would cost ln 4. Differences between the responses still do.

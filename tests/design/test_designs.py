@@ -11,7 +11,8 @@ def table():
 
 
 def estimated(design):
-    return set(design.hierarchy.parameters)
+    assert {"bend", "bend_saturation"} < set(design.hierarchy.parameters)
+    return set(design.hierarchy.parameters) - {"bend", "bend_saturation"}
 
 
 def test_default_parameters(table):
@@ -29,7 +30,7 @@ def test_collapsed_rows_give_each_trial_its_own_likelihood(table, model, n_ratin
     rng = np.random.default_rng(0)
     rated = table.assign(rating=rng.integers(1, n_ratings + 1, len(table)))
     options = {} if model == "ddm" else {"criteria": "per-response"}
-    design = p2.build(rated, model, formulas=["k ~ condition"], **options)
+    design = p2.build(rated, model, formulas=["k ~ condition"], sensitivity="linear", **options)
     coefficient = rng.normal(design.prior_mean, 0.2)
     linear = design.linear(coefficient, rng.normal(0, 0.2, (4, len(design.varying))))
     by_trial = {name: value[design.trial_cell] for name, value in design.values(linear).items() if value.ndim}
@@ -75,6 +76,7 @@ def test_the_time_columns_name_sets_the_timing(table):
     ("model", "options", "message"),
     [
         ("2sdd", {}, "Did you mean '2dsd'"),
+        (None, {}, "no model 'None'"),
         ("2dsd", {"bound": "linear"}, "no 2dsd option 'bound'"),
         ("2dsd", {"fixed": {"tau": -1}}, "tau must be positive"),
         ("2dsd", {"fixed": {"g": [1, 2]}}, "3 increasing numbers"),
@@ -110,3 +112,47 @@ def test_reversed_coding_is_refused_unless_k_may_be_negative(table):
         p2.fit(reversed_keys, "sdt")
     fit = p2.fit(reversed_keys, "sdt", links={"k": "identity"}, method="approximate", progress=False)
     assert fit.summary().loc["k_group", "upper"] < 0
+
+
+def test_a_crossing_of_long_categories_is_refused_before_it_is_made(table, monkeypatch):
+    rng = np.random.default_rng(0)
+    wide = table.assign(**{name: [f"x{i}" for i in rng.integers(40, size=len(table))] for name in "abcd"})
+    monkeypatch.delattr("pystan2dsd.design.predictors.Predictors._matrix")
+    with pytest.raises(p2.InputError, match="the limit is 50"):
+        p2.build(wide, "sdt", formulas=["k ~ a:b:c:d"])
+
+
+def test_a_fixed_delay_beyond_every_time_is_refused(table):
+    with pytest.raises(p2.InputError, match=r"t0 is fixed at 3e\+06 s.*in seconds"):
+        p2.fit(table, "ddm", fixed={"t0": 3e6})
+
+
+def test_a_dataframe_shows_the_readers_notes(table, capsys):
+    unused = table.assign(rating=table["rating"].replace(3, 4))
+    p2.fit(unused, "sdt", method="approximate", draws=20)
+    assert p2.read_trials(unused).reading.notes[0][:40] in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: p2.fit([1, 2], "sdt"),
+        lambda: p2.log_likelihood("trials.csv", "sdt"),
+        lambda: p2.simulate({"stimulus": [1]}, "sdt"),
+        lambda: p2.compare([1, 2]),
+        lambda: p2.load(None),
+        lambda: p2.report(3, "report.html"),
+        lambda: p2.plots.psychometric([None]),
+        lambda: p2.recover(None),
+    ],
+)
+def test_a_wrong_type_is_an_input_error(call):
+    with pytest.raises(p2.InputError):
+        call()
+
+
+def test_the_likelihood_takes_trials(table):
+    of_trials, of_table = (
+        p2.log_likelihood(each, "sdt", **VALUES["sdt"]) for each in (p2.read_trials(table), table)
+    )
+    np.testing.assert_array_equal(of_trials, of_table)

@@ -121,7 +121,8 @@ def test_contrasts_are_in_natural_units(table):
 )
 def test_a_predictor_on_the_noise_enters_the_criteria(table, model, name):
     names = [
-        term.name for term in p2.build(table, model, formulas=[f"{name} ~ anxiety", "g ~ anxiety"]).terms
+        term.name
+        for term in p2.build(table, model, formulas=[f"{name} ~ anxiety", "g ~ anxiety"], adjust="none").terms
     ]
     assert [each for each in names if "anxiety" in each] == [
         f"{name}[anxiety]",
@@ -132,7 +133,7 @@ def test_a_predictor_on_the_noise_enters_the_criteria(table, model, name):
 
 @pytest.mark.parametrize("model", ["2dsd", "sdt"])
 def test_a_formula_on_g_moves_all_criteria_together(table, model):
-    design = p2.build(table, model, formulas=["g ~ group"])
+    design = p2.build(table, model, formulas=["g ~ group"], adjust="none")
     coefficient = design.prior_mean + [term.label.startswith("group") for term in design.terms]
     g = design.values(design.linear(coefficient, np.zeros((12, len(design.varying)))))["g"][:, 0]
     change = g[1] - g[0] if model == "2dsd" else np.log(g[1] / g[0])
@@ -172,7 +173,7 @@ def test_an_interaction_is_a_difference_of_differences(table):
     base, rushed, patient, both = fit.posterior["k_coef"].to_numpy()[0].T
     controls = np.exp(base + rushed) - np.exp(base)
     patients = np.exp(base + patient + rushed + both) - np.exp(base + patient)
-    effects = fit.effects().set_index("predictor")
+    effects = fit.effects().query("not adjustment").set_index("predictor")
     assert effects.index.tolist() == ["condition", "group", "condition:group"]
     assert effects.loc["condition:group", "contrast"] == "[rushed − calm] × [patient − control]"
     found = effects.loc["condition:group", ["from", "to", "sd"]].tolist()

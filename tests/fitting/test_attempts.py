@@ -84,8 +84,8 @@ def test_a_given_setting_is_obeyed_and_the_rest_adapt(table, monkeypatch):
     fit = p2.fit(table, "sdt", chains=1, adapt_delta=0.9, **QUIET)
     assert tried == [0.9]
     assert (fit.convergence.divergences, fit.settings.draws > 400) == (1, True)
-    fit = p2.fit(table, "sdt", chains=1, draws=100, warmup=50, **QUIET)
-    assert (fit.draws.shape, fit.settings.warmup, fit.settings.adapt_delta) == ((1, 100), 50, 0.97)
+    fit = p2.fit(table, "sdt", chains=1, draws=300, warmup=50, **QUIET)
+    assert (fit.draws.shape, fit.settings.warmup, fit.settings.adapt_delta) == ((1, 300), 50, 0.97)
     assert Settings.take_from(fit.settings.as_given()) == replace(fit.settings, adapt_delta=0.9)
 
 

@@ -17,7 +17,27 @@ def pinned(model, k, stimuli=(-1.0, 1.0), link="log", **fixed):
     table = p2.simulate(pd.DataFrame({"stimulus": np.tile(stimuli, 100)}), model, seed=1, k=k, **fixed)
     typical = k * np.sqrt(np.mean(np.square(stimuli)))
     prior = {"k": [np.log(typical) if link == "log" else typical, 1e-4]}
-    return p2.fit(table, model, fixed=fixed, priors=prior, links={"k": link}, **QUICK)
+    return p2.fit(table, model, fixed=fixed, priors=prior, links={"k": link}, sensitivity="linear", **QUICK)
+
+
+@pytest.fixture
+def fixed_measures_shown(monkeypatch):
+    """A pinned fit fixes every measure, and those values are the ones to check."""
+    monkeypatch.setattr("pystan2dsd.measures.fixed_by_construction", lambda fit: [])
+
+
+@pytest.mark.parametrize(
+    ("model", "fixed", "missing"),
+    [
+        ("sdt", {}, {"meta_d_prime", "m_ratio", "meta_i1r"}),
+        ("meta-d", {"m_ratio": 0.8, "c": 0}, {"meta_d_prime", "m_ratio", "meta_i1r", "criterion"}),
+        ("meta-d", {}, set()),
+    ],
+)
+def test_what_a_model_fixes_is_not_estimated(model, fixed, missing):
+    table = p2.simulate(pd.DataFrame({"stimulus": [-1, 1] * 200}), "sdt", seed=1, k=0.8, g=G)
+    found = means(p2.fit(table, model, fixed=fixed, **QUICK))
+    assert set(found.index[found.isna()]) == missing
 
 
 def means(fit):
@@ -53,7 +73,7 @@ def test_trials_without_a_stimulus_count_for_g_but_not_for_d_prime():
     assert found["d_prime"] == pytest.approx(2 * stats.norm.ppf(special.expit(1)), 1e-3)
 
 
-def test_sdt_has_an_m_ratio_of_one_at_each_strength_but_more_when_pooled():
+def test_sdt_has_an_m_ratio_of_one_at_each_strength_but_more_when_pooled(fixed_measures_shown):
     fit = pinned("sdt", 0.3, (-4.0, -1.0, 1.0, 4.0), c=0.2, g=G)
     apart = measure(fit, by="strength").pivot(index="level", columns="measure", values="mean")
     assert apart["d_prime"].to_dict() == pytest.approx({1: 0.6, 4: 2.4}, abs=1e-3)
@@ -62,7 +82,7 @@ def test_sdt_has_an_m_ratio_of_one_at_each_strength_but_more_when_pooled():
     assert means(fit)["m_ratio"] > 1.005
 
 
-def test_the_m_ratio_of_a_guesser_is_undefined():
+def test_the_m_ratio_of_a_guesser_is_undefined(fixed_measures_shown):
     found = measure(pinned("pda", 0.01, link="identity", c=0.1, b=1, g=G)).set_index("measure")
     assert found.loc["m_ratio", ["mean", "sd", "median", "lower", "upper"]].isna().all()
     assert found.loc["d_prime", "mean"] == pytest.approx(0.02, abs=1e-3)

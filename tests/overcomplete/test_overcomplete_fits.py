@@ -8,7 +8,15 @@ import pystan2dsd as p2
 from pystan2dsd.maths.perturbations import no_barrier_moments
 from pystan2dsd.plots.perturbations import eta_by_outcome, self_consistency
 
-SHORT = {"chains": 1, "warmup": 150, "draws": 250, "cores": 1, "seed": 1, "progress": False}
+SHORT = {
+    "chains": 1,
+    "warmup": 150,
+    "draws": 250,
+    "adapt_delta": 0.9,
+    "cores": 1,
+    "seed": 1,
+    "progress": False,
+}
 KNOWN_DRIFT = {"free": ["sigma"], "fixed": {"k": 1.0}}
 TRUTH = {"theta": 1.2, "z": 0.2, "t0": 0.35, "sigma": 0.9}
 

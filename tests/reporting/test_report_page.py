@@ -31,7 +31,7 @@ def as_if_sampled(design, divergences=0):
         correlation if design.spec.correlated else None,
         stats,
     )
-    return p2.Fit(design, draws, posterior(design, draws), Settings(seed=7, chains=2))
+    return p2.Fit(design, draws, posterior(design, draws), Settings(seed=7, chains=2, draws=1000))
 
 
 def test_two_models_are_compared_and_the_best_comes_first(rivals, written):
@@ -45,7 +45,8 @@ def test_two_models_are_compared_and_the_best_comes_first(rivals, written):
         "Predictive checks",
         "Methods",
     ]
-    assert text["Answer"].startswith("wev predicts the choices and ratings best")
+    assert text["Answer"].startswith("No model is named as the winner")
+    assert text["Parameters"].startswith("wev")
     assert "NUTS was not run" in text["Answer"]
     assert "Assigned to wev (approximate): 4 participants" in text["Comparison"]
     k = rivals["wev"].summary().loc["k_group"]
@@ -75,12 +76,18 @@ def test_users_text_stays_text(study, quick_fit, written):
     table["side"] = np.where(table.pop("response") > 0, "right " + label, "left")
     table["group"] = np.where(table["participant"].isin(people[:3]), label, "control")
     table["block"] = np.tile([0, 0, 0, 1, 1], len(table) // 5)
-    fit = quick_fit(p2.read_trials(table, response="side"), "2dsd", formulas=["tau ~ group", "k ~ block"])
+    fit = quick_fit(
+        p2.read_trials(table, response="side"),
+        "2dsd",
+        formulas=["tau ~ group", "k ~ block + (1 | participant)"],
+    )
     source, text = written({"<u>$\\a$</u>": fit})
     assert not re.search("<[biu]>", source)
     assert label in text["Data"] and label in text["Parameters"] and "<b>1</b>" in text["Data"]
     change = fit.effects().set_index("parameter").loc["tau", "mean"]
     assert f"changes tau by {page.number(change)}" in text["Answer"]
+    assert "As adjustments, the predictors could also change z, g, bend" in text["Answer"]
+    assert "No formula asked for these" in text["Parameters"]
     assert "The effect of block on k is taken to be the same for everyone" in text["Answer"]
     assert re.search(r"Reliability is low for [^:]*\btau \(0\.[0-4]", text["Answer"])
 
