@@ -19,8 +19,10 @@ def section(contents: Contents) -> list[page.Block]:
 
 
 def reliability_warning(fit: Fit) -> str:
-    low = []
-    for name, rows in _reliability(fit).groupby("parameter", sort=False):
+    low, table = [], _reliability(fit)
+    # The curve is there to protect the other parameters, and few designs resolve a person's own.
+    table = table[~table["parameter"].isin([each.name for each in fit.design.model.curve])]
+    for name, rows in table.groupby("parameter", sort=False):
         weak = rows[rows["reliability"] < LOW_RELIABILITY]
         if len(weak) == len(rows):
             low.append(f"{name} ({rows['reliability'].mean():.2f})")
