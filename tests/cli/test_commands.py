@@ -30,7 +30,7 @@ def test_fit_then_compare(file, capsys):
     )
     fits = [p2.load(out / f"{name}.nc") for name in ("2dsd", "sdt")]
     assert status == (0 if all(fit.convergence.converged for fit in fits) else 3)
-    assert [fit.design.spec.formulas for fit in fits] == [["tau ~ anxiety"], []]
+    assert [fit.design.spec.formulas for fit in fits] == [["tau ~ anxiety"]] * 2
     assert fits[0].design.spec.priors["tau"] == [-1, 0.5]
     assert "tau_coef[anxiety]" in pd.read_csv(out / "2dsd_group.csv")["variable"].tolist()
     assert {"'=1+1", "007"} < set(pd.read_csv(out / "sdt_participants.csv", dtype=str)["participant"])

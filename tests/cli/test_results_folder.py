@@ -121,7 +121,7 @@ def test_a_console_without_unicode_costs_no_fit(monkeypatch):
     study("sdt", 3, 50).replace("p000", "张三").to_csv("c.csv", index=False)
     monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "ascii"))
     assert fit("c.csv", "sdt", "pe", out="new") == 0
-    assert b"+/-" in console.buffer.getvalue()
+    assert rb"\u5f20\u4e09" in console.buffer.getvalue()
     assert Path("new/report.html").exists()
 
 

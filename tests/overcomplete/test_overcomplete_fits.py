@@ -116,7 +116,7 @@ def test_moments_warns_and_is_never_scored(moments):
 def test_the_mappings_keep_each_person_within_their_own_limits():
     stimulus = np.tile([-2.0, -1.0, 1.0, 2.0], 20)
     table = simulated(stimulus, t0=np.repeat([0.2, 0.9], 40)).assign(participant=np.repeat(["a", "b"], 40))
-    design = p2.build(table, "overcomplete", perturbations="moments")
+    design = p2.build(table, "overcomplete", perturbations="moments", sensitivity="linear")
     p = design.values(np.random.default_rng(0).normal(0, 3, (2000, 2, 4)))
     fastest = table.groupby("participant")["rt"].min().to_numpy()
     ballistic = (p["theta"] + np.abs(p["z"])) / (fastest - p["t0"])

@@ -105,9 +105,9 @@ def check_value_and_gradient(design, point, folder, tolerance=1e-8):
 @pytest.mark.parametrize(("model", "options"), CASES)
 def test_value_matches_numpy_and_gradient_matches_differences(model, options, tmp_path):
     design = small_design(model, options)
-    # Data from wev have ratings that its prior's centre all but rules out, where probabilities lose digits.
+    # These two have ratings that their priors' centres all but rule out, where probabilities lose digits.
     point = point_near_prior(design, 1)
-    if model == "wev":
+    if model in ("wev", "pe"):
         point[: len(design.terms)] = find_guide(design).coefficient
     check_value_and_gradient(design, point, tmp_path)
 
