@@ -35,7 +35,7 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
         return sample(design, guide, short, stop)
 
     monkeypatch.setattr(fitting, "sample_until_converged", briefly)
-    monkeypatch.setitem(MODELS, "leaky", None)
+    monkeypatch.setitem(MODELS, "leaky", MODELS["sdt"])
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "data", "pystan2dsd-demo")

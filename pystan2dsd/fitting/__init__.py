@@ -49,11 +49,12 @@ def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
     method
         "nuts", or "approximate" for a quick look that needs no Stan.
     progress
-        Whether to show progress, how a DataFrame was read, and whether the fit did not converge.
+        Whether to show progress, and to say so if the fit did not converge. How a DataFrame was read is shown
+        either way if there are notes on it.
     """
     settings = Settings.take_from(options)
     design = build(trials, model, **options)
-    if settings.progress and isinstance(trials, pd.DataFrame):
+    if isinstance(trials, pd.DataFrame) and (settings.progress or design.all_trials.reading.notes):
         # Whoever calls read_trials can print the trials. Here nobody else could.
         print(design.all_trials, end="\n\n", file=sys.stderr)
     check_outcomes(design)

@@ -129,7 +129,7 @@ def test_a_fixed_delay_beyond_every_time_is_refused(table):
 
 def test_a_dataframe_shows_the_readers_notes(table, capsys):
     unused = table.assign(rating=table["rating"].replace(3, 4))
-    p2.fit(unused, "sdt", method="approximate", draws=20)
+    p2.fit(unused, "sdt", method="approximate", draws=20, progress=False)
     assert p2.read_trials(unused).reading.notes[0][:40] in capsys.readouterr().err
 
 
