@@ -27,8 +27,8 @@ class Terrain:
         self._moving = {
             design.terms[index].name: self._own.index(index) for index in delays if index in self._own
         }
-        timing = [design.terms[index].parameter in design.model.delays() for index in self._own]
-        self._others = ~np.array(timing)
+        # Effects on a delay stay free: they leave its mean alone, and the fast trials may all be in one condition.
+        self._others = ~np.isin(self._own, delays)
 
     def at(self, place: Array) -> tuple[Array, Array]:
         """Coefficients and deviations."""

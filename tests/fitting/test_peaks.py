@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
 from scipy.stats import halfnorm, multivariate_normal, norm
-from support import QUICK, ROUGH, layout, study
+from support import QUICK, ROUGH, by_person, layout, study
 
 import pystan2dsd as p2
 from pystan2dsd.sampling.search import find_guide
@@ -119,3 +119,13 @@ def test_mostly_equal_times_are_refused_only_where_times_are_fitted():
         p2.fit(table, "ddm", **ROUGH)
     assert len(p2.fit(table, "2dsd", **ROUGH).trials) == 120
     assert len(p2.fit(p2.read_trials(table, missing="rt=3"), "ddm", **ROUGH).trials) == 100
+
+
+def test_a_peak_is_found_where_the_fast_trials_are_all_in_one_condition():
+    table = layout(8, 200)
+    rushed = (table["condition"] == "rushed") - 0.5
+    t0 = by_person(table, 0.55, 0.1, seed=1) * by_person(table, 1, 0.3, seed=2) ** rushed
+    table = p2.simulate(table, "ddm", seed=1, t0=t0, **KNOWN | {"contaminant": 0})
+    table.loc[1:29:2, "rt"] = t0[1] - np.linspace(0.25, 0.24, 15)
+    guide = find_guide(p2.build(table, "ddm", fixed=KNOWN, formulas=["t0 ~ condition"]))
+    assert [peak.owner for peak in guide.peaks] == [0, 0]
