@@ -25,7 +25,7 @@ CURVE = [BEND, SATURATION]
 
 def root_mean_square(stimulus: Array) -> float:
     """The typical strength. Sorting keeps the order of the trials from changing its last digit."""
-    return float(np.sqrt(np.mean(np.sort(stimulus**2)))) if np.any(stimulus) else 1.0
+    return float(np.sqrt(np.sort(stimulus**2).sum() / max(len(stimulus), 1))) or 1.0
 
 
 def log_ratio(stimulus: Array, typical: Array | float) -> Array:
