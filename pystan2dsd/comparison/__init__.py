@@ -169,10 +169,7 @@ def _doubts(fits: dict[str, Fit], winner: str) -> list[str]:
     # Models of confidence share their parameters with the choices, so one can win by missing those less.
     if checks_of(fits[winner]).group["psychometric"].misfit.any():
         found.append(f"even {winner} misses how the choices follow the stimulus")
-    predictors = {
-        frozenset(column for each in fit.design.hierarchy.predictors.values() for column in each.data)
-        for fit in fits.values()
-    }
+    predictors = {fit.design.hierarchy.predictor_names for fit in fits.values()}
     # One model with and without a predictor is a question of its own.
     if len(predictors) > 1 and len({fit.name for fit in fits.values()}) > 1:
         found.append("the models were not given the same predictors")

@@ -171,8 +171,7 @@ class Design:
     @property
     def used_columns(self) -> list[str]:
         """The columns of the file that the design rests on, beyond the tidy ones."""
-        used = {column for each in self.hierarchy.predictors.values() for column in each.data}
-        used.add(self.trials.reading.columns.get("difficulty"))
+        used = {*self.hierarchy.predictor_names, self.trials.reading.columns.get("difficulty")}
         return [name for name in self.trials.predictors if name in used]
 
     @property

@@ -69,6 +69,15 @@ class Hierarchy:
             )
         self.priors.check_all_used()
 
+    @property
+    def predictor_names(self) -> frozenset[str]:
+        """The columns that any formula uses."""
+        return frozenset(column for each in self.predictors.values() for column in each.data)
+
+    @property
+    def adjusted_parameters(self) -> list[str]:
+        return list(dict.fromkeys(term.parameter for term in self.terms if term.role == "adjustment"))
+
     def _check_names(self) -> None:
         spec, own = self._spec, parameter_names(self._model)
         # Another model's parameter brings its predictors, so that all models in a comparison have the same.

@@ -62,7 +62,8 @@ class Predictors:
             factor: self._categories(factor) for factor in self._factors if self._is_category(factor)
         }
         # Counted before they are made, because crossing a few long categories makes millions.
-        widths = [prod(len(self._levels.get(each, "..")) - 1 for each in term) for term in formula.terms]
+        contrasts = {factor: len(levels) - 1 for factor, levels in self._levels.items()}
+        widths = [prod(contrasts.get(factor, 1) for factor in term) for term in formula.terms]
         check_limit(sum(widths), MAX_TERMS, f"or more terms in '{formula.text}'")
 
         own_units = self._matrix(self.data, centred=False)
@@ -94,15 +95,16 @@ class Predictors:
                     f"In '{formula.text}', {name} never changes within a participant, so it cannot have a "
                     "slope for each. Remove it from the brackets."
                 )
-            facts = [
-                any(f.column in trialwise for f in term_of[i]),
-                term_of[i] in needing,
-                term_of[i] in sloped,
-            ]
-            source = (formula.parameter, i)
-            self.columns.append(
-                Column(name, scaled[:, i], source, within[i], *(within[i] and f for f in facts))
+            column = Column(
+                name,
+                scaled[:, i],
+                source=(formula.parameter, i),
+                within=within[i],
+                trialwise=within[i] and any(factor.column in trialwise for factor in term_of[i]),
+                needs_slope=within[i] and term_of[i] in needing,
+                sloped=within[i] and term_of[i] in sloped,
             )
+            self.columns.append(column)
 
     def changes_within(self, column: str) -> bool:
         return bool(self.data[column].groupby(self._owner).nunique().gt(1).any())

@@ -79,7 +79,7 @@ def _clear(table: pd.DataFrame) -> pd.Series:
 
 def about_adjustments(design: Design, table: pd.DataFrame) -> str:
     """What else the predictors could change, and which of those changes are clear. `table` is from `effects`."""
-    adjusted = dict.fromkeys(term.parameter for term in design.terms if term.role == "adjustment")
+    adjusted = design.hierarchy.adjusted_parameters
     if not adjusted or not design.hierarchy.adjusted:
         return ""
     clear = [

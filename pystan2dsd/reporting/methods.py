@@ -116,9 +116,7 @@ def _formulas(fit: Fit) -> str:
     if not hierarchy.predictors:
         return ""
     text = f"predictors entered on the link scale as {joined(fit.design.spec.formulas)}"
-    if adjusted := list(
-        dict.fromkeys(term.parameter for term in hierarchy.terms if term.role == "adjustment")
-    ):
+    if adjusted := hierarchy.adjusted_parameters:
         text += f", and as adjustments they could also change {joined(adjusted)}"
     if any(term.source and term.spread_prior for term in hierarchy.terms):
         text += ", with slopes by participant for effects within people"

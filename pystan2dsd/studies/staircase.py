@@ -49,8 +49,7 @@ def check_can_adapt(design: Design) -> None:
     if design.trials.reading.coding == "response":
         raise InputError("A staircase needs to know which choices are correct, and these trials do not say.")
     strengths = {"stimulus", "strength", *design.trials.reading.columns.values()}
-    used = {column for predictors in design.hierarchy.predictors.values() for column in predictors.data}
-    used.discard(design.trials.reading.columns.get("participant", ""))
+    used = design.hierarchy.predictor_names - {design.trials.reading.columns.get("participant", "")}
     if design.hierarchy.levels or used & strengths:
         raise InputError(
             "A staircase cannot be run where a parameter depends on the stimulus, as it does with "
