@@ -65,7 +65,7 @@ def test_missing_codes_by_column(codes):
         {"encoding": 8},
         {"positive": [1]},
     ],
-    ids=str,
+    ids=lambda options: next(iter(options)),
 )
 def test_a_wrong_type_is_an_input_error(options):
     with pytest.raises(p2.InputError):
