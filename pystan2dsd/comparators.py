@@ -9,18 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
-from scipy.stats import skew
 
 from pystan2dsd.data import Trials
 from pystan2dsd.design import Design, build
 from pystan2dsd.errors import unknown
 from pystan2dsd.maths import Array
-from pystan2dsd.maths.moments import decision_moments, pooled_moments
-from pystan2dsd.models.base import Rows, Values
-from pystan2dsd.models.ddm import in_noise_units
+from pystan2dsd.models.ddm_moments import moment_errors, time_errors
+from pystan2dsd.observations import Values
 
 _OPTIONS = ("free", "fixed", "priors", "links", "scale")
-_FEWEST_FOR_MOMENTS = 5
 
 
 def method_of_moments(trials: Trials | pd.DataFrame, **options: Any) -> pd.DataFrame:
@@ -40,50 +37,24 @@ def method_of_trial_means(trials: Trials | pd.DataFrame, **options: Any) -> pd.D
 
 
 def _match_moments(design: Design) -> Values:
-    rows = design.rows
-    n_up = np.sum(rows.r > 0)
-    share_error = np.sqrt((n_up + 1) * (len(rows) - n_up + 1) / len(rows) ** 3)
-    times = {r: rows.rt[rows.r == r] for r in (-1, 1)}
-    observed = {
-        r: (len(rt), rt.mean(), rt.var(ddof=1), skew(rt, bias=False))
-        for r, rt in times.items()
-        if len(rt) >= _FEWEST_FOR_MOMENTS and np.ptp(rt) > 0
-    }
-
-    def misfit(p: Values) -> Array:
-        expected = {r: pooled_moments(r, p["v0"] + p["k"] * rows.s, p["theta"], p["z"]) for r in (-1, 1)}
-        errors = [(n_up / len(rows) - expected[1][0]) / share_error]
-        for r, (n, mean, variance, skewness) in observed.items():
-            # The last two standard errors are those of an exponential distribution, which is close in shape.
-            errors += [
-                (mean - p["t0"].item() - expected[r][1]) / np.sqrt(variance / n),
-                np.log(variance / expected[r][2]) / np.sqrt(8 / n),
-                (skewness - expected[r][3]) / np.sqrt(72 / n),
-            ]
-        return np.array(errors)
-
-    return _most_probable(design, misfit)
+    return _most_probable(design, moment_errors(design.rows))
 
 
 def _match_trial_means(design: Design) -> Values:
     rows = design.rows
-    rough = _most_probable(design, lambda p: _time_errors(rows, p) / max(rows.rt.std(), 0.01))
-    noise = max(np.sqrt(np.mean(_time_errors(rows, in_noise_units(rough)) ** 2)), 0.01)
-    return _most_probable(design, lambda p: _time_errors(rows, p) / noise)
-
-
-def _time_errors(rows: Rows, p: Values) -> Array:
-    return rows.rt - p["t0"] - decision_moments(rows.r, p["v0"] + p["k"] * rows.s, p["theta"], p["z"])[1]
+    rough = _most_probable(design, lambda p: time_errors(rows, p) / max(rows.rt.std(), 0.01))
+    noise = max(np.sqrt(np.mean(time_errors(rows, rough) ** 2)), 0.01)
+    return _most_probable(design, lambda p: time_errors(rows, p) / noise)
 
 
 def _most_probable(design: Design, misfit: Callable[[Values], Array]) -> Values:
-    """`misfit` takes parameters in units of the noise, and returns errors in units of their SDs."""
+    """`misfit` returns errors in units of their SDs."""
 
     def values(standard: Array) -> Values:
         return design.values(design.linear(design.prior_mean + design.prior_sd * standard, np.zeros((1, 0))))
 
     best = least_squares(
-        lambda standard: np.append(misfit(in_noise_units(values(standard))), standard),
+        lambda standard: np.append(misfit(values(standard)), standard),
         np.zeros(len(design.terms)),
         bounds=(-8, 8),
     )

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from calibration import POINTS, RANKED_DRAWS, Uniformity, replicate
 from matplotlib.axes import Axes
 
 from pystan2dsd.models import MODELS
 from pystan2dsd.output import write_csv
 from pystan2dsd.plots.style import COLOURS, GREY, panels
 from pystan2dsd.studies import scoring
-from pystan2dsd.studies.calibration import POINTS, RANKED_DRAWS, Uniformity, replicate
 from pystan2dsd.studies.runner import JobResult, run_jobs
 
 DEFAULT_MODELS = ["2dsd", "sdt", "ddm", "dynamic-2dsd"]

@@ -5,6 +5,7 @@
 The tests do the first part on a sample of the rows. docs/validation.md names the files.
 """
 
+import runpy
 import sys
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pandas as pd
 
 import pystan2dsd as p2
 
+LBA = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "lba.py"))
 STATCONFR = {
     "SDT": "sdt",
     "GN": "gn",
@@ -85,6 +87,28 @@ def maskori_error(fit: pd.Series, data: pd.DataFrame) -> float:
     return abs(counts.to_numpy() @ ours + fit["negLogLik"])
 
 
+def lba_densities(reference: pd.DataFrame) -> np.ndarray:
+    first, second = (reference[["A", f"b{i}", f"v{i}", f"sv{i}"]].to_numpy().T for i in (1, 2))
+    return np.exp(_log_race(reference["rt"] - reference["t0"], reference["response"] == 1, first, second))
+
+
+def ratcliff_rouder_error(fit: pd.Series, data: pd.DataFrame) -> float:
+    own = data.query("id == @fit.id and instruction == @fit.instruction and not outlier")
+    v = np.array([fit[f"v_{level}"] for level in own["strength_bin"]])
+    threshold = max(fit["a_1"], fit["a_2"]) + fit["b"]
+    first, second = (fit["a_1"], threshold, v, fit["sv"]), (fit["a_2"], threshold, 1 - v, fit["sv"])
+    return abs(
+        _log_race(own["rt"] - fit["t0"], own["response_num"] == 1, first, second).sum() + fit["objective"]
+    )
+
+
+def _log_race(time: pd.Series, first_wins: pd.Series, first: tuple, second: tuple) -> np.ndarray:
+    seconds = time.to_numpy()
+    return np.where(
+        first_wins, LBA["log_race"](seconds, first, second), LBA["log_race"](seconds, second, first)
+    )
+
+
 def main(reference: Path, data: Path) -> None:
     for name, model in (("dynamic_2dsd", "dynamic-2dsd"), ("moving_bounds", "ddm"), ("dynwev", "dynavite")):
         table = pd.read_csv(reference / f"{name}.csv")
@@ -104,6 +128,13 @@ def main(reference: Path, data: Path) -> None:
     fits, trials = pd.read_csv(reference / "maskori_static_fits.csv"), pd.read_csv(data / "maskori.csv")
     fits["error"] = [maskori_error(fit, trials) for _, fit in fits.iterrows()]
     print(fits.groupby("model")["error"].agg(["size", "median", "max"]).round(4))
+
+    table = pd.read_csv(reference / "lba_density.csv")
+    error = (lba_densities(table) - table["density"]).abs()
+    print(f"lba: {len(table)} rows, absolute error up to {error.max():.1e}")
+    fits = pd.read_csv(reference / "ratcliff_rouder_1998_lba_fits.csv")
+    errors = fits.apply(ratcliff_rouder_error, axis=1, data=pd.read_csv(data / "ratcliff_rouder_1998.csv"))
+    print(f"lba: {len(fits)} log-likelihoods, error up to {errors.max():.1e}")
 
 
 if __name__ == "__main__":

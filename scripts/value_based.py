@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from optimality import optimality
 from scipy import optimize, stats
 
 import pystan2dsd as p2
-from pystan2dsd.maths.moments import optimality
 
 PARAMETERS = ["k", "theta", "z", "t0"]
 BIASES = {"choice_bias": "choice bias", "time_bias": "time bias (s)"}

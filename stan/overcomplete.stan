@@ -1,84 +1,171 @@
-// The overcomplete DDM: every trial has its own perturbation eta, so every row must be a single trial.
-// p holds the 11 parameters of functions/decision.stan, then residual, slack and gamma.
+// Generated from the models' Python files by pystan2dsd. Do not edit it.
+// It fits the overcomplete drift-diffusion model.
 functions {
+  #include functions/normal.stan
+  #include functions/passage.stan
+  #include functions/hierarchy.stan
   #include functions/primitives.stan
-  #include functions/links.stan
-  #include functions/population.stan
-  #include functions/decision.stan
+
   #include functions/overcomplete.stan
+
+  /** The moments prior ties a person's trials together, so this takes all rows at once. */
+  real overcomplete_log_likelihood(vector trial_raw, vector count, array[] int pattern, vector bent_s, vector r,
+                                   vector rt, vector contaminant_density, vector k, vector v0, vector theta, vector z,
+                                   vector t0, vector contaminant, vector omega, vector sigma, vector residual,
+                                   vector slack, vector gamma, int perturbations_moments, int bound_exponential,
+                                   int bound_linear, vector collapse_series, array[] int by_class,
+                                   array[] int class_start, vector class_share) {
+    vector[rows(k)] bias, half, start, rate;
+    (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
+    if (perturbations_moments) {
+      vector[rows(rt)] implied = implied_eta(rt - t0[pattern], pattern, bent_s, r, k ./ sigma, bias, half, start, rate,
+                                             bound_exponential, bound_linear);
+      return moments_prior(trial_raw, implied, r, slack[pattern], by_class, class_start, class_share).2
+             + dot_self(trial_raw) / 2;
+    }
+    // Given the response, eta and the decision time determine each other, and the first-passage density is
+    // eta's prior, written for the time.
+    vector[rows(rt)] delay, log_weight;
+    (delay, log_weight) = barrier_delay(trial_raw, pattern, r, rt, half, start, t0, residual);
+    return decision_sum(count, pattern, bent_s, r, rt, contaminant_density, delay, log_weight, k ./ sigma, bias, half,
+                        start, contaminant, rate, bound_exponential, bound_linear, collapse_series);
+  }
+
+  /** Under the barrier prior, eta follows from the other draws, with less noise and no huge output. */
+  vector overcomplete_eta(vector trial_raw, array[] int pattern, vector bent_s, vector r, vector rt, vector k,
+                          vector v0, vector theta, vector z, vector t0, vector omega, vector sigma, vector slack,
+                          vector gamma, int bound_exponential, int bound_linear, array[] int by_class,
+                          array[] int class_start, vector class_share) {
+    vector[rows(k)] bias, half, start, rate;
+    (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
+    vector[rows(rt)] implied = implied_eta(rt - t0[pattern], pattern, bent_s, r, k ./ sigma, bias, half, start, rate,
+                                           bound_exponential, bound_linear);
+    return moments_prior(trial_raw, implied, r, slack[pattern], by_class, class_start, class_share).1;
+  }
+
+  real overcomplete_natural_z(real z, real theta, real gamma) { return theta * (cosh(gamma) * z - sinh(gamma)); }
+  real overcomplete_natural_t0(real t0, real fastest, int perturbations_moments) {
+    return perturbations_moments ? t0 * fastest : t0;
+  }
+  real overcomplete_natural_k(real k, real theta, real z, real t0, real gamma, real fastest, real strongest,
+                              int perturbations_moments) {
+    return perturbations_moments ? below_limit(k, ballistic_drift(theta, z, gamma, fastest - t0) / strongest) : k;
+  }
+  real overcomplete_natural_v0(real v0, real theta, real z, real t0, real gamma, real fastest,
+                               int perturbations_moments) {
+    return perturbations_moments ? below_limit(v0, ballistic_drift(theta, z, gamma, fastest - t0)) : v0;
+  }
 }
 data {
   #include blocks/data.stan
   vector<lower=0>[N] rt;
-  int<lower=0, upper=2> bound;  // constant, exponential, linear
-  vector[bound == 1 ? 2048 : 0] collapse_series;  // collapse_series.json, flattened
-  int<lower=0, upper=1> moments;  // the prior on eta: 0 for barrier, 1 for moments
-  array[N] int<lower=0, upper=1> correct;  // whether the response went with the drift
+  vector<lower=0>[N] contaminant_density;
+  int<lower=0, upper=P> k_column;
+  real k_fixed;
+  int<lower=0, upper=P> v0_column;
+  real v0_fixed;
+  int<lower=0, upper=P> theta_column;
+  real theta_fixed;
+  int<lower=0, upper=P> z_column;
+  real z_fixed;
+  int<lower=0, upper=P> t0_column;
+  real t0_fixed;
+  int<lower=0, upper=P> contaminant_column;
+  real contaminant_fixed;
+  int<lower=0, upper=P> omega_column;
+  real omega_fixed;
+  int<lower=0, upper=P> sigma_column;
+  real sigma_fixed;
+  int<lower=0, upper=P> residual_column;
+  real residual_fixed;
+  int<lower=0, upper=P> slack_column;
+  real slack_fixed;
+  int<lower=0, upper=P> gamma_column;
+  real gamma_fixed;
+  vector[C] fastest;
+  vector[C] strongest;
+  int perturbations_moments;
+  int bound_exponential;
+  int bound_linear;
+  int n_collapse_series;
+  vector[n_collapse_series] collapse_series;
+  int n_by_class;
+  array[n_by_class] int by_class;
+  int n_class_start;
+  array[n_class_start] int class_start;
+  int n_class_share;
+  vector[n_class_share] class_share;
   int<lower=0, upper=1> report_eta;
 }
 transformed data {
+  #include blocks/transformed_data.stan
   #include blocks/curve/transformed_data.stan
-  array[3] vector[N] observed = {rt, r, contaminant_density(rt, rating, L)};
-  array[0] vector[0] none;
-  array[N] int cell_and_side;
-  vector[J] fastest = rep_vector(max(rt), J);
-  vector[J] strongest = rep_vector(1e-100, J);
-  // A class is one person's errors, or their correct trials.
-  array[N] int class_of;
-  array[2 * J] int class_size = zeros_int_array(2 * J);
-  for (n in 1:N) {
-    int j = owner[cell[n]];
-    cell_and_side[n] = cell[n] + C * (r[n] > 0);
-    fastest[j] = fmin(fastest[j], rt[n]);
-    strongest[j] = fmax(strongest[j], abs(s[n]));
-    class_of[n] = j + J * correct[n];
-    class_size[class_of[n]] += 1;
-  }
-  array[N] int by_class = sort_indices_asc(class_of);
-  array[2 * J + 1] int class_start = cumulative_sum(append_array({1}, class_size));
-  vector[J] n_trials = to_vector(class_size[:J]) + to_vector(class_size[(J + 1):]);
-  vector[2 * J] class_share = to_vector(class_size) ./ append_row(n_trials, n_trials);
 }
 parameters {
   #include blocks/parameters.stan
-  vector[N] trial_raw;  // each trial's eta, in coordinates that make it nearly standard normal
+  vector[N] trial_raw;
 }
 transformed parameters {
-  #include blocks/transformed_parameters.stan
-}
-model {
-  #include blocks/priors.stan
-  if (prior_only || !moments) trial_raw ~ std_normal();
+  #include blocks/coordinates.stan
+  real log_likelihood = 0;
   if (!prior_only) {
     #include blocks/linear.stan
-    #include blocks/cells.stan
+    #include blocks/criteria.stan
     #include blocks/curve/strengths.stan
-    vector[N] stimulus = curved ? bent[s_at] : s;
-    array[n_parameters] vector[C] walk = plain_walk(p, link, moments, fastest[owner], strongest[owner]);
-    array[9] vector[C] decision = decision_parameters(walk, link);
-    if (moments) {
-      vector[N] implied = implied_eta(rt - walk[5, cell], stimulus, r, cell, decision, bound);
-      target += moments_prior(trial_raw, implied, r, p[13, cell], by_class, class_start, class_share).2;
-    } else {
-      // Given the response, eta and the decision time determine each other, and the first-passage density
-      // is eta's prior, written for the time.
-      tuple(vector[N], vector[N]) delay = barrier_delay(trial_raw, rt, cell, cell_and_side, decision, p[5], p[12]);
-      target += diffusion_sum(count, observed, stimulus, delay.1, delay.2, cell, decision, none, none, bound,
-                              collapse_series);
+    {
+      vector[C] k = by_pattern(linear, link, k_column, k_fixed);
+      vector[C] v0 = by_pattern(linear, link, v0_column, v0_fixed);
+      vector[C] theta = by_pattern(linear, link, theta_column, theta_fixed);
+      vector[C] z = by_pattern(linear, link, z_column, z_fixed);
+      vector[C] t0 = by_pattern(linear, link, t0_column, t0_fixed);
+      vector[C] contaminant = by_pattern(linear, link, contaminant_column, contaminant_fixed);
+      vector[C] omega = by_pattern(linear, link, omega_column, omega_fixed);
+      vector[C] sigma = by_pattern(linear, link, sigma_column, sigma_fixed);
+      vector[C] residual = by_pattern(linear, link, residual_column, residual_fixed);
+      vector[C] slack = by_pattern(linear, link, slack_column, slack_fixed);
+      vector[C] gamma = by_pattern(linear, link, gamma_column, gamma_fixed);
+      if (z_column > 0) for (i in 1:C) z[i] = overcomplete_natural_z(z[i], theta[i], gamma[i]);
+      if (t0_column > 0) for (i in 1:C) t0[i] = overcomplete_natural_t0(t0[i], fastest[i], perturbations_moments);
+      if (k_column > 0) for (i in 1:C) k[i] = overcomplete_natural_k(k[i], theta[i], z[i], t0[i], gamma[i], fastest[i],
+          strongest[i], perturbations_moments);
+      if (v0_column > 0) for (i in 1:C) v0[i] = overcomplete_natural_v0(v0[i], theta[i], z[i], t0[i], gamma[i],
+          fastest[i], perturbations_moments);
+      vector[N] bent_s = curved ? bent[s_at] : s;
+      log_likelihood += overcomplete_log_likelihood(trial_raw, count, pattern, bent_s, r, rt, contaminant_density, k,
+          v0, theta, z, t0, contaminant, omega, sigma, residual, slack, gamma, perturbations_moments, bound_exponential,
+          bound_linear, collapse_series, by_class, class_start, class_share);
     }
   }
 }
+model {
+  #include blocks/priors.stan
+  trial_raw ~ std_normal();
+  target += log_likelihood;
+}
 generated quantities {
-  vector[report_eta ? N : 0] eta;
+  vector[report_eta * N] eta;
   if (report_eta) {
     #include blocks/linear.stan
-    #include blocks/cells.stan
     #include blocks/curve/strengths.stan
-    vector[N] stimulus = curved ? bent[s_at] : s;
-    array[n_parameters] vector[C] walk = plain_walk(p, link, moments, fastest[owner], strongest[owner]);
-    array[9] vector[C] decision = decision_parameters(walk, link);
-    vector[N] delay = moments ? walk[5, cell] : barrier_delay(trial_raw, rt, cell, cell_and_side, decision, p[5], p[12]).1;
-    eta = implied_eta(rt - delay, stimulus, r, cell, decision, bound);
-    if (moments) eta = moments_prior(trial_raw, eta, r, p[13, cell], by_class, class_start, class_share).1;
+    vector[C] k = by_pattern(linear, link, k_column, k_fixed);
+    vector[C] v0 = by_pattern(linear, link, v0_column, v0_fixed);
+    vector[C] theta = by_pattern(linear, link, theta_column, theta_fixed);
+    vector[C] z = by_pattern(linear, link, z_column, z_fixed);
+    vector[C] t0 = by_pattern(linear, link, t0_column, t0_fixed);
+    vector[C] contaminant = by_pattern(linear, link, contaminant_column, contaminant_fixed);
+    vector[C] omega = by_pattern(linear, link, omega_column, omega_fixed);
+    vector[C] sigma = by_pattern(linear, link, sigma_column, sigma_fixed);
+    vector[C] residual = by_pattern(linear, link, residual_column, residual_fixed);
+    vector[C] slack = by_pattern(linear, link, slack_column, slack_fixed);
+    vector[C] gamma = by_pattern(linear, link, gamma_column, gamma_fixed);
+    if (z_column > 0) for (i in 1:C) z[i] = overcomplete_natural_z(z[i], theta[i], gamma[i]);
+    if (t0_column > 0) for (i in 1:C) t0[i] = overcomplete_natural_t0(t0[i], fastest[i], perturbations_moments);
+    if (k_column > 0) for (i in 1:C) k[i] = overcomplete_natural_k(k[i], theta[i], z[i], t0[i], gamma[i], fastest[i],
+        strongest[i], perturbations_moments);
+    if (v0_column > 0) for (i in 1:C) v0[i] = overcomplete_natural_v0(v0[i], theta[i], z[i], t0[i], gamma[i],
+        fastest[i], perturbations_moments);
+    vector[N] bent_s = curved ? bent[s_at] : s;
+    eta = overcomplete_eta(trial_raw, pattern, bent_s, r, rt, k, v0, theta, z, t0, omega, sigma, slack, gamma,
+        bound_exponential, bound_linear, by_class, class_start, class_share);
   }
 }

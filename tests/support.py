@@ -1,13 +1,36 @@
 """Simulated studies and parameter values that many tests share."""
 
+import os
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 
 import pystan2dsd as p2
+from pystan2dsd.fitting.posterior import posterior
+from pystan2dsd.fitting.summaries import group_summary
+from pystan2dsd.models import MODELS
+from pystan2dsd.models.ddm import Diffusion
+from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.parameter import LINKS
+from pystan2dsd.sampling.build import compiled
+from pystan2dsd.sampling.compose import Program
+from pystan2dsd.sampling.draws import Draws
+
+LBA_FILE = Path(__file__).parents[1] / "examples" / "lba.py"
+
+
+def at_the_priors_centre(model):
+    own = [each for each in model.parameters if each.status == "on"]
+    values = {each.name: float(LINKS[each.link].inverse(each.prior[0])) for each in own}
+    return values | ({"g": [0.4, 0.9, 1.5]} if p2.RATING in model.outcomes else {})
+
 
 _DECISION = {"k": 1.1, "theta": 0.9, "z": 0.1, "t0": 0.3, "contaminant": 0.02}
 _VISIBLE = _DECISION | {"tau": 0.6, "w": 0.4, "svis": 0.5, "sigvis": 0.3, "g": [0.5, 0.9, 1.4]}
-VALUES = {
+_CHOSEN = {
     "2dsd": {"k": 0.9, "z": 0.1, "tau": 0.5, "g": [0.7, 1.2, 1.7]},
     "sdt": {"k": 0.9, "c": 0.1, "g": [0.4, 0.9, 1.5]},
     "gn": {"k": 0.9, "c": 0.1, "noise": 0.7, "g": [0.2, 0.9, 1.7]},
@@ -21,8 +44,14 @@ VALUES = {
     "dynwev": _VISIBLE,
     "dynavite": _VISIBLE | {"time_penalty": 0.4},
 }
-STATIC = [name for name, values in VALUES.items() if "theta" not in values]
-TIMED = [name for name in VALUES if name not in STATIC]
+VALUES = {
+    name: _CHOSEN.get(name) or at_the_priors_centre(kind())
+    for name, kind in MODELS.items()
+    if not issubclass(kind, HasTrialParameters)
+}
+STATIC = [name for name in VALUES if p2.TIME not in MODELS[name].outcomes]
+TIMED = [name for name in VALUES if issubclass(MODELS[name], Diffusion)]
+UNTIL_CONVERGED = {"seed": 1, "cores": 1, "progress": False}
 QUICK = {
     "seed": 1,
     "chains": 2,
@@ -33,6 +62,14 @@ QUICK = {
     "progress": False,
 }
 ROUGH = {"seed": 1, "method": "approximate", "draws": 200, "progress": False}
+
+
+@cache
+def plain_program():
+    """Every model's own Stan function, in one program that is quick to compile and slow to run."""
+    program = Program("plain", [MODELS[name]() for name in VALUES], plain=True)
+    with patch.dict(os.environ, O="0"):
+        return program, compiled(program)
 
 
 def layout(people, trials, seed=0, strengths=(0.4, 1.0, 1.6)):
@@ -72,6 +109,31 @@ def outcomes(stimulus, n_ratings=4, **columns):
 
 def repeated(stimulus, size):
     return pd.DataFrame({"stimulus": np.full(size, stimulus)})
+
+
+def from_the_prior(design, size=2000):
+    rng, n_varying = np.random.default_rng(0), len(design.varying)
+    spread = np.abs(rng.normal(0, design.spread_prior, (1, size, n_varying)))
+    n_correlated = n_varying * design.spec.correlated
+    return Draws(
+        rng.normal(design.prior_mean, design.prior_sd, (1, size, len(design.terms))),
+        spread,
+        np.zeros((1, size, len(design.participants), n_varying)),
+        np.zeros((1, size, n_correlated, n_correlated)) if n_correlated else None,
+    )
+
+
+def assert_recovers(fit, truth, sds=3.5, converged=True):
+    """The posterior holds the truth, and its interval is under half as wide as the prior's."""
+    assert fit.convergence.converged or not converged, fit.convergence
+    found = fit.summary().loc[list(truth)]
+    prior = group_summary(fit.design, posterior(fit.design, from_the_prior(fit.design)), False).loc[
+        list(truth)
+    ]
+    errors = (found["mean"] - list(truth.values())) / found["sd"]
+    assert errors.abs().max() < sds, errors
+    widths = (found["upper"] - found["lower"]) / (prior["upper"] - prior["lower"])
+    assert widths.max() < 0.5, f"The data taught too little: {widths}"
 
 
 def assert_counts_match(counts, probabilities):

@@ -6,16 +6,11 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import bare_cmdstanpy
-import numpy as np
 import pytest
-from cmdstanpy import CmdStanModel
 
 import pystan2dsd as p2
 from pystan2dsd import fitting
 from pystan2dsd.cli import COMMANDS, main
-from pystan2dsd.models import MODELS
-from pystan2dsd.sampling.build import executable
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,15 +25,16 @@ def blocks(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
-    def briefly(design, guide, settings, stop, sample=fitting.sample_until_converged):
+    def briefly(design, laplace, settings, stop, sample=fitting.sample_until_converged):
         short = replace(settings, chains=2, warmup=20, draws=25, max_treedepth=5, automatic=())
-        return sample(design, guide, short, stop)
+        return sample(design, laplace, short, stop)
 
     monkeypatch.setattr(fitting, "sample_until_converged", briefly)
-    monkeypatch.setitem(MODELS, "leaky", MODELS["sdt"])
     monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.setenv("O", "1")  # A page's own model then compiles sooner.
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "data", "pystan2dsd-demo")
+    shutil.copytree(ROOT / "examples", "examples")
     names = {"__name__": "manual"}
     for kind, code in blocks(page):
         if kind == "python":
@@ -65,8 +61,3 @@ def test_the_reference_names_everything_public():
         name for name in [*p2.__all__, *methods, *COMMANDS] if not re.search(rf"`[\w.]*\b{name}\b", reference)
     ] == []
     assert all(getattr(p2, name) for name in p2.__all__)
-
-
-def test_the_bare_script_recovers_its_truth():
-    summary = bare_cmdstanpy.sample(CmdStanModel(exe_file=executable("static", plain=True)))
-    np.testing.assert_allclose(summary["mean"][:4].astype(float), np.log([0.8, 1, 0.5, 0.7]), atol=0.2)

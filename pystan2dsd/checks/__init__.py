@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pystan2dsd.checks.statistics import Computed, Outcomes, Statistic, Study
+from pystan2dsd.checks.statistics import Computed, Outcomes, Statistic, Statistics
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
 
@@ -74,7 +74,7 @@ def checks_of(fit: Fit) -> Checks:
 
 
 def _run(fit: Fit) -> Checks:
-    study, predicted = Study(fit.design), fit.predict(REPLICATES)
+    available, predicted = Statistics(fit.design), fit.predict(REPLICATES)
     replicates = [
         Outcomes(**{outcome: values[i] for outcome, values in predicted.items()})
         for i in range(len(predicted["response"]))
@@ -82,16 +82,16 @@ def _run(fit: Fit) -> Checks:
 
     def run(statistics: dict[str, Computed], precision: Any) -> dict[str, Check]:
         return {
-            name: Check(shown, compute(study.data), np.array([compute(o) for o in replicates], precision))
+            name: Check(shown, compute(available.data), np.array([compute(o) for o in replicates], precision))
             for name, (shown, compute) in statistics.items()
         }
 
-    group, people = run(study.of_group(), float), run(study.of_people(), np.float32)
+    group, people = run(available.of_group(), float), run(available.of_people(), np.float32)
 
-    observed = np.zeros(study.n_people)
-    by_chance = np.zeros((len(replicates), study.n_people))
+    observed = np.zeros(available.n_people)
+    by_chance = np.zeros((len(replicates), available.n_people))
     for check in people.values():
-        # Square roots give rare and common cells about the same noise.
+        # Square roots give rare and common counts about the same noise.
         expected = np.sqrt(check.replicated).mean(axis=0)
         observed += ((np.sqrt(check.observed) - expected) ** 2).sum(axis=(1, 2))
         by_chance += ((np.sqrt(check.replicated) - expected) ** 2).sum(axis=(2, 3))

@@ -11,6 +11,7 @@ from pystan2dsd.design import Design
 from pystan2dsd.design.strengths import difficulty
 from pystan2dsd.maths import Array
 from pystan2dsd.measures import tables
+from pystan2dsd.observations import TIME
 
 FEWEST_TRIALS = 5
 """A mean or a share of fewer is not shown, and neither are the quantiles of fewer than twice as many."""
@@ -47,8 +48,8 @@ class Statistic:
 Computed = tuple[Statistic, Callable[[Outcomes], Array]]
 
 
-class Study:
-    """What data and replicates share: who saw what, and where the bins lie."""
+class Statistics:
+    """Those of one design, with what data and replicates share: who saw what, and where the bins lie."""
 
     def __init__(self, design: Design) -> None:
         rows, self.reading = design.trial_rows, design.trials.reading
@@ -61,7 +62,7 @@ class Study:
                 np.sign(rows.s) * accuracy.rank(method="dense").to_numpy(),
                 "ease rank",
             )
-        self.n_ratings, self.timed = rows.n_ratings, "rt" in design.model.outcomes
+        self.n_ratings, self.timed = rows.n_ratings, TIME in design.model.outcomes
         self.data = Outcomes(rows.r, np.where(rows.rating > 0, rows.rating, np.nan), rows.rt)
         self.scored = self.reading.coding != "response" and bool(self.s.any())
         """Whether there is a right answer. If not, trials are split by response in its place."""
@@ -249,8 +250,8 @@ def _level(o: Outcomes) -> Any:
 def _sums(keys: tuple[Any, ...], shape: tuple[int, ...], values: Any = 1.0) -> Array:
     """By every combination of the keys. Trials with a negative key are left out."""
     used = np.all([key >= 0 for key in keys], axis=0)
-    cell = np.ravel_multi_index(keys, shape, mode="clip")
-    return np.bincount(cell, used * values, int(np.prod(shape))).reshape(shape).astype(float)
+    index = np.ravel_multi_index(keys, shape, mode="clip")
+    return np.bincount(index, used * values, int(np.prod(shape))).reshape(shape).astype(float)
 
 
 def _means(keys: tuple[Any, ...], shape: tuple[int, ...], values: Any) -> Array:

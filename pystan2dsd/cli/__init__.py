@@ -1,24 +1,25 @@
-"""The command line. Commands import the heavy libraries only when they run, so that --help is instant."""
+"""The command line. Each command has a file, which is imported only when it is chosen, so that --help is quick."""
 
 import argparse
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from pystan2dsd import __version__
-from pystan2dsd.cli import check, compare, demo, fit, plan, recover, setup, simulate
 from pystan2dsd.cli.console import forgiving_console
 from pystan2dsd.errors import InputError, StanError
 
 COMMANDS = {
-    "demo": demo,
-    "check": check,
-    "fit": fit,
-    "compare": compare,
-    "recover": recover,
-    "plan": plan,
-    "simulate": simulate,
-    "setup": setup,
+    "demo": "Fit and compare 2dsd and sdt on a simulated Space Observer study that comes with the package.",
+    "check": "Say how a file of trials is understood, without fitting anything.",
+    "fit": "Fit one or more models to a file of trials, compare them, and write a report.",
+    "compare": "Compare saved fits of the same trials, and write a report. One fit alone gets its report.",
+    "recover": "Simulate from saved fits on their own design, and see which parameters and models can be recovered.",
+    "plan": "Plan a study without data: recovery and power as trials and people grow.",
+    "simulate": "Simulate a whole study from population values and a design, as a CSV that fit reads.",
+    "check-model": "Check a model of your own: its probabilities, its simulator, its Stan function and the gradients.",
+    "setup": "Install CmdStan and compile every program, so that later runs need no network.",
 }
 _EXIT_STATUS = (
     "Exit status: 0 done; 1 the machine or Stan failed; 2 bad input; 3 results written but not converged."
@@ -33,8 +34,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, command in COMMANDS.items():
-        command.add_arguments(commands.add_parser(name, help=command.__doc__, description=command.__doc__))
+    chosen = next(iter(sys.argv[1:] if argv is None else argv), None)
+    for name, summary in COMMANDS.items():
+        own = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            command = import_module(f"{__name__}.{name.replace('-', '_')}")
+            command.add_arguments(own)
+            own.set_defaults(run=command.run)
     with forgiving_console():
         return _run(parser.parse_args(argv))
 
@@ -43,7 +49,7 @@ def _run(args: argparse.Namespace) -> int:
     # A scheduler's SIGTERM then cleans up as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return COMMANDS[args.command].run(args)
+        return args.run(args)
     except InputError as error:
         return _failed(error, 2)
     except (StanError, OSError) as error:

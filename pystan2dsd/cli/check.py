@@ -1,4 +1,4 @@
-"""Say how a file of trials is understood, without fitting anything."""
+"""The `check` command."""
 
 import argparse
 import codecs
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pystan2dsd.cli.data_options import add_data_options, trials_from
 from pystan2dsd.errors import InputError
+from pystan2dsd.output import write_csv
 
 _TIDY_HEADER = rb"participant,stimulus,response(,rating)?(,rt)?(,confidence_rt)?"
 
@@ -17,9 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    # Imported late, so that --help does not wait for pandas.
-    from pystan2dsd.output import write_csv
-
     trials = trials_from(args)
     if args.tidy is None:
         print(trials)

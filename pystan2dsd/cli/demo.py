@@ -1,4 +1,4 @@
-"""Fit and compare 2dsd and sdt on a simulated Space Observer study that comes with the package."""
+"""The `demo` command."""
 
 import argparse
 from pathlib import Path

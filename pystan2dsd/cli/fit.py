@@ -1,27 +1,30 @@
-"""Fit one or more models to a file of trials, compare them, and write a report."""
+"""The `fit` command."""
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pystan2dsd.cli.data_options import add_data_options, trials_from
 from pystan2dsd.cli.model_options import (
     add_model_options,
     add_sampler_options,
+    model_from,
     options_by_model,
     pairs,
     sampler_options,
 )
+from pystan2dsd.data import Trials
+from pystan2dsd.design import Design, build
 from pystan2dsd.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from pystan2dsd.data import Trials
-    from pystan2dsd.design import Design
+from pystan2dsd.sampling.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", action="append", required=True, metavar="NAME", help="such as 2dsd; may be repeated"
+        "--model",
+        action="append",
+        required=True,
+        metavar="NAME",
+        help="such as 2dsd, or FILE.py; may be repeated",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="the folder for the results")
     parser.add_argument("--dry-run", action="store_true", help="print each model with its priors, and stop")
@@ -32,7 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from pystan2dsd.cli.results import fit_and_report
-    from pystan2dsd.sampling.settings import Settings
 
     if args.out is None and not args.dry_run:
         raise InputError("Name a folder for the results with --out.")
@@ -48,11 +50,12 @@ def run(args: argparse.Namespace) -> int:
     )
 
 
-def _designs(trials: "Trials", args: argparse.Namespace) -> "dict[str, Design]":
-    from pystan2dsd.design import build
-
-    options = options_by_model(args, list(dict.fromkeys(args.model)))
-    designs = {name: build(trials, name, **own) for name, own in options.items()}
+def _designs(trials: Trials, args: argparse.Namespace) -> dict[str, Design]:
+    kinds = {kind.name: kind for kind in map(model_from, dict.fromkeys(args.model))}
+    if len(kinds) < len(set(args.model)):
+        raise InputError("Two of these models have the same name. Give each its own.")
+    options = options_by_model(args, kinds)
+    designs = {name: build(trials, kinds[name], **own) for name, own in options.items()}
     priors, known = (
         pairs(args.prior, "--prior"),
         [name for each in designs.values() for name in each.spec.priors],
@@ -62,5 +65,5 @@ def _designs(trials: "Trials", args: argparse.Namespace) -> "dict[str, Design]":
             raise unknown("prior", name, known)
     for name, design in designs.items():
         if own := {key: value for key, value in priors.items() if key in design.spec.priors}:
-            designs[name] = build(trials, name, priors=own, **options[name])
+            designs[name] = build(trials, kinds[name], priors=own, **options[name])
     return designs

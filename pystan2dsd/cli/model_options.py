@@ -1,41 +1,72 @@
 """Model and sampler options on the command line. With several models, each takes those that apply to it."""
 
 import argparse
+import runpy
+import traceback
+from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
+from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.models import MODELS, model_class
+from pystan2dsd.models.base import Model
+from pystan2dsd.observations import CRITERIA
+from pystan2dsd.sampling.settings import ADAPTABLE, Settings
 
-_OWN_OPTIONS = {
-    "sensitivity": "curve (default), linear or per-level",
-    "adjust": "all (default) lets each predictor also change the parameters that have no formula; none does not",
-    "criteria": "shared (default) or per-response",
-    "bound": "constant (default), exponential or linear",
-    "timing": "separate, or simultaneous if one response gave choice and confidence",
-    "tau-from": "estimate (default), or confidence-rt for each trial's own time",
-    "truncation": "for meta-d: scaled (default) or hmeta-d",
-    "perturbations": "for overcomplete: barrier (default), or moments, which biases sigma and theta by a fifth or more",
-    "transform": "for overcomplete: none (default) or asymmetric",
-    "scale": "required (default), or unidentified to allow a free sigma with nothing else fixed",
-}
-_SAMPLER = {
-    "seed": (int, "makes the run repeatable"),
-    "cores": (int, "default: all that are available"),
-    "chains": (int, "default: 4"),
-    "warmup": (
-        int,
-        "iterations per chain; this and the next three adapt until the fit converges, unless given",
-    ),
-    "draws": (int, "per chain"),
-    "adapt-delta": (float, "nearer 1 means smaller steps"),
-    "max-treedepth": (int, "limits the steps for one draw"),
-    "method": (str, "nuts (default), or approximate for a quick look"),
-}
+_CHOICES = {name: option for model in MODELS.values() for name, option in model.all_choices().items()}
+_SETTINGS = [each for each in fields(Settings) if each.metadata]
+
+
+def model_from(text: str) -> type[Model]:
+    """A built-in model's name, or a Python file that defines one model."""
+    if not text.endswith(".py"):
+        return model_class(text)
+    if not (path := Path(text).expanduser()).is_file():
+        raise InputError(f"There is no file {path}.")
+    try:
+        names = runpy.run_path(str(path), run_name="own_model")
+    except Exception as error:  # The user's code may raise anything.
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
+        where = f" at line {lines[-1]}" if lines else ""
+        raise InputError(f"{path} stopped{where}. {type(error).__name__}: {error}") from error
+    classes = {each for each in names.values() if isinstance(each, type) and each.__module__ == "own_model"}
+    models = [
+        each for each in classes if issubclass(each, Model) and not classes & set(each.__subclasses__())
+    ]
+    if len(models) != 1:
+        raise InputError(f"{path} must define one model, as a subclass of Model, and defines {len(models)}.")
+    return model_class(models[0])
+
+
+def add_own_models(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", action="append", default=[], metavar="FILE.py", help="for each fit of a model of your own"
+    )
+
+
+def add_choices(parser: argparse.ArgumentParser) -> Any:
+    """The options that choose between variants of a model. Returns their group."""
+    group = parser.add_argument_group("model")
+    for name, option in _CHOICES.items():
+        values = f"{', '.join(option.values)}; the first is the default"
+        group.add_argument(
+            f"--{name.replace('_', '-')}", metavar="VALUE", help=f"{option.meaning} ({values})"
+        )
+    group.add_argument(
+        "--option", action="append", default=[], metavar="NAME=VALUE", help="for a model of your own"
+    )
+    return group
+
+
+def choices_from(args: argparse.Namespace) -> dict[str, Any]:
+    return _given(args, list(_CHOICES)) | pairs(args.option, "--option")
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("model").add_argument
-    for name, values in _OWN_OPTIONS.items():
-        add(f"--{name}", metavar="VALUE", help=values)
+    add = add_choices(parser).add_argument
     repeatable: dict[str, Any] = {"action": "append", "default": []}
     add("--formula", **repeatable, help='such as "tau ~ anxiety"; this and the next five may be repeated')
     add(
@@ -51,35 +82,35 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def add_sampler_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("sampler").add_argument
-    for name, (kind, meaning) in _SAMPLER.items():
-        add(f"--{name}", type=kind, help=meaning)
+    for each in _SETTINGS:
+        meaning = each.metadata["meaning"] + "; adapts until the fit converges, unless given" * (
+            each.name in ADAPTABLE
+        )
+        add(f"--{each.name.replace('_', '-')}", type=each.metadata["kind"], help=meaning)
     add("--quiet", action="store_true", help="show no progress bars")
 
 
 def sampler_options(args: argparse.Namespace) -> dict[str, Any]:
-    return _given(args, _SAMPLER) | {"progress": not args.quiet}
+    return _given(args, [each.name for each in _SETTINGS]) | {"progress": not args.quiet}
 
 
-def options_by_model(args: argparse.Namespace, names: list[str]) -> dict[str, dict[str, Any]]:
+def options_by_model(args: argparse.Namespace, kinds: dict[str, type[Model]]) -> dict[str, dict[str, Any]]:
     """The keywords of `build` for each model, apart from priors. Something that no model takes is refused."""
-    from pystan2dsd.design.formulas import parameter_of
-    from pystan2dsd.design.hierarchy import parameter_names
-    from pystan2dsd.models import model_named
-
-    own, kinds = _given(args, _OWN_OPTIONS), {name: model_named(name) for name in names}
+    own, names = choices_from(args), list(kinds)
     for option in own:
         if not any(option in kind.all_choices() for kind in kinds.values()):
             raise InputError(f"--{option.replace('_', '-')} does not apply to {' or '.join(names)}.")
     options = {
         name: {key: own[key] for key in kind.all_choices() if key in own} for name, kind in kinds.items()
     }
-    parameters = {name: parameter_names(kind(**options[name])) for name, kind in kinds.items()}
+    parameters = {name: kind(**options[name]).parameter_names for name, kind in kinds.items()}
 
     free, pooled = (
         [name.strip() for text in texts for name in text.split(",")] for texts in (args.free, args.pooled)
     )
     fixed = {
-        name: text.split(",") if name == "g" else text for name, text in pairs(args.fixed, "--fixed").items()
+        name: text.split(",") if name == CRITERIA.name else text
+        for name, text in pairs(args.fixed, "--fixed").items()
     }
     links, known = pairs(args.link, "--link"), [each for own in parameters.values() for each in own]
     for name in [*free, *pooled, *fixed, *links, *map(parameter_of, args.formula)]:
@@ -93,6 +124,7 @@ def options_by_model(args: argparse.Namespace, names: list[str]) -> dict[str, di
             "pooled": [each for each in pooled if each in has],
             "fixed": {each: value for each, value in fixed.items() if each in has},
             "links": {each: value for each, value in links.items() if each in has},
+            "rivals": list(kinds.values()),
             "correlated": args.correlated,
             "prior_only": args.prior_only,
         }
@@ -106,6 +138,5 @@ def pairs(texts: list[str], option: str) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in (text.partition("=") for text in texts)}
 
 
-def _given(args: argparse.Namespace, options: dict[str, Any]) -> dict[str, Any]:
-    values = {name: getattr(args, name) for name in (option.replace("-", "_") for option in options)}
-    return {name: value for name, value in values.items() if value is not None}
+def _given(args: argparse.Namespace, names: list[str]) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}

@@ -1,4 +1,4 @@
-"""Plan a study without data: recovery and power as trials and people grow."""
+"""The `plan` command."""
 
 import argparse
 

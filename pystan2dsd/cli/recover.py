@@ -1,14 +1,15 @@
-"""Simulate from saved fits on their own design, and see which parameters and models can be recovered."""
+"""The `recover` command."""
 
 import argparse
 from pathlib import Path
 
-from pystan2dsd.cli.model_options import add_sampler_options, sampler_options
+from pystan2dsd.cli.model_options import add_own_models, add_sampler_options, sampler_options
 from pystan2dsd.cli.simulate import staircase_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("fits", nargs="+", type=Path, metavar="FIT.nc")
+    add_own_models(parser)
     add_many_fits_options(parser, 10, "to simulate from each fit")
     parser.add_argument(
         "--source",
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     from pystan2dsd.studies.recovery import recover
 
     recovery = recover(
-        load_named(args.fits),
+        load_named(args.fits, args.model),
         datasets=args.datasets,
         source=args.source,
         staircase=staircase_from(args.staircase),

@@ -4,15 +4,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from pystan2dsd.cli.model_options import model_from
 from pystan2dsd.comparison import compare
 from pystan2dsd.comparison.comparable import check_comparable
 from pystan2dsd.data import Trials
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import Fit, check_outcomes, fit_each, load
+from pystan2dsd.fitting.own_models import Described
+from pystan2dsd.fitting.storage import model_name
 from pystan2dsd.folders import REPORT, claimed, holds_study, set_aside
 from pystan2dsd.measures import measure
 from pystan2dsd.models import MODELS
+from pystan2dsd.models.protocols import HasPerturbations
 from pystan2dsd.output import as_csv, write_csv
 from pystan2dsd.sampling.settings import Settings
 
@@ -21,9 +25,13 @@ _TABLES = ("group", "participants", "effects", "measures", "perturbations")
 _SHARED = (REPORT, "comparison.csv", "comparison_participants.csv")
 
 
-def load_named(paths: list[Path]) -> dict[str, Fit]:
+def load_named(paths: list[Path], models: list[str]) -> dict[str, Fit]:
     """Under their models' names, or where those repeat, their files' names."""
-    fits = [load(path.expanduser()) for path in paths]
+    kinds = {kind.name: kind for kind in map(model_from, models)}
+    fits = [load(path, kinds.get(model_name(path.expanduser()) or "")) for path in paths]
+    for fit in fits:
+        if isinstance(fit.design.model, Described):
+            fit.design.model.refuse()
     for names in (
         [fit.name for fit in fits],
         [path.stem for path in paths],
@@ -40,13 +48,15 @@ def fit_and_report(designs: dict[str, Design], settings: Settings, out: Path, in
     if len(designs) > 1 and not any(design.spec.prior_only for design in designs.values()):
         check_comparable(designs)
     with _folder_for_fits(out) as out:
-        results = {(out / name).resolve(): name for name in _files_of([*MODELS, *designs])}
+        results = {(out / name).resolve(): name for name in _files_of([*_models_in(out), *designs])}
         if clashing := [name for path in inputs if (name := results.get(path.expanduser().resolve()))]:
             raise InputError(
                 f"The results would overwrite the input file {out / clashing[0]}. Choose another --out."
             )
         outdated = _outdated(out, designs)
-        set_aside(out, [f"{name}.new.nc" for name in MODELS])  # Left by a run that was killed.
+        set_aside(
+            out, [f"{name}.new.nc" for name in [*_models_in(out), *designs]]
+        )  # Left by a run that was killed.
         fits: dict[str, Fit] = {}
         with closing(fit_each(list(designs.values()), settings)) as finished:
             for fit in finished:
@@ -61,8 +71,8 @@ def fit_and_report(designs: dict[str, Design], settings: Settings, out: Path, in
         return _write_report({name: fits[name] for name in designs}, out, settings.cores)
 
 
-def compare_and_report(paths: list[Path], out: Path, cores: int) -> int:
-    fits = load_named(paths)
+def compare_and_report(paths: list[Path], models: list[str], out: Path, cores: int) -> int:
+    fits = load_named(paths, models)
     with _folder_for_fits(out) as out:
         given = {path.expanduser().resolve() for path in paths}
         own = {(out / f"{name}.nc").resolve() for name in _fits_in(out)}
@@ -84,7 +94,7 @@ def _outdated(out: Path, designs: dict[str, Design]) -> list[str]:
     """Every result but the fits of other models to the same trials."""
     trials = next(iter(designs.values())).all_trials
     staying = [name for name in _fits_in(out) if name not in designs and _is_of(out / f"{name}.nc", trials)]
-    return _files_of(name for name in [*MODELS, *designs] if name not in staying)
+    return _files_of(name for name in [*_models_in(out), *designs] if name not in staying)
 
 
 def _files_of(models: Iterable[str]) -> list[str]:
@@ -95,7 +105,15 @@ def _files_of(models: Iterable[str]) -> list[str]:
 
 
 def _fits_in(folder: Path) -> list[str]:
-    return [name for name in MODELS if (folder / f"{name}.nc").exists()]
+    return [name for name in _models_in(folder) if (folder / f"{name}.nc").exists()]
+
+
+def _models_in(folder: Path) -> list[str]:
+    """Those that may have results here. A fit that the user saved under another name is none of these."""
+    return [
+        *MODELS,
+        *(path.stem for path in sorted(folder.glob("*.nc")) if model_name(path) == path.stem not in MODELS),
+    ]
 
 
 def _is_of(path: Path, trials: Trials) -> bool:
@@ -117,7 +135,7 @@ def _write_tables(fit: Fit, out: Path) -> None:
     if fit.design.hierarchy.predictors:
         write_csv(fit.effects(), out / f"{fit.name}_effects.csv")
     write_csv(measure(fit), out / f"{fit.name}_measures.csv")
-    if "rt" in fit.design.model.outcomes:
+    if isinstance(fit.design.model, HasPerturbations):
         write_csv(fit.perturbations().reset_index(), out / f"{fit.name}_perturbations.csv")
 
 

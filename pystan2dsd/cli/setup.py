@@ -1,6 +1,11 @@
-"""Install CmdStan and compile every program, so that later runs need no network."""
+"""The `setup` command."""
 
 import argparse
+
+from pystan2dsd.models import PROGRAMS
+from pystan2dsd.sampling.build import compiled
+from pystan2dsd.sampling.compose import Program
+from pystan2dsd.sampling.toolchain import find_toolchain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -8,11 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from pystan2dsd.sampling.build import executable, programs
-    from pystan2dsd.sampling.toolchain import find_toolchain
-
     toolchain = find_toolchain()
     print(f"CmdStan {toolchain.version}: {toolchain.cmdstan}")
-    for program in programs():
-        print(f"{program}.stan: {executable(program)}")
+    for program in PROGRAMS:
+        print(f"{program}.stan: {compiled(Program.shared(program))}")
     return 0

@@ -1,20 +1,19 @@
-"""Simulate a whole study from population values and a design, as a CSV that fit reads."""
+"""The `simulate` command."""
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pystan2dsd.cli.model_options import pairs
+from pystan2dsd.cli.model_options import add_choices, choices_from, model_from, pairs
 from pystan2dsd.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from pystan2dsd.studies.staircase import Staircase
-    from pystan2dsd.studies.study import Study
+from pystan2dsd.output import as_csv, write_csv
+from pystan2dsd.sampling.settings import Settings
+from pystan2dsd.studies.staircase import Staircase
+from pystan2dsd.studies.study import Study
 
 STAIRCASE_HELP = (
     "such as start=12,step=4,lowest=2; also highest, and down (default 2) correct choices for a step"
 )
-_OPTIONS = ("sensitivity", "bound", "timing", "truncation", "perturbations")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,9 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from pystan2dsd.output import as_csv, write_csv
-    from pystan2dsd.sampling.settings import Settings
-
     seed, study = Settings.take_from({"seed": args.seed}).seed, study_from(args)
     out, truth = args.out.expanduser(), args.truth and args.truth.expanduser()
     if out.is_dir() or (truth and (truth.is_dir() or truth.resolve() == out.resolve())):
@@ -47,17 +43,17 @@ def run(args: argparse.Namespace) -> int:
         write_csv(table, path)
     print(f"{study}\n\nWrote {len(simulation.table):,} simulated trials from seed {seed}. To fit them:")
     options = [
-        *(f"--{name} {value}" for name, value in study.options.items()),
+        *(f"--option {name}={value}" for name, value in study.options.items()),
         *(f"--free {name}" for name in study.freed),
         *(f'--formula "{text}"' for text in study.formulas),
     ]
-    print(f'  pystan2dsd fit "{out}" --model {study.model}', *options, "--out results")
+    print(f'  pystan2dsd fit "{out}" --model {args.model}', *options, "--out results")
     return 0
 
 
 def add_study_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the model and its population").add_argument
-    add("--model", required=True, metavar="NAME", help="such as 2dsd")
+    add("--model", required=True, metavar="NAME", help="such as 2dsd, or FILE.py")
     for name, meaning in {
         "values": "the median participant, such as k=0.06 tau=0.4 g=0.7,1.1,1.5; no g gives a slider",
         "spreads": "SDs between people on the link scale, such as k=0.2 tau=0.4; by default 0",
@@ -66,25 +62,20 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
         add(f"--{name}", nargs="+", action="extend", default=[], metavar="NAME=VALUE", help=meaning)
     add("--covariate", default="covariate", metavar="NAME", help="its name, such as anxiety")
     add("--two-groups", action="store_true", help="the covariate is 0 or 1, and an effect is the difference")
-    for name in _OPTIONS:
-        add(f"--{name}", metavar="VALUE", help="as for fit")
+    add_choices(parser)
     design = parser.add_argument_group("the design").add_mutually_exclusive_group()
     design.add_argument("--strengths", nargs="+", metavar="LEVEL", help="fixed levels; by default only 1")
     design.add_argument("--staircase", metavar="RULE", help=STAIRCASE_HELP)
 
 
-def study_from(args: argparse.Namespace) -> "Study":
-    from pystan2dsd.studies.study import Study
-
+def study_from(args: argparse.Namespace) -> Study:
     values, spreads, effects = (_by_name(args, option) for option in ("values", "spreads", "effects"))
     strengths = staircase_from(args.staircase) or ",".join(args.strengths or ["1"]).split(",")
-    options = {name: getattr(args, name) for name in _OPTIONS if getattr(args, name)}
-    return Study(args.model, values, spreads, effects, strengths, args.covariate, args.two_groups, options)
+    model, options = model_from(args.model), choices_from(args)
+    return Study(model, values, spreads, effects, strengths, args.covariate, args.two_groups, options)
 
 
-def staircase_from(text: str | None) -> "Staircase | None":
-    from pystan2dsd.studies.staircase import Staircase
-
+def staircase_from(text: str | None) -> Staircase | None:
     if text is None:
         return None
     rule = pairs(text.split(","), "--staircase")

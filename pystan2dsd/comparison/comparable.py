@@ -5,12 +5,10 @@ import numpy as np
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError, listing
 
-_WORDS = {"response": "choices", "rating": "ratings", "rt": "times"}
-
 
 def explains(design: Design) -> str:
     """Such as "choices and ratings"."""
-    *others, last = [_WORDS[outcome] for outcome in design.model.outcomes]
+    *others, last = [kind.words for kind in design.model.outcomes]
     return f"{', '.join(others)} and {last}"
 
 
@@ -18,7 +16,7 @@ def check_comparable(designs: dict[str, Design]) -> None:
     for name, design in designs.items():
         if design.spec.prior_only:
             raise InputError(f"{name} was drawn from the prior alone, so it cannot be compared.")
-        if refusal := design.model.not_comparable():
+        if refusal := design.model.why_no_density:
             raise InputError(f"{name} cannot be compared: {refusal}")
     (first_name, first), *others = designs.items()
     for name, other in others:

@@ -11,6 +11,7 @@ from pystan2dsd.comparison.margins import log_margins
 from pystan2dsd.design import Design
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
+from pystan2dsd.models.outcomes import log_density
 
 SAMPLES = 1000
 _TARGET_ERROR = 0.1
@@ -18,7 +19,7 @@ _DEGREES = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Population:
+class Normal:
     """A normal distribution of deviations from the fitted coefficients."""
 
     mean: Array
@@ -32,21 +33,21 @@ class Population:
 class Evidence:
     """Importance samples for each participant, which can be weighed again under another population."""
 
-    fitted: Population
+    fitted: Normal
     deviation: list[Array]
     log_ratio: list[Array]
     """ln(likelihood / proposal density) of each sample."""
-    held: Any = False
+    unpooled: Any = False
     """Marks the deviations whose population is not to be estimated again."""
 
-    def log_weights(self, population: Population) -> list[Array]:
+    def log_weights(self, population: Normal) -> list[Array]:
         if not population.mean.size:
             return self.log_ratio
         density = population.log_density(np.concatenate(self.deviation))
         each = np.split(density, np.cumsum([len(ratio) for ratio in self.log_ratio])[:-1])
         return [ratio + own for ratio, own in zip(self.log_ratio, each, strict=True)]
 
-    def under(self, population: Population) -> tuple[Array, Array]:
+    def under(self, population: Normal) -> tuple[Array, Array]:
         """Each participant's log evidence and its Monte Carlo SE."""
         estimates = np.array([_log_mean(log_weights) for log_weights in self.log_weights(population)])
         return estimates[:, 0], estimates[:, 1]
@@ -57,7 +58,7 @@ def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0) -> Evidence:
     design, draws, rng = fit.design, fit.draws, np.random.default_rng(seed)
     coefficient, spread = np.concatenate(draws.coefficient), np.concatenate(draws.spread)
     correlation = np.eye(spread.shape[1]) if draws.correlation is None else np.concatenate(draws.correlation)
-    fitted = Population(
+    fitted = Normal(
         np.zeros(spread.shape[1]), np.mean(spread[:, :, None] * spread[:, None] * correlation, axis=0)
     )
     centre, people = coefficient.mean(axis=0), range(len(design.participants))
@@ -87,7 +88,7 @@ def _importance_sample(
     design: Design,
     person: int,
     coefficient: Array,
-    population: Population,
+    population: Normal,
     guess: Array,
     size: int,
     rng: np.random.Generator,
@@ -111,15 +112,15 @@ def _importance_sample(
 
 def _log_likelihood(design: Design, person: int, coefficient: Array, deviation: Array) -> Array:
     part = slice(design.first_row[person], design.first_row[person + 1])
-    rows, (cells, cell) = design.rows.take(part), np.unique(design.cell[part], return_inverse=True)
+    rows, (patterns, pattern) = design.rows.take(part), np.unique(design.pattern[part], return_inverse=True)
     totals = []
     for some in np.array_split(deviation, min(len(deviation), 1 + len(deviation) * len(rows) // 60_000)):
         # The proposal's tails reach values that overflow. They have no weight.
         with np.errstate(all="ignore"):
             p = design.row_values(
-                design.linear(coefficient, some[:, None], design.x[cells]), rows, cell, person
+                design.linear(coefficient, some[:, None], design.x[patterns]), rows, pattern, person
             )
-            totals.append(np.fmax(design.model.log_likelihood(rows, p) @ design.count[part], -1e100))
+            totals.append(np.fmax(log_density(design.model, rows, p) @ design.count[part], -1e100))
     return np.concatenate(totals)
 
 

@@ -11,12 +11,13 @@ from scipy.special import xlogy
 
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
+from pystan2dsd.models.outcomes import log_density
 
 
 def log_margins(design: Design, coefficient: Array, deviation: Array, variance: Array) -> Array:
     """Each person's log probability of their rating counts, with the criteria integrated out by Laplace's
     method around `deviation`. It is 0 where the ratings were not binned for each participant."""
-    if not design.spread_floor.any():
+    if not design.hierarchy.binned:
         return np.zeros(len(deviation))
     # Criteria per response move together here, since the bins know nothing of the response.
     steps = np.flatnonzero(design.spread_floor).reshape(design.hierarchy.sides, -1)
@@ -49,7 +50,7 @@ def _expected_counts(design: Design, coefficient: Array, deviation: Array) -> Ar
         for level in range(design.rows.n_ratings + 1)
     ]
     unrated, *rated = (
-        design.model.log_likelihood(rows, design.row_values(linear, rows, design.cell)) for rows in each
+        log_density(design.model, rows, design.row_values(linear, rows, design.pattern)) for rows in each
     )
     return _by_person(design, np.exp(np.array(rated) - unrated)) + 1e-12
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma, gammainc, gammaincinv, gammaln, logsumexp, softmax, xlogy
 
-from pystan2dsd.comparison.evidence import Evidence, Population
+from pystan2dsd.comparison.evidence import Evidence, Normal
 from pystan2dsd.maths import Array, unit_quadrature
 
 
@@ -62,7 +62,7 @@ def select(log_evidence: Array, error: Array | None = None) -> Selection:
     )
 
 
-def select_under(evidences: list[Evidence], populations: list[Population]) -> Selection:
+def select_under(evidences: list[Evidence], populations: list[Normal]) -> Selection:
     each = [evidence.under(population) for evidence, population in zip(evidences, populations, strict=True)]
     return select(*np.transpose(each, (1, 2, 0)))
 
@@ -80,7 +80,7 @@ def select_jointly(evidences: list[Evidence]) -> Selection:
     return selection
 
 
-def _refitted(evidence: Evidence, population: Population, responsibility: Array) -> Population:
+def _refitted(evidence: Evidence, population: Normal, responsibility: Array) -> Normal:
     """One EM step. An imagined participant from the fitted population keeps a model with no others defined."""
     fitted = evidence.fitted
     first, second = fitted.mean, fitted.covariance
@@ -91,7 +91,7 @@ def _refitted(evidence: Evidence, population: Population, responsibility: Array)
         first, second = first + weights @ deviation, second + (weights * deviation.T) @ deviation
     mean, total = first / (1 + responsibility.sum()), 1 + responsibility.sum()
     covariance = (second / total - np.outer(mean, mean)) * (fitted.covariance != 0)
-    free = ~np.broadcast_to(evidence.held, mean.shape)
-    return Population(
+    free = ~np.broadcast_to(evidence.unpooled, mean.shape)
+    return Normal(
         mean * free, np.where(np.outer(free, free), covariance, np.diag(np.diag(fitted.covariance)))
     )

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from numbers import Integral
+from textwrap import indent
 from typing import Any, Literal
 
 import pandas as pd
@@ -20,85 +21,127 @@ MAX_DIFFICULTY_LEVELS = 24
 FilePath = str | os.PathLike[str]
 Source = FilePath | Iterable[FilePath] | pd.DataFrame
 
-_CHOICES = {
-    "binning": ("quantile", "pooled", "equal"),
-    "stimulus_coding": ("signed", "categories"),
-    "time_unit": ("s", "ms"),
-    "confidence_rt_unit": ("s", "ms"),
-    "decimal": (".", ","),
-    "blank_accuracy": ("error", "missing"),
-    "shared_ids": ("same", "different"),
-    "repeated_rows": ("drop", "keep"),
-    "bipolar": (True, False),
-}
-_COLUMNS = (
-    "participant",
-    "stimulus",
-    "strength",
-    "difficulty",
-    "response",
-    "correct",
-    "confidence",
-    "rt",
-    "confidence_rt",
-)
-_TYPES = {
-    **dict.fromkeys([*_COLUMNS, "sheet"], (str | Integral, "a name")),
-    **dict.fromkeys(["where", "rating_rows", "encoding"], (str, "text")),
-}
+_NAME, _TEXT = (str | Integral, "a name"), (str, "text")
+_COLUMNS, _ROWS, _CONFIDENCE = "columns (usual names are found unasked)", "rows and cells", "confidence"
+
+
+def _option(group: str, meaning: str, kind: tuple[Any, str] | None = None, **flag: Any) -> Any:
+    """`kind` is the type that Python must give, with words for it. `flag` is for argparse."""
+    return field(default=None, metadata={"group": group, "meaning": meaning, "kind": kind, "flag": flag})
+
+
+def _column(meaning: str) -> Any:
+    return _option(_COLUMNS, meaning, _NAME, metavar="COLUMN")
 
 
 @dataclass(frozen=True, eq=False)
 class DataOptions:
-    """The keywords of `read_trials`, which describes them."""
+    """The keywords of `read_trials`. Its help and the command line are made from this list."""
 
-    participant: str | None = None
-    stimulus: str | None = None
-    strength: str | None = None
-    difficulty: str | None = None
-    response: str | None = None
-    correct: str | None = None
-    confidence: str | None = None
-    rt: str | None = None
-    confidence_rt: str | None = None
-    ignore: Sequence[str] = ()
-    missing: Sequence[object] = ()
-    where: str | None = None
-    rating_rows: str | None = None
-    compute: Sequence[str] = ()
-    blank_accuracy: Literal["error", "missing"] | None = None
-    shared_ids: Literal["same", "different"] | None = None
-    repeated_rows: Literal["drop", "keep"] | None = None
-    positive: object = None
-    stimulus_coding: Literal["signed", "categories"] | None = None
-    rating_levels: Sequence[object] = ()
-    rating_range: Sequence[float] = ()
-    bipolar: bool = False
-    bins: int | None = None
-    binning: Literal["quantile", "pooled", "equal"] | None = None
-    time_unit: Literal["s", "ms"] | None = None
-    confidence_rt_unit: Literal["s", "ms"] | None = None
-    covariates: FilePath | pd.DataFrame | None = None
-    sheet: str | None = None
-    decimal: Literal[".", ","] | None = None
-    encoding: str | None = None
+    participant: str | None = _column("Who gave the trial. Without it, each file is one person.")
+    stimulus: str | None = _column("Two categories, or a signed number.")
+    strength: str | None = _column("The unsigned strength of the stimulus, which is larger when easier.")
+    difficulty: str | None = _column(
+        "Levels in any order, such as easy and hard. Each gets its own sensitivity."
+    )
+    response: str | None = _column("The choice, as any two labels.")
+    correct: str | None = _column("1 for a correct answer and 0 for an error.")
+    confidence: str | None = _column("Ratings or a slider.")
+    rt: str | None = _column("The time of the choice.")
+    confidence_rt: str | None = _column("The time of the rating.")
+    ignore: Sequence[str] = _option(_COLUMNS, "Give this column no role.", action="append", metavar="COLUMN")
+    compute: Sequence[str] = _option(
+        _COLUMNS, 'A new column, such as "dv = right - left".', action="append", metavar='"NAME = EXPRESSION"'
+    )
+    covariates: FilePath | pd.DataFrame | None = _option(
+        _COLUMNS, "A table with one row for each participant, joined by id.", metavar="FILE"
+    )
+    where: str | None = _option(
+        _ROWS,
+        'The rows to keep, such as "session == 1 and rt < 4".',
+        _TEXT,
+        action="append",
+        metavar="EXPRESSION",
+    )
+    missing: Sequence[object] = _option(
+        _ROWS,
+        'A code for a missing cell: -99, or "confidence=0" for one column.',
+        action="append",
+        metavar="VALUE",
+    )
+    rating_rows: str | None = _option(
+        _ROWS, "Rows that give their rating and time to the trial above them.", _TEXT, metavar="EXPRESSION"
+    )
+    blank_accuracy: str | None = _option(
+        _ROWS, "What an empty cell means where accuracy is only true or empty.", choices=("error", "missing")
+    )
+    shared_ids: str | None = _option(
+        _ROWS, "Whether one id in several files is one person.", choices=("same", "different")
+    )
+    repeated_rows: str | None = _option(
+        _ROWS, "What to do with rows that look like copies.", choices=("drop", "keep")
+    )
+    positive: object = _option(_ROWS, "The response that is +1. By default it sorts last.", metavar="LABEL")
+    stimulus_coding: str | None = _option(
+        _ROWS, "How to read a stimulus that is given as numbers.", choices=("signed", "categories")
+    )
+    time_unit: str | None = _option(_ROWS, "By default it is judged by the times' size.", choices=("s", "ms"))
+    confidence_rt_unit: str | None = _option(
+        _ROWS, "That of the rating's time, if it differs.", choices=("s", "ms")
+    )
+    sheet: str | None = _option(
+        _ROWS, "The sheet of a workbook, or table of a MATLAB file.", _NAME, metavar="NAME"
+    )
+    encoding: str | None = _option(
+        _ROWS, "Such as cp1252 or gbk. By default it is detected.", _TEXT, metavar="NAME"
+    )
+    decimal: str | None = _option(
+        _ROWS, "The decimal mark, where 1,234 is ambiguous.", choices=(".", ","), metavar="MARK"
+    )
+    rating_levels: Sequence[object] = _option(
+        _CONFIDENCE, "Every level, the least confident first. Words need this.", metavar="A,B,..."
+    )
+    rating_range: Sequence[float] = _option(
+        _CONFIDENCE, "The two ends of a numeric scale.", nargs=2, type=float, metavar=("LOW", "HIGH")
+    )
+    bipolar: bool | None = _option(
+        _CONFIDENCE, "The scale runs from sure of one response to sure of the other.", action="store_true"
+    )
+    bins: int | None = _option(
+        _CONFIDENCE, "How many a slider is cut into. The default is 4.", type=int, metavar="N"
+    )
+    binning: Literal["quantile", "pooled", "equal"] | None = _option(
+        _CONFIDENCE,
+        "Cut at each participant's quantiles (the default), at everyone's, or into equal widths.",
+        choices=("quantile", "pooled", "equal"),
+    )
+
+
+def described_options() -> str:
+    """As the parameters of a docstring."""
+    lines = []
+    for each in fields(DataOptions):
+        choices = " or ".join(map(repr, each.metadata["flag"].get("choices", ())))
+        lines += [each.name + f" : {choices}" * bool(choices), f"    {each.metadata['meaning']}"]
+    return indent("\n".join(["Parameters", "----------", *lines]), "    ")
 
 
 def checked_options(keywords: dict[str, Any]) -> DataOptions:
     """The options as the reader expects them. `None` stands for an option's default."""
-    names = [field.name for field in fields(DataOptions)]
+    names = [each.name for each in fields(DataOptions)]
     for name in keywords:
         if name not in names:
             raise unknown("data option", name, names)
     given = {name: value for name, value in keywords.items() if value is not None}
-    for name, choices in _CHOICES.items():
-        if name in given and not (pd.api.types.is_scalar(given[name]) and given[name] in choices):
-            raise InputError(
-                f"{option(name)} must be {' or '.join(map(repr, choices))}, not {given[name]!r}."
-            )
-    for name, (kind, words) in _TYPES.items():
-        if name in given and (not isinstance(given[name], kind) or isinstance(given[name], bool)):
-            raise InputError(f"{option(name)} must be {words}, not a {type(given[name]).__name__}.")
+    if (
+        isinstance(where := given.get("where"), list)
+        and where
+        and all(isinstance(each, str) for each in where)
+    ):
+        given["where"] = " and ".join(f"({each})" for each in where) if len(where) > 1 else where[0]
+    for each in fields(DataOptions):
+        if each.name in given:
+            _check_type(each.name, given[each.name], each.metadata)
     try:
         "".encode(given.get("encoding", "utf-8"))
     except (LookupError, ValueError):
@@ -116,8 +159,7 @@ def checked_options(keywords: dict[str, Any]) -> DataOptions:
         ]
     for name in ("ignore", "missing", "rating_levels", "compute"):
         given[name] = _values(name, given.get(name, ()))
-    if "rating_range" in given:
-        given["rating_range"] = _as_range(given["rating_range"])
+    given["rating_range"] = _as_range(given["rating_range"]) if "rating_range" in given else []
     return DataOptions(**given)
 
 
@@ -135,6 +177,15 @@ def check_limit(count: int, limit: int, things: str) -> None:
 
 def as_list(value: object) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _check_type(name: str, value: object, metadata: Mapping[str, Any]) -> None:
+    flag, (kind, words) = metadata["flag"], metadata["kind"] or (None, "")
+    choices = (True, False) if flag.get("action") == "store_true" else flag.get("choices")
+    if choices and not (pd.api.types.is_scalar(value) and value in choices):
+        raise InputError(f"{option(name)} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+    if kind and (not isinstance(value, kind) or isinstance(value, bool)):
+        raise InputError(f"{option(name)} must be {words}, not a {type(value).__name__}.")
 
 
 def _values(name: str, given: object) -> list[Any]:

@@ -16,7 +16,7 @@ from pystan2dsd.data.omissions import (
     check_errors_answered,
     check_outcomes_survive,
 )
-from pystan2dsd.data.options import DataOptions, Source, checked_options, option
+from pystan2dsd.data.options import DataOptions, Source, checked_options, described_options, option
 from pystan2dsd.data.participants import check_joined
 from pystan2dsd.data.predictors import read_difficulty, read_predictors
 from pystan2dsd.data.ratings import code_ratings
@@ -33,49 +33,6 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     """Read trials from a file, a list of files, or a DataFrame. docs/data.md lists the formats.
 
     Print the result to see what was understood. Input that cannot be read safely raises `InputError`.
-
-    Parameters
-    ----------
-    participant, response, correct, confidence, rt, confidence_rt
-        Column names. Usual names are found unasked.
-    stimulus, strength
-        Columns of two categories or a signed number, and of unsigned strengths.
-    difficulty
-        A column of levels in any order, such as easy and hard. Each gets its own sensitivity.
-    ignore
-        Columns that are not to be given a role, whatever their name.
-    missing
-        Codes for a missing cell, such as -99, or {"confidence": 0} for one column only.
-    compute
-        New columns, such as "dv = right - left".
-    rating_rows
-        Rows that give their rating and time to the trial above them, such as "screen == 'rating'".
-    blank_accuracy
-        "error" or "missing": what an empty cell means where accuracy is only ever true or empty.
-    shared_ids
-        Whether one id in several files is the "same" person or "different" people.
-    repeated_rows
-        Whether to "drop" or "keep" rows that look like copies of others.
-    where
-        The rows to keep, such as "session == 1 and rt < 4".
-    positive
-        The response that is +1. By default, the label that sorts last.
-    stimulus_coding
-        "signed" or "categories", where the values alone do not tell.
-    rating_levels
-        Every level of the scale, from least to most confident. Needed for words.
-    rating_range
-        The two ends of a numeric scale.
-    bipolar
-        Whether the confidence column runs from sure of one response to sure of the other.
-    bins, binning
-        For sliders: 4 bins by default, by "quantile" of each participant, "pooled" quantile or "equal" width.
-    time_unit, confidence_rt_unit
-        "s" or "ms", for both time columns and for the second alone. By default each is judged by its size.
-    covariates
-        A file or DataFrame with one row per participant, joined by id.
-    sheet, decimal, encoding
-        The sheet of a workbook, the decimal mark where 1,234 could be read in two ways, and the text's encoding.
     """
     options = checked_options(data_options)
     rows = select_rows(source, options)
@@ -144,6 +101,9 @@ def _under_own_index(trials: Trials, index: pd.Index) -> Trials:
             "position. To join perturbations back, call reset_index() on the table."
         )
     return trials
+
+
+read_trials.__doc__ = f"{read_trials.__doc__}\n{described_options()}"
 
 
 def _without_empty(cells: Cells, columns: dict[str, str], options: DataOptions) -> dict[str, str]:

@@ -1,23 +1,32 @@
 """From trials and the user's wishes to a design: formulas, priors, and what is fixed."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from pystan2dsd.data import Trials, read_trials
 from pystan2dsd.design.design import Design
+from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.design.misreadings import check_formula
 from pystan2dsd.design.spec import Spec
-from pystan2dsd.errors import InputError
+from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.models import MODELS, AnyModel, model_class, options_of
+from pystan2dsd.models.base import Model
+from pystan2dsd.observations import CRITERIA
 
 __all__ = ["Design", "Spec", "build"]
 
 
-def build(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Design:
+def build(
+    trials: Trials | pd.DataFrame, model: AnyModel, *, rivals: Iterable[AnyModel] = (), **options: Any
+) -> Design:
     """Lay a model over the trials without fitting it. Print the result to see its links and priors.
 
     Parameters
     ----------
+    model
+        The name of a built-in model, or a `Model` of your own.
     formulas
         Such as ["tau ~ anxiety", "theta ~ instruction"]. An effect within people differs between them, unless
         the formula ends in "+ (1 | participant)".
@@ -35,6 +44,8 @@ def build(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Design:
         Whether to estimate correlations between parameters across participants.
     prior_only
         Whether to ignore the outcomes and draw from the prior.
+    rivals
+        Models of your own that this one is to be compared with. A formula may then name their parameters.
     sensitivity, criteria, bound, timing, ...
         The model's own options.
     """
@@ -42,7 +53,19 @@ def build(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Design:
         trials = read_trials(trials)
     if not isinstance(trials, Trials):
         raise InputError(f"Expected trials from read_trials, not a {type(trials).__name__}.")
-    spec = Spec.of(model, **options)
+    kind = model_class(model)
+    spec = Spec.of(kind.name, **options_of(model) | options)
     for text in spec.formulas:
         check_formula(text, trials)
-    return Design(trials, spec)
+    _check_subjects(spec, kind(**spec.options), [*MODELS, *rivals])
+    return Design(trials, kind, spec)
+
+
+def _check_subjects(spec: Spec, model: Model, others: list[AnyModel]) -> None:
+    """Another model's parameter brings its predictors, so that all models in a comparison have the same."""
+    known = set(model.parameter_names)
+    if model.options["adjust"] == "all":
+        known |= {each.name for other in others for each in (*model_class(other)().parameters, CRITERIA)}
+    for name in map(parameter_of, spec.formulas):
+        if name not in known:
+            raise unknown(f"{model.name} parameter", name, model.parameter_names)

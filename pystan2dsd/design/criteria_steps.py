@@ -6,6 +6,7 @@ from pystan2dsd.design.priors import Priors
 from pystan2dsd.design.terms import Slot, Term, spread_prior
 from pystan2dsd.maths import Array
 from pystan2dsd.models.base import Model
+from pystan2dsd.observations import CRITERIA
 
 BINNED_SPREAD_FLOOR = 0.75
 """Quantile bins give everyone the same share of each rating. Criteria that were pooled would take that as
@@ -23,7 +24,7 @@ class CriteriaSteps:
 
     def slots(self) -> list[Slot]:
         return [
-            Slot("g", "identity" if i == self._anchor else "log")
+            Slot(CRITERIA.name, "identity" if i == self._anchor else "log")
             for _ in self.sides
             for i in range(self.size)
         ]
@@ -40,12 +41,22 @@ class CriteriaSteps:
         typical_gap = (2.7 if self._anchor is not None else 2.0) / (self.size + 1)
         terms = []
         for (side, i), slot in np.ndenumerate(self._slots):
-            name, centre, subject = "g_gap", np.log(typical_gap), "log(gap between standardised criteria)"
+            name, centre, subject = (
+                f"{CRITERIA.name}_gap",
+                np.log(typical_gap),
+                "log(gap between standardised criteria)",
+            )
             if i == self._anchor:
-                name, centre, subject = "g", self._model.typical_criterion, "middle criterion, standardised"
+                name, centre, subject = (
+                    CRITERIA.name,
+                    self._model.typical_criterion,
+                    "middle criterion, standardised",
+                )
             prior = priors.get(name, "normal", (centre, 1), f"the median participant's {subject}")
             spread = spread_prior(name, 1, subject, priors) if varies else None
-            terms.append(Term("g", self._label(side, i), [int(slot)], prior, spread, spread_floor=floor))
+            terms.append(
+                Term(CRITERIA.name, self._label(side, i), [int(slot)], prior, spread, spread_floor=floor)
+            )
         return terms
 
     def level(self) -> list[int]:

@@ -13,36 +13,32 @@ from pystan2dsd.design.hierarchy import Hierarchy
 from pystan2dsd.design.spec import Spec
 from pystan2dsd.errors import InputError, listing
 from pystan2dsd.maths import Array
-from pystan2dsd.models import model_named
-from pystan2dsd.models.base import Model, Rows, Values
-from pystan2dsd.models.criteria import around_ratings
-from pystan2dsd.models.curve import CURVE, along_curve
-from pystan2dsd.models.parameter import LINKS
-from pystan2dsd.models.tables import as_columns
+from pystan2dsd.models.base import Model
+from pystan2dsd.models.curve import CURVE
+from pystan2dsd.models.outcomes import for_likelihood, log_density, replicate
+from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.observations import CRITERIA, RATING, Rows, Values
+from pystan2dsd.parameter import LINKS
 
 MEDIAN_PARTICIPANT = -1
 MAX_COEFFICIENTS = 200
 MAX_DEVIATIONS = 150_000
 MAX_DESIGN_NUMBERS = 20_000_000
-_NEEDS = {
-    "rating": "ratings (--confidence)",
-    "rt": "response times (--rt)",
-    "confidence_rt": "ratings' times (--confidence-rt)",
-}
 
 
 class Design:
     """Print it to see the links and priors.
 
-    Trials with the same participant and predictors form a cell, and identical trials in a cell form one row
-    with a count. Cells are sorted by participant and rows by cell, as in stan/blocks/data.stan. In the methods,
+    Trials with the same participant and predictors share a pattern, and identical trials with one pattern form one row
+    with a count. Patterns are sorted by participant and rows by pattern, as in stan/blocks/data.stan. In the methods,
     `coefficient` has the shape (..., K) and `deviation` (..., J, Q).
     """
 
-    def __init__(self, trials: Trials, spec: Spec) -> None:
-        kind = model_named(spec.model)
+    def __init__(self, trials: Trials, kind: type[Model], spec: Spec) -> None:
         timing = (
-            {"timing": "simultaneous"} if trials.reading.simultaneous and "timing" in kind.choices else {}
+            {"timing": "simultaneous"}
+            if trials.reading.simultaneous and "timing" in kind.all_choices()
+            else {}
         )
         self.model = kind(**timing | spec.options)
         self.all_trials, self.trials = trials, _usable(trials, self.model)
@@ -53,8 +49,8 @@ class Design:
         """With the defaults written out, so that a later change to them does not alter a saved fit."""
 
         self.terms, self.varying = hierarchy.terms, hierarchy.varying
-        self.free_slots = [index for index, slot in enumerate(hierarchy.slots) if slot.held is None]
-        self.feeds = np.array([np.isin(self.free_slots, term.slots) for term in self.terms], dtype=float)
+        self.free_slots = [index for index, slot in enumerate(hierarchy.slots) if slot.fixed is None]
+        self.incidence = np.array([np.isin(self.free_slots, term.slots) for term in self.terms], dtype=float)
         self.prior_mean, self.prior_sd = np.array([term.prior for term in self.terms]).T
         self.spread_prior = np.array([self.terms[index].spread_prior for index in self.varying], dtype=float)
         self.spread_floor = np.array([self.terms[index].spread_floor for index in self.varying], dtype=float)
@@ -66,74 +62,73 @@ class Design:
         table, model = self.trials.table, self.model
         self.trial_owner = pd.Categorical(table["participant"], self.participants).codes.astype(int)
         changing = [np.asarray(term.column) for term in self.terms if np.ndim(term.column)]
-        self.trial_cell, first = _groups([self.trial_owner, *changing])
+        self.trial_pattern, first = _groups([self.trial_owner, *changing])
         _check_size(len(first) * len(self.terms), MAX_DESIGN_NUMBERS, "numbers in its design matrix")
         self.owner = self.trial_owner[first]
-        self.first_cell = np.searchsorted(self.owner, np.arange(len(self.participants)))
+        self.first_pattern = np.searchsorted(self.owner, np.arange(len(self.participants)))
         self.x = np.column_stack([np.broadcast_to(term.column, len(table))[first] for term in self.terms])
-        n_ratings = self.trials.reading.n_ratings if "rating" in model.outcomes else 0
-        each = Rows.of(table[list({"stimulus", *model.outcomes, *model.needs})], n_ratings)
-        self.trial_rows = each = replace(each, typical=self.hierarchy.typical_strength)
-        apart = [np.arange(len(each))] if model.per_trial else []
-        self.row_of_trial, first = _groups(
-            [self.trial_cell, each.r, each.rating, each.s, each.rt, each.confidence_rt, *apart]
+        n_ratings = self.trials.reading.n_ratings if RATING in model.outcomes else 0
+        each = Rows.of(
+            table[["stimulus", *(kind.column for kind in (*model.outcomes, *model.inputs))]], n_ratings
         )
-        self.rows, self.cell = each.take(first), self.trial_cell[first]
+        self.trial_rows = each = replace(
+            each, participant=self.trial_owner, typical=self.hierarchy.typical_strength
+        )
+        apart = [np.arange(len(each))] if isinstance(model, HasTrialParameters) else []
+        self.row_of_trial, first = _groups(
+            [self.trial_pattern, each.r, each.rating, each.s, each.rt, each.confidence_rt, *apart]
+        )
+        self.rows, self.pattern = each.take(first), self.trial_pattern[first]
         self.count = np.bincount(self.row_of_trial).astype(float)
-        self.first_row = np.searchsorted(self.owner[self.cell], np.arange(len(self.participants) + 1))
+        self.first_row = np.searchsorted(self.owner[self.pattern], np.arange(len(self.participants) + 1))
         """Participant j has the rows from first_row[j] up to first_row[j + 1]."""
-        people = [model.landmarks(self.rows.take(slice(*ends))) for ends in pairwise(self.first_row)]
-        each_own = {name: [own[name] for own in people] for name in people[0]}
-        self._landmarks = {name: np.array([*own, np.median(own)]) for name, own in each_own.items()}
+        people = [self.rows.take(slice(*ends)) for ends in pairwise(self.first_row)]
+        own = {name: list(map(of, people)) for name, of in model.participant_statistics.items()}
+        self.participant_statistics = {name: np.array([*each, np.median(each)]) for name, each in own.items()}
+        """The last of each is the median participant's."""
 
     def linear(self, coefficient: Array, deviation: Array, x: Array | None = None) -> Array:
-        """The free slots on their link scales, as (..., cells, P). With `x`, deviations are one for each row of it."""
+        """The free slots on their link scales, as (..., patterns, P). With `x`, each row of it has a deviation."""
         if x is None:
             x, deviation = self.x, deviation[..., self.owner, :]
-        shared = x @ (coefficient[..., :, None] * self.feeds)
-        return shared + (x[:, self.varying] * deviation) @ self.feeds[self.varying]
+        shared = x @ (coefficient[..., :, None] * self.incidence)
+        return shared + (x[:, self.varying] * deviation) @ self.incidence[self.varying]
 
     def values(self, linear: Array, owner: Any = None) -> Values:
-        """Natural values by cell, or single numbers where held. g has the shape (..., cells, sides, L − 1).
+        """Natural values by pattern, or single numbers where fixed. g has the shape (..., patterns, sides, L − 1).
 
-        `owner` says whose the cells are, by number or MEDIAN_PARTICIPANT. Without it they are all the cells.
+        `owner` says whose the patterns are, by number or MEDIAN_PARTICIPANT. Without it they are all the patterns.
         """
         free = iter(np.moveaxis(linear, -1, 0))
         slots = [
-            LINKS[slot.link].inverse(next(free)) if slot.held is None else np.array(slot.held)
+            LINKS[slot.link].inverse(next(free)) if slot.fixed is None else np.array(slot.fixed)
             for slot in self.hierarchy.slots
         ]
         names = [each.name for each in self.model.parameters]
-        landmarks = {
-            name: own[self.owner if owner is None else owner] for name, own in self._landmarks.items()
+        statistics = {
+            name: own[self.owner if owner is None else owner]
+            for name, own in self.participant_statistics.items()
         }
-        p = dict(zip(names, slots, strict=False)) | landmarks
+        p = dict(zip(names, slots, strict=False)) | statistics
         p = self.model.natural(p, self.hierarchy.parameters)
         if self.hierarchy.curved:
             p |= {each.name: slots.pop() for each in reversed(CURVE)}
         if steps := slots[len(names) :]:
             g = np.stack(steps, axis=-1) @ self.hierarchy.stack
-            if "g" in self.hierarchy.parameters:
+            if CRITERIA.name in self.hierarchy.parameters:
                 centre, unit = self.model.criteria_frame(p)
                 g = np.expand_dims(centre, -1) + np.expand_dims(unit, -1) * g
             g = np.broadcast_to(g, (*linear.shape[:-1], len(steps)))
-            p["g"] = g.reshape(*linear.shape[:-1], self.hierarchy.sides, -1)
+            p[CRITERIA.name] = g.reshape(*linear.shape[:-1], self.hierarchy.sides, -1)
         return p
 
-    def row_values(self, linear: Array, rows: Rows, cell: Any, owner: Any = None) -> Values:
-        """What the model's likelihood takes, for rows whose cells are at these positions in `linear`."""
-        p = self.values(linear, owner)
-        by_row = {
-            name: value.take(cell, axis=-1) if value.ndim else value
-            for name, value in p.items()
-            if name != "g"
-        }
-        by_row = along_curve(by_row, rows.s, rows.typical)
-        return by_row | (around_ratings(self.model, p["g"], rows, cell) if "g" in p else {})
+    def row_values(self, linear: Array, rows: Rows, pattern: Any, owner: Any = None) -> Values:
+        """What the model's likelihood takes, for rows whose patterns are at these positions in `linear`."""
+        return for_likelihood(self.model, rows, self.values(linear, owner), pattern)
 
     def log_likelihood(self, linear: Array) -> Array:
         """One value for each row, not multiplied by its count."""
-        return self.model.log_likelihood(self.rows, self.row_values(linear, self.rows, self.cell))
+        return log_density(self.model, self.rows, self.row_values(linear, self.rows, self.pattern))
 
     def pieces(
         self, coefficient: Array, deviation: Array, size: int = 60_000
@@ -142,26 +137,37 @@ class Design:
         step = max(size // len(coefficient), 1)
         for start in range(0, len(self.rows), step):
             part = slice(start, start + step)
-            rows, (cells, cell) = self.rows.take(part), np.unique(self.cell[part], return_inverse=True)
-            linear = self.linear(coefficient, deviation[:, self.owner[cells]], self.x[cells])
-            yield part, rows, self.row_values(linear, rows, cell, self.owner[cells])
+            rows, (patterns, pattern) = (
+                self.rows.take(part),
+                np.unique(self.pattern[part], return_inverse=True),
+            )
+            linear = self.linear(coefficient, deviation[:, self.owner[patterns]], self.x[patterns])
+            yield part, rows, self.row_values(linear, rows, pattern, self.owner[patterns])
 
     def trial_values(self, coefficient: Array, deviation: Array) -> Values:
         """One draw's natural values for every trial, with k still at the typical strength."""
         return {
-            name: value[self.trial_cell] if value.ndim else np.full(len(self.trial_rows), value)
+            name: value[self.trial_pattern] if value.ndim else np.full(len(self.trial_rows), value)
             for name, value in self.values(self.linear(coefficient, deviation)).items()
         }
 
     def simulate(self, coefficient: Array, deviation: Array, rng: np.random.Generator) -> dict[str, Any]:
         """New outcomes for every trial, from one draw. A rating that is missing in the data is NaN here too."""
-        rows = self.trial_rows
-        p = along_curve(self.trial_values(coefficient, deviation), rows.s, rows.typical)
-        g = p.pop("g", None)
-        columns = as_columns(self.model.simulate(rows, p, rng), g, rng)
-        return columns | (
-            {"rating": np.where(rows.rating > 0, columns["rating"], np.nan)} if g is not None else {}
-        )
+        columns = replicate(self.model, self.trial_rows, self.trial_values(coefficient, deviation), rng)
+        for kind in self.model.outcomes:
+            if kind.may_be_missing:
+                columns[kind.column] = np.where(
+                    getattr(self.trial_rows, kind.field), columns[kind.column], np.nan
+                )
+        return columns
+
+    def with_outcomes(self, columns: Any) -> "Design":
+        """The same model over the same trials, with these outcomes and, if given, this stimulus."""
+        names = [
+            name for name in ("stimulus", *(kind.column for kind in self.model.outcomes)) if name in columns
+        ]
+        table = self.trials.table.assign(**{name: np.asarray(columns[name]) for name in names})
+        return Design(Trials(table, self.trials.predictors, self.trials.reading), type(self.model), self.spec)
 
     @property
     def priors(self) -> pd.DataFrame:
@@ -190,12 +196,12 @@ class Design:
 
     def __str__(self) -> str:
         hierarchy = self.hierarchy
-        held = {
-            each.name: hierarchy.held.get(each.name)
+        own = {
+            each.name: hierarchy.fixed.get(each.name)
             for each in self.model.parameters
             if each.status != "absent"
         }
-        fixed = {name: value for name, value in held.items() if value is not None} | self.spec.fixed
+        fixed = {name: value for name, value in own.items() if value is not None} | self.spec.fixed
         width = max(map(len, hierarchy.priors.used))
         return "\n".join(
             [
@@ -213,11 +219,8 @@ class Design:
 
 
 def _usable(trials: Trials, model: Model) -> Trials:
-    for column in [*model.outcomes, *model.needs]:
-        if column not in trials.table or not trials.table[column].count():
-            raise InputError(f"{model.name} needs {_NEEDS[column]}, and none were found in the data.")
-    if "rating" in model.outcomes and trials.reading.n_ratings < 2:
-        raise InputError(f"{model.name} needs at least two levels of rating, and the data have one.")
+    for kind in (*model.outcomes, *model.inputs):
+        kind.check_present(trials.table, trials.reading.n_ratings, model.name)
     keep = trials.table[model.needs].notna().all(axis=1)
     return trials if keep.all() else Trials(trials.table[keep], trials.predictors[keep], trials.reading)
 

@@ -31,15 +31,15 @@ class Factor:
     reference: str = ""
 
 
-Term = tuple[Factor, ...]
+Interaction = tuple[Factor, ...]
 
 
 @dataclass(frozen=True)
 class Formula:
     text: str
     parameter: str
-    terms: list[Term]
-    slopes: list[Term] | None
+    terms: list[Interaction]
+    slopes: list[Interaction] | None
     """The terms whose effect differs between participants, or None if the formula does not say."""
 
 
@@ -51,7 +51,7 @@ def parameter_of(text: str) -> str:
 
 def parse(text: str, participant_column: str = "participant") -> Formula:
     parameter, right = parameter_of(text), text.split("~")[1].strip()
-    slopes: list[Term] = []
+    slopes: list[Interaction] = []
     for inside, group in (brackets := _BY_PARTICIPANT.findall(right)):
         if group.strip(" `").casefold() not in ("participant", participant_column.casefold()):
             raise InputError(f"In '{text}', effects can vary only by participant, not by '{group.strip()}'.")
@@ -66,7 +66,7 @@ def parse(text: str, participant_column: str = "participant") -> Formula:
     return Formula(text, parameter, terms, slopes if brackets else None)
 
 
-def _terms(right: str, text: str) -> list[Term]:
+def _terms(right: str, text: str) -> list[Interaction]:
     operators = re.sub(r"`[^`]*`", "", _TRANSFORMS["square"].sub("", right))
     if len(right) > MAX_LENGTH or len(re.findall(r"\*|/|:\s*\(", operators)) > MAX_CROSSINGS:
         raise InputError(

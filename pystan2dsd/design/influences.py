@@ -7,6 +7,7 @@ from pystan2dsd.design import formulas
 from pystan2dsd.design.adjustments import Adjustments, distinct
 from pystan2dsd.design.predictors import Column, Predictors
 from pystan2dsd.errors import InputError, listing
+from pystan2dsd.observations import CRITERIA
 
 
 class Influences:
@@ -15,7 +16,7 @@ class Influences:
     def __init__(
         self, texts: list[str], trials: Trials, adjusted: bool, varies: Callable[[str], bool]
     ) -> None:
-        self._varies, self._several = varies, len(trials.participants) > 1
+        self.varies, self.adjusted, self._several = varies, adjusted, len(trials.participants) > 1
         self.written: dict[str, str] = {}
         self.predictors: dict[str, Predictors] = {}
         """Both are by the parameter that the formula names. One such as `k ~ 1` has no predictors."""
@@ -35,9 +36,11 @@ class Influences:
         return self.predictors[name].columns if name in self.predictors else []
 
     def adjustments(self, name: str) -> list[Column]:
-        return [
-            each._replace(sloped=each.sloped and self._varies(name)) for each in self._adjustments.columns
-        ]
+        return [each._replace(sloped=each.sloped and self.varies(name)) for each in self._adjustments.columns]
+
+    def needs_common_deviation(self, name: str, columns: list[Column]) -> bool:
+        """For a parameter with several intercepts."""
+        return self.adjusted and self.varies(name) and not all(column.within for column in columns)
 
     def notes(self, model: str, known: Collection[str], estimated: Collection[str]) -> list[str]:
         """Refuses a formula on a parameter that the model has and does not estimate."""
@@ -49,7 +52,7 @@ class Influences:
                 raise InputError(
                     f"'{text}' is on {name}, which is not estimated here. Free it, or do not fix it."
                 )
-            elif name != "g" and (lacking := distinct(self._adjustments.columns, self.asked(name))):
+            elif name != CRITERIA.name and (lacking := distinct(self._adjustments.columns, self.asked(name))):
                 notes.append(
                     f"'{text}' keeps {listing(column.label for column in lacking)} from changing {name}. If that "
                     "is wrong, another parameter will take the blame."

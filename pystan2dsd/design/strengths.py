@@ -7,7 +7,7 @@ import pandas as pd
 
 from pystan2dsd.data import Trials
 from pystan2dsd.errors import InputError
-from pystan2dsd.models.curve import root_mean_square
+from pystan2dsd.maths import root_mean_square
 
 MAX_STRENGTHS = 24
 

@@ -1,6 +1,6 @@
 """The slots that a model needs filled, and the coefficients that fill them.
 
-A slot is one number per design row: a parameter, or one of the steps that make the criteria.
+A slot is one number for each pattern: a parameter, or one of the steps that make the criteria.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from pystan2dsd.design.predictors import Column
 from pystan2dsd.design.priors import Priors
 from pystan2dsd.design.strengths import Levels
 from pystan2dsd.maths import Array
-from pystan2dsd.models.parameter import Parameter
+from pystan2dsd.parameter import Parameter
 
 Role = Literal["intercept", "common", "asked", "adjustment"]
 
@@ -21,7 +21,7 @@ Role = Literal["intercept", "common", "asked", "adjustment"]
 class Slot:
     parameter: str
     link: str
-    held: float | None = None
+    fixed: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

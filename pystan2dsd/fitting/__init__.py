@@ -24,15 +24,16 @@ from pystan2dsd.fitting.attempts import sample_until_converged
 from pystan2dsd.fitting.outcome_checks import check_outcomes
 from pystan2dsd.fitting.posterior import posterior
 from pystan2dsd.fitting.result import Fit
+from pystan2dsd.models import AnyModel
 from pystan2dsd.sampling.approximate import approximate
-from pystan2dsd.sampling.search import find_guide
+from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.sampling.toolchain import find_toolchain
 
 __all__ = ["Fit", "check_outcomes", "fit", "fit_design", "fit_each", "load"]
 
 
-def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
+def fit(trials: Trials | pd.DataFrame, model: AnyModel, **options: Any) -> Fit:
     """Fit a hierarchical model. Print the result for the verdict and the population's parameters.
 
     `options` are those of `build`, and these:
@@ -60,7 +61,7 @@ def fit(trials: Trials | pd.DataFrame, model: str, **options: Any) -> Fit:
     check_outcomes(design)
     result = fit_design(design, settings)
     if settings.progress and not result.convergence.converged:
-        print(f"{model}: {result.convergence}", file=sys.stderr)
+        print(f"{result.name}: {result.convergence}", file=sys.stderr)
     return result
 
 
@@ -68,11 +69,11 @@ def fit_design(design: Design, settings: Settings, stop: Event | None = None) ->
     started = time.perf_counter()
     # Small matrices gain nothing from threads, and their number would change the last digits and so the draws.
     with threadpool_limits(1):
-        guide, exact = find_guide(design), settings.method == "nuts"
+        laplace, exact = find_laplace(design), settings.method == "nuts"
         if exact:
-            result = sample_until_converged(design, guide, settings, stop)
+            result = sample_until_converged(design, laplace, settings, stop)
         else:
-            draws = approximate(design, guide, settings)
+            draws = approximate(design, laplace, settings)
             result = Fit(design, draws, posterior(design, draws), settings)
     versions = {"pystan2dsd": __version__} | {
         name: version(name) for name in ("cmdstanpy", "arviz-stats", "numpy")
@@ -106,8 +107,11 @@ def fit_each(designs: list[Design], settings: Settings) -> Generator[Fit, None, 
             pool.shutdown(cancel_futures=True)
 
 
-def load(path: str | os.PathLike[str]) -> Fit:
-    """Open a saved fit. This runs no code from the file and needs no Stan."""
+def load(path: str | os.PathLike[str], model: AnyModel | None = None) -> Fit:
+    """Open a saved fit. This runs no code from the file and needs no Stan.
+
+    A fit of your own model gives its tables as it is. To predict, compare or report with it, give that `model`.
+    """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a saved fit, not a {type(path).__name__}.")
-    return Fit(*storage.read(Path(path).expanduser()))
+    return Fit(*storage.read(Path(path).expanduser(), model))

@@ -15,7 +15,7 @@ from pystan2dsd.design import Design
 from pystan2dsd.fitting.convergence import MAX_RHAT, MAX_SHARE_AT_DEPTH, MIN_BFMI, MIN_ESS, Convergence
 from pystan2dsd.fitting.posterior import posterior
 from pystan2dsd.fitting.result import Fit
-from pystan2dsd.sampling.guide import Guide
+from pystan2dsd.sampling.laplace import Laplace
 from pystan2dsd.sampling.nuts import Chains
 from pystan2dsd.sampling.settings import ADAPTABLE, Settings
 
@@ -29,7 +29,7 @@ _FAR_APART = 1.1
 """An R-hat that longer chains would hardly mend."""
 
 
-def sample_until_converged(design: Design, guide: Guide, settings: Settings, stop: Event | None) -> Fit:
+def sample_until_converged(design: Design, laplace: Laplace, settings: Settings, stop: Event | None) -> Fit:
     abandoned: list[dict[str, Any]] = []
 
     def say(text: str) -> None:
@@ -37,7 +37,7 @@ def sample_until_converged(design: Design, guide: Guide, settings: Settings, sto
             print(text, file=sys.stderr)
 
     say(f"Sampling {design.model.name} with seed {settings.seed}.")
-    chains = Chains(design, guide, settings, stop)
+    chains = Chains(design, laplace, settings, stop)
     while True:
         fit = Fit(design, chains.draws, posterior(design, chains.draws), settings, {"abandoned": abandoned})
         if retry := _more_careful(settings, fit.convergence):

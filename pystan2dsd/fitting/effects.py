@@ -10,6 +10,7 @@ from pystan2dsd.errors import listing
 from pystan2dsd.fitting.posterior import median_participant
 from pystan2dsd.fitting.summaries import INTERVAL, describe
 from pystan2dsd.maths import Array
+from pystan2dsd.observations import CRITERIA
 from pystan2dsd.sampling.draws import Draws
 
 
@@ -47,11 +48,9 @@ def effects(design: Design, draws: Draws) -> pd.DataFrame:
             before, after = ends(changes, {})
             asked.add((source, predictor, contrast))
             # Each person's own bins erase what differs between people in their criteria.
-            erased = design.spread_floor.any() and not any(
-                predictors.changes_within(c.column) for c in changes
-            )
+            erased = design.hierarchy.binned and not any(predictors.changes_within(c.column) for c in changes)
             for name in affected:
-                if name == "g" and erased and design.hierarchy.adjusted:
+                if name == CRITERIA.name and erased and design.hierarchy.adjusted:
                     continue
                 for label, start, end in _compared(design, name, before[name], after[name]):
                     direction = max(np.mean(end > start), np.mean(end < start))
@@ -95,7 +94,11 @@ def about_adjustments(design: Design, table: pd.DataFrame) -> str:
 
 def _compared(design: Design, name: str, before: Array, after: Array) -> list[tuple[str, Array, Array]]:
     start, end = before.reshape(len(before), -1), after.reshape(len(after), -1)
-    if name == "g":
+    if name == CRITERIA.name:
         return [("average", start.mean(axis=1), end.mean(axis=1))]
-    labels = design.hierarchy.levels.labels if design.hierarchy.levels and name == "k" else [""]
+    labels = (
+        design.hierarchy.levels.labels
+        if design.hierarchy.levels and name == design.model.sensitivity
+        else [""]
+    )
     return list(zip(labels, start.T, end.T, strict=True))

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.design import Design
-from pystan2dsd.errors import InputError, listing
+from pystan2dsd.errors import InputError
 
-_FEWEST_TIES = 5
 _NEAR_CHANCE = 0.55
 _MOST_LEVELS = 24
 
@@ -17,24 +16,25 @@ def check_outcomes(design: Design) -> None:
     if design.spec.prior_only:
         return
     _check_direction(design)
-    if "rt" in design.model.outcomes:
-        _check_ties(design)
+    for kind in design.model.outcomes:
+        kind.check_fit_for_sampling(design.trials.table)
+    if design.model.delays:
         _check_fixed_delay(design)
 
 
 def _check_direction(design: Design) -> None:
     """A sensitivity that must be positive would be pressed against 0 where people choose against the stimulus."""
-    k, table = design.hierarchy.parameters.get("k"), design.trials.table
+    k, table = design.hierarchy.parameters.get(design.model.sensitivity), design.trials.table
     agreement = (np.sign(table["stimulus"]) * table["response"]).loc[lambda each: each != 0]
     if not k or k.link != "log" or agreement.empty:
         return
-    share, signed = agreement.gt(0).mean(), "let sensitivity be negative with --link k=identity"
+    share, signed = agreement.gt(0).mean(), f"let sensitivity be negative with --link {k.name}=identity"
     # A column that no formula names matters only if it could hide all sensitivity.
     unnamed = list(design.trials.predictors) if share < _NEAR_CHANCE else []
     for columns in [*_conditions(design), *([name] for name in unnamed)]:
         if reversal := _reversal(design, agreement, columns):
             raise InputError(
-                f"{reversal} If people did choose against it there, {signed}, and give k a formula with "
+                f"{reversal} If people did choose against it there, {signed}, and give {k.name} a formula with "
                 f"{' * '.join(columns)}. If the coding differs there, mend the file."
             )
     if _opposes(agreement.sum(), len(agreement)):
@@ -82,25 +82,13 @@ def _opposes(total: Any, count: Any) -> Any:
     return total < -3 * np.sqrt(count)
 
 
-def _check_ties(design: Design) -> None:
-    """Equal times have an endless density as theta goes to 0, which would distort the whole population."""
-    counts = design.trials.table.groupby(["participant", "rt"]).size()
-    tied = counts[(counts >= _FEWEST_TIES) & (2 * counts >= counts.groupby("participant").transform("sum"))]
-    if len(tied):
-        people = listing(f"{person} ({rt:g} s)" for person, rt in tied.index)
-        raise InputError(
-            f"Half or more of the trials have one and the same time for these participants: {people}. If that is "
-            "a deadline or a placeholder, declare it with --missing. Otherwise leave them out with --where."
-        )
-
-
 def _check_fixed_delay(design: Design) -> None:
     delay, slowest = (
-        sum(design.hierarchy.held.get(name, 0) for name in design.model.delays()),
+        sum(design.hierarchy.fixed.get(name, 0) for name in design.model.delays),
         design.rows.rt.max(),
     )
     if delay >= slowest:
         raise InputError(
-            f"{' + '.join(design.model.delays())} is fixed at {delay:g} s or more, and the slowest time is "
+            f"{' + '.join(design.model.delays)} is fixed at {delay:g} s or more, and the slowest time is "
             f"{slowest:g} s, so no trial could be a decision. Fixed values are in seconds."
         )

@@ -8,7 +8,7 @@ import xarray as xr
 from pystan2dsd.design import Design
 from pystan2dsd.design.design import MEDIAN_PARTICIPANT
 from pystan2dsd.maths import Array
-from pystan2dsd.models.base import Values
+from pystan2dsd.observations import CRITERIA, Values
 from pystan2dsd.sampling.draws import Draws
 
 _DRAW = ("chain", "draw")
@@ -16,9 +16,9 @@ _DRAW = ("chain", "draw")
 
 def posterior(design: Design, draws: Draws) -> xr.Dataset:
     """docs/fits.md lists the variables."""
-    by_cell = np.bincount(design.trial_cell)[:, None]
-    typical = np.add.reduceat(design.x * by_cell, design.first_cell) / np.add.reduceat(
-        by_cell, design.first_cell
+    by_pattern = np.bincount(design.trial_pattern)[:, None]
+    typical = np.add.reduceat(design.x * by_pattern, design.first_pattern) / np.add.reduceat(
+        by_pattern, design.first_pattern
     )
     people = _in_chunks(design, draws, typical)
     group = median_participant(design, draws.coefficient, typical.mean(axis=0))
@@ -45,26 +45,27 @@ def posterior(design: Design, draws: Draws) -> xr.Dataset:
 
 def own_axes(design: Design, name: str) -> dict[str, Any]:
     """The dimensions of a parameter that is more than one number for a person."""
-    if name == "g":
+    if name == CRITERIA.name:
         sides = {"response": [-1, 1]} if design.hierarchy.sides == 2 else {}
         return sides | {"criterion": np.arange(1, design.rows.n_ratings)}
     levels = design.hierarchy.levels
-    return {levels.axis: levels.values} if levels and name == "k" else {}
+    return {levels.axis: levels.values} if levels and name == design.model.sensitivity else {}
 
 
 def natural_values(design: Design, coefficient: Array, deviation: Array, x: Array, owner: Any) -> Values:
     """The estimated parameters for design rows x (R, K) and deviations (..., R, Q), as (..., R, *own_axes)."""
     values = design.values(design.linear(coefficient, deviation, x), owner)
     values = {name: values[name] for name in design.hierarchy.parameters}
-    if "g" in values and design.hierarchy.sides == 1:
-        values["g"] = values["g"][..., 0, :]
-    if "k" in values and own_axes(design, "k"):
-        own = [i for i, term in enumerate(design.terms) if (term.parameter, term.role) == ("k", "intercept")]
+    if CRITERIA.name in values and design.hierarchy.sides == 1:
+        values[CRITERIA.name] = values[CRITERIA.name][..., 0, :]
+    if design.hierarchy.levels:
+        k = design.model.sensitivity
+        own = [i for i, term in enumerate(design.terms) if (term.parameter, term.role) == (k, "intercept")]
         at_level, by_level = x.copy(), []
         for indicator in np.eye(len(own)):
             at_level[:, own] = indicator
-            by_level.append(design.values(design.linear(coefficient, deviation, at_level), owner)["k"])
-        values["k"] = np.stack(by_level, axis=-1)
+            by_level.append(design.values(design.linear(coefficient, deviation, at_level), owner)[k])
+        values[k] = np.stack(by_level, axis=-1)
     return values
 
 
@@ -95,7 +96,11 @@ def _add_spreads(
 ) -> None:
     own = {q: design.terms[i] for q, i in enumerate(design.varying) if design.terms[i].parameter == name}
     if intercepts := [q for q, term in own.items() if term.role == "intercept"]:
-        axes = {"g_step": [own[q].label for q in intercepts]} if name == "g" else own_axes(design, name)
+        axes = (
+            {f"{name}_step": [own[q].label for q in intercepts]}
+            if name == CRITERIA.name
+            else own_axes(design, name)
+        )
         coords |= axes
         variables[f"{name}_sd"] = ((*_DRAW, *axes), draws.spread[..., intercepts if axes else intercepts[0]])
     for q in [q for q, term in own.items() if term.role == "common"]:

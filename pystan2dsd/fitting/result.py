@@ -15,8 +15,15 @@ from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import arviz_bridge, storage, summaries
 from pystan2dsd.fitting.convergence import Convergence, judge
 from pystan2dsd.fitting.effects import about_adjustments, effects
+from pystan2dsd.fitting.own_models import Described
+from pystan2dsd.models.outcomes import contaminant_probability, log_density
+from pystan2dsd.models.protocols import HasPerturbations
+from pystan2dsd.observations import CHOICE, CONTAMINANT
+from pystan2dsd.sampling.compose import Program
 from pystan2dsd.sampling.draws import Draws
+from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.settings import Settings
+from pystan2dsd.sampling.stan_data import stan_data
 
 
 @dataclass(eq=False, repr=False)
@@ -54,14 +61,14 @@ class Fit:
 
     def with_log_likelihood(self, draws_per_chain: int = 250) -> Any:
         """As `idata`, thinned, with each trial's log-likelihood for `az.loo`. It takes 4 bytes a trial and draw."""
-        if refusal := self.design.model.not_comparable():
+        if refusal := self.design.model.why_no_density:
             raise InputError(f"This fit has no log-likelihood: {refusal}")
         kept = slice(None, None, -(-self.draws.shape[1] // max(draws_per_chain, 1)))
         coefficient, deviation = self.draws.coefficient[:, kept], self.draws.deviation[:, kept]
         design, shape = self.design, coefficient.shape[:2]
         by_row = np.empty((shape[0] * shape[1], len(design.rows)), dtype=np.float32)
         for part, rows, p in design.pieces(np.concatenate(coefficient), np.concatenate(deviation)):
-            by_row[:, part] = design.model.log_likelihood(rows, p)
+            by_row[:, part] = log_density(design.model, rows, p)
         tree = self._tree().isel(draw=kept, missing_dims="ignore")
         tree["log_likelihood"] = xr.Dataset(
             {"outcome": (("chain", "draw", "trial"), by_row[:, design.row_of_trial].reshape(*shape, -1))},
@@ -96,12 +103,15 @@ class Fit:
     def predict(self, draws: int = 100, seed: int | None = None) -> dict[str, Any]:
         """Posterior predictive replicates of the fitted trials: for each outcome, an array (draws, trials)."""
         rng = np.random.default_rng(self.settings.seed if seed is None else seed)
-        replicates: dict[str, list[Any]] = {outcome: [] for outcome in self.design.model.outcomes}
+        types = {
+            kind.column: np.int8 if kind == CHOICE else np.float32 for kind in self.design.model.outcomes
+        }
+        replicates: dict[str, list[Any]] = {name: [] for name in types}
         for draw in zip(*self.draws.thinned(draws), strict=True):
             simulated = self.design.simulate(*draw, rng)
-            for outcome, so_far in replicates.items():
-                so_far.append(simulated[outcome].astype(np.int8 if outcome == "response" else np.float32))
-        return {outcome: np.stack(so_far) for outcome, so_far in replicates.items()}
+            for name, so_far in replicates.items():
+                so_far.append(simulated[name].astype(types[name]))
+        return {name: np.stack(so_far) for name, so_far in replicates.items()}
 
     def perturbations(self, draws: int = 400) -> pd.DataFrame:
         """Each trial's eta, given that it was a decision, and its probability of being a `contaminant`.
@@ -110,17 +120,24 @@ class Fit:
         NaN where the trial has no time, and eta is NaN where the trial can only be a contaminant.
         """
         design, sampled = self.design, self.draws.eta
-        columns = self._implied_eta(draws) if sampled is None else np.pad(sampled, [(0, 1), (0, 0)])
+        if not isinstance(model := design.model, HasPerturbations):
+            raise InputError(
+                f"Only the diffusion models with response times have perturbations, and {self.name} has none."
+            )
+        columns = self._implied_eta(model, draws) if sampled is None else np.pad(sampled, [(0, 1), (0, 0)])
         table = pd.DataFrame(
-            columns.T[design.row_of_trial], self.trials.table.index, ["mean", "sd", "contaminant"]
+            columns.T[design.row_of_trial], self.trials.table.index, ["mean", "sd", CONTAMINANT.name]
         )
         return self.labelled(design.all_trials.table[["participant"]].join(table).rename_axis("row"))
 
-    def _implied_eta(self, draws: int) -> np.ndarray:
+    def _implied_eta(self, model: HasPerturbations, draws: int) -> np.ndarray:
         design = self.design
         columns = np.empty((3, len(design.rows)))
         for part, rows, p in design.pieces(*self.draws.thinned(draws)):
-            weight, first, second = design.model.perturbations(rows, p)
+            (first, second), weight = (
+                model.perturbations(rows, p),
+                1 - contaminant_probability(design.model, rows, p),
+            )
             total = np.where(weight.sum(axis=0) > 1e-12, weight.sum(axis=0), np.nan)
             mean, square = (weight * first).sum(axis=0) / total, (weight * second).sum(axis=0) / total
             columns[:, part] = (
@@ -129,6 +146,16 @@ class Fit:
                 np.clip(1 - weight.mean(axis=0), 0, 1),
             )
         return columns
+
+    def stan_code(self) -> str:
+        """The model as one program in plain Stan. With `stan_data()`, it runs under bare cmdstanpy."""
+        if isinstance(model := self.design.model, Described):
+            model.refuse()
+        return Program.alone(model).code
+
+    def stan_data(self) -> dict[str, Any]:
+        """The data for `stan_code()`, with the priors and the sampler's coordinates."""
+        return stan_data(self.design, find_laplace(self.design))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a netCDF file that holds everything needed to predict and compare later."""
@@ -144,7 +171,8 @@ class Fit:
 
     @cached_property
     def _effects(self) -> pd.DataFrame:
-        return effects(self.design, self.draws)
+        model = self.design.model
+        return model.effects if isinstance(model, Described) else effects(self.design, self.draws)
 
     def _tree(self) -> xr.DataTree:
         table = self.design.all_trials.table.rename_axis("trial")

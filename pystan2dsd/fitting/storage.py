@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import h5netcdf
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -15,11 +16,15 @@ from pystan2dsd.data import Reading, Trials
 from pystan2dsd.design import Design, Spec
 from pystan2dsd.errors import InputError
 from pystan2dsd.fitting.migration import migrated
+from pystan2dsd.fitting.own_models import describe, described, is_unchanged
+from pystan2dsd.models import MODELS, AnyModel, model_class
 from pystan2dsd.output import replacing
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.settings import Settings
 
 FORMAT_VERSION = 2
+Parts = tuple[Design, Draws, xr.Dataset, Settings, dict[str, Any]]
+_UNREADABLE = (OSError, KeyError, ValueError, TypeError, RuntimeError)
 _SAMPLED = {
     "coefficient": ("term",),
     "spread": ("varying",),
@@ -64,6 +69,8 @@ def write(
         "settings": asdict(settings),
         "record": record,
     }
+    if type(design.model) not in MODELS.values():
+        description["model"] = describe(design, draws)
     tree.attrs = {"pystan2dsd_format": FORMAT_VERSION, "pystan2dsd": json.dumps(description)}
     # Built in memory, because HDF5 crashes the process when a write to disk fails.
     content = io.BytesIO()
@@ -72,7 +79,16 @@ def write(
         scratch.write_bytes(content.getbuffer())
 
 
-def read(path: str | os.PathLike[str]) -> tuple[Design, Draws, xr.Dataset, Settings, dict[str, Any]]:
+def model_name(path: Path) -> str | None:
+    """That of a saved fit's model, or None for any other file."""
+    try:
+        with h5netcdf.File(path) as file:
+            return json.loads(file.attrs["pystan2dsd"])["spec"]["model"]
+    except _UNREADABLE:
+        return None
+
+
+def read(path: str | os.PathLike[str], model: AnyModel | None = None) -> Parts:
     if not Path(path).is_file():
         raise InputError(f"There is no file {path}.")
     try:
@@ -82,16 +98,16 @@ def read(path: str | os.PathLike[str]) -> tuple[Design, Draws, xr.Dataset, Setti
                 raise InputError(
                     f"{path} was saved by a newer pystan2dsd (format {version}). Upgrade to open it."
                 )
-            return _parts(tree.load())
+            return _parts(tree.load(), model)
     except InputError:
         raise
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+    except _UNREADABLE as error:
         raise InputError(
             f"{path} is not a fit saved by pystan2dsd, or it is damaged ({error!s:.200})."
         ) from error
 
 
-def _parts(tree: xr.DataTree) -> tuple[Design, Draws, xr.Dataset, Settings, dict[str, Any]]:
+def _parts(tree: xr.DataTree, model: AnyModel | None) -> Parts:
     description = json.loads(tree.attrs["pystan2dsd"])
     table = tree["observed_data"].to_dataset().to_dataframe().rename_axis(None).astype({"participant": "str"})
     predictors = pd.DataFrame(index=table.index)
@@ -99,14 +115,25 @@ def _parts(tree: xr.DataTree) -> tuple[Design, Draws, xr.Dataset, Settings, dict
         values = tree["constant_data"][f"predictor_{index}"].to_numpy()
         predictors[name] = values if levels is None else pd.Categorical.from_codes(values, levels)
     trials = Trials(table, predictors, Reading(**description["reading"]))
-    design = Design(trials, Spec(**migrated(description["spec"], trials, tree.attrs["pystan2dsd_format"])))
-    if [term.name for term in design.terms] != tree["sampled"]["term"].to_numpy().tolist():
-        raise ValueError("its coefficients do not match its model")
+    spec = Spec(**migrated(description["spec"], trials, tree.attrs["pystan2dsd_format"]))
+    own = description.get("model")
+    kind = described(spec.model, own) if own and model is None else model_class(model or spec.model)
+    if kind.name != spec.model:
+        raise InputError(f"This is a fit of {spec.model}, and the model given is {kind.name}.")
+    design = Design(trials, kind, spec)
     sampled = {
         name: tree["sampled"][name].to_numpy() for name in [*_SAMPLED, "eta"] if name in tree["sampled"]
     }
     stats = tree["sample_stats"].data_vars if "sample_stats" in tree else {}
     draws = Draws(**sampled, stats={str(name): values.to_numpy() for name, values in stats.items()})
+    same_terms = [term.name for term in design.terms] == tree["sampled"]["term"].to_numpy().tolist()
+    if own and model and not (same_terms and is_unchanged(design, draws, own)):
+        raise InputError(
+            f"The model {spec.model} has changed since this fit was saved: it gives another likelihood. Fit it again, "
+            "or open the fit without the model to see its tables."
+        )
+    if not same_terms:
+        raise ValueError("its coefficients do not match its model")
     return (
         design,
         draws,

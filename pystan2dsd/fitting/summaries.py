@@ -10,7 +10,8 @@ import xarray as xr
 from pystan2dsd.design import Design
 from pystan2dsd.fitting.arviz_bridge import diagnostics
 from pystan2dsd.maths import Array
-from pystan2dsd.models.parameter import LINKS
+from pystan2dsd.observations import CRITERIA
+from pystan2dsd.parameter import LINKS
 
 INTERVAL = 0.95
 ADJUSTMENT = "adjustment: "
@@ -73,7 +74,7 @@ def for_reading(design: Design, summary: pd.DataFrame) -> pd.DataFrame:
     of_effect = summary.index.str.contains(r"^\w+_(?:coef|slope_sd)\[")
     names = summary["parameter"] + "[" + summary["element"] + "]"
     adjusting = of_effect & (names.isin(unasked) | ~summary["parameter"].isin(asked))
-    last = summary[adjusting & names.isin(unasked) & (summary["parameter"] != "g")]
+    last = summary[adjusting & names.isin(unasked) & (summary["parameter"] != CRITERIA.name)]
     return pd.concat([summary[~adjusting], last.assign(quantity=ADJUSTMENT + last["quantity"])])
 
 
@@ -97,7 +98,7 @@ def participant_summary(design: Design, posterior: xr.Dataset) -> pd.DataFrame:
 def on_link_scale(design: Design, name: str, values: Array) -> Array:
     """Parameters that are sampled relative to others stay in natural units."""
     parameter = design.hierarchy.parameters[name]
-    return values if "/" in parameter.sampled_as else LINKS[parameter.link].forward(values)
+    return values if parameter.relative else LINKS[parameter.link].forward(values)
 
 
 def reliability(design: Design, posterior: xr.Dataset) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.measures.implied import Implied
 from pystan2dsd.measures.tables import count, measures_of
 from pystan2dsd.measures.units import Units
+from pystan2dsd.observations import TIME
 
 __all__ = ["MEANINGS", "fixed_by_construction", "measure", "measure_draws", "observed_measures"]
 
@@ -30,8 +31,6 @@ MEANINGS = {
     "meta_i": ("meta-I", "what the rating tells of accuracy, in bits"),
     "meta_i1r": ("meta-I1r", "meta-I over that of an ideal observer with the same d′"),
     "meta_i2r": ("meta-I2r", "meta-I over the entropy of accuracy"),
-    "change_of_mind": ("change of mind", "chance that the evidence ends on the side not chosen"),
-    "G": ("G", "noise in the evidence after the choice, relative to its signal"),
 }
 
 # A table and a report of the same fit share the work.
@@ -97,7 +96,7 @@ def _implied(fit: Fit, units: Units, draws: int) -> dict[str, Array]:
     implied, coding = Implied(fit.design, units, *fit.draws.thinned(draws)), fit.trials.reading.coding
     found = {}
     if coding != "response":
-        timed, rng = "rt" in fit.design.model.outcomes, np.random.default_rng(fit.settings.seed)
+        timed, rng = TIME in fit.design.model.outcomes, np.random.default_rng(fit.settings.seed)
         tables = implied.simulated_tables(rng) if timed else implied.exact_tables()
         blocks = [tables[:, start : start + 100] for start in range(0, len(units), 100)]
         parts = [measures_of(block, coding, padded=False) for block in blocks]

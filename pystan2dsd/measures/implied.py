@@ -14,9 +14,9 @@ from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
 from pystan2dsd.measures.tables import count
 from pystan2dsd.measures.units import Units
-from pystan2dsd.models.base import Rows
 from pystan2dsd.models.curve import along_curve
-from pystan2dsd.models.tables import as_columns
+from pystan2dsd.models.outcomes import log_density, replicate
+from pystan2dsd.observations import RATING, Rows
 
 _AT_ONCE = 100_000
 _FEWEST_SIMULATED = 200
@@ -38,7 +38,7 @@ class Implied:
             condition = np.repeat(np.arange(len(rows)), len(r))
             every = replace(rows.take(condition), r=np.tile(r, len(rows)), rating=np.tile(rating, len(rows)))
             p = design.row_values(linear, every, condition, owner)
-            probability = np.exp(design.model.log_likelihood(every, p)).reshape(n_draws, -1, 2, n_ratings)
+            probability = np.exp(log_density(design.model, every, p)).reshape(n_draws, -1, 2, n_ratings)
             for i in np.flatnonzero(rows.s):
                 tables[:, unit[i], int(rows.s[i] > 0), :, 1:] += share[i] * probability[:, i]
         return tables
@@ -57,18 +57,15 @@ class Implied:
         return tables
 
     def own_measures(self) -> dict[str, Array]:
-        """The model's own, averaged over each unit's trials. One named "1/G" is reported as G."""
-        means: dict[str, Array] = {}
-        for unit, share, rows, linear, owner in self._conditions():
-            p = along_curve(self.design.values(linear, owner), rows.s, rows.typical)
-            if not (found := self.design.model.measures(rows, p)):
-                break
-            for name, values in found.items():
-                if name not in means:
-                    means[name] = np.zeros((len(self.coefficient), len(self.units)))
+        """The model's own, averaged over each unit's trials."""
+        model = self.design.model
+        means = {name: np.zeros((len(self.coefficient), len(self.units))) for name in model.own_measures}
+        for unit, share, rows, linear, owner in self._conditions() if means else ():
+            p = along_curve(self.design.values(linear, owner), model.sensitivity, rows)
+            for name, values in model.measures(rows, p).items():
                 np.add.at(means[name].T, unit, (share * values).T)
         return {
-            name.removeprefix("1/"): 1 / np.where(mean > 0, mean, np.nan) if name.startswith("1/") else mean
+            name: 1 / np.where(mean > 0, mean, np.nan) if model.own_measures[name].reciprocal else mean
             for name, mean in means.items()
         }
 
@@ -76,18 +73,22 @@ class Implied:
         """The counts of these trials under each of these draws."""
         design, n_units = self.design, len(self.units)
         draw, trial = np.repeat(np.arange(len(draws)), len(trials)), np.tile(trials, len(draws))
-        rows, cell = design.trial_rows.take(trial), design.trial_cell[trial]
-        by_cell = design.values(design.linear(self.coefficient[draws], self.deviation[draws]))
-        shape = (len(draws), len(design.owner))
-        p = {name: np.broadcast_to(v, shape)[draw, cell] for name, v in by_cell.items() if name != "g"}
-        g = by_cell["g"][draw, cell] if "g" in by_cell else None
-        made = as_columns(design.model.simulate(rows, along_curve(p, rows.s, rows.typical), rng), g, rng)
-        table, rating = draw * n_units + self.units.of_trial[trial], made.get("rating", np.zeros(len(rows)))
+        rows, pattern = design.trial_rows.take(trial), design.trial_pattern[trial]
+        by_pattern = design.values(design.linear(self.coefficient[draws], self.deviation[draws]))
+        p = {
+            name: own[draw, pattern] if own.ndim else np.full(len(rows), own)
+            for name, own in by_pattern.items()
+        }
+        made = replicate(design.model, rows, p, rng)
+        table, rating = (
+            draw * n_units + self.units.of_trial[trial],
+            made.get(RATING.column, np.zeros(len(rows))),
+        )
         counts = count(table, len(draws) * n_units, rows.s, made["response"], rating, rows.n_ratings)
         return counts.reshape(len(draws), n_units, *counts.shape[1:])
 
     def _conditions(self, outcomes_each: int = 1) -> Iterator[tuple[Any, Array, Rows, Array, Any]]:
-        """The distinct combinations of unit, cell and what a trial is given, a few at a time.
+        """The distinct combinations of unit, pattern and what a trial is given, a few at a time.
 
         Each comes with its unit, its share of that unit, one of its trials, its linear predictors and its
         participant.
@@ -95,19 +96,19 @@ class Implied:
         design, given = self.design, self.design.trial_rows
         keys = {
             "unit": self.units.of_trial,
-            "cell": design.trial_cell,
+            "pattern": design.trial_pattern,
             "s": given.s,
             "wait": given.confidence_rt,
         }
         distinct = pd.DataFrame(keys).reset_index().groupby(list(keys))["index"].agg(["first", "size"])
         trial, n_trials = distinct.to_numpy().T
-        unit, cell = self.units.of_trial[trial], design.trial_cell[trial]
+        unit, pattern = self.units.of_trial[trial], design.trial_pattern[trial]
         share = n_trials / np.bincount(unit, n_trials)[unit]
         step = max(_AT_ONCE // (len(self.coefficient) * outcomes_each), 1)
         for start in range(0, len(trial), step):
             part = slice(start, start + step)
-            owner = design.owner[cell[part]]
-            linear = design.linear(self.coefficient, self.deviation[:, owner], design.x[cell[part]])
+            owner = design.owner[pattern[part]]
+            linear = design.linear(self.coefficient, self.deviation[:, owner], design.x[pattern[part]])
             yield unit[part], share[part], given.take(trial[part]), linear, owner
 
 

@@ -22,7 +22,7 @@ def fit_meta_d(tables: Array, relative_criterion: Array) -> Array:
     size = 200_000 // tables.shape[-1] ** 2
     for start in range(0, len(usable), size):
         part = usable[start : start + size]
-        # A trace in every cell keeps the criteria of an unused rating apart.
+        # A trace in every count keeps the criteria of an unused rating apart.
         shares = tables[part] / tables[part].sum(axis=(1, 2, 3), keepdims=True) + 1e-8
         # The mean evidence beyond the criterion, toward the response, per unit of meta-d′.
         slope = _SIGNS * (_SIGNS[:, None] / 2 - relative_criterion[part, None, None])

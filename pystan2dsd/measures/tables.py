@@ -19,8 +19,8 @@ SMALLEST_D_PRIME = 0.2
 def count(owner: Any, n_owners: int, s: Array, response: Any, rating: Any, n_ratings: int) -> Array:
     """Each owner's table. Trials with s = 0 have no right answer and are left out."""
     shape = (n_owners, 2, 2, n_ratings + 1)
-    cell = np.ravel_multi_index((owner, s > 0, response > 0, np.nan_to_num(rating).astype(int)), shape)
-    return np.bincount(cell, s != 0, np.prod(shape)).reshape(shape).astype(float)
+    index = np.ravel_multi_index((owner, s > 0, response > 0, np.nan_to_num(rating).astype(int)), shape)
+    return np.bincount(index, s != 0, np.prod(shape)).reshape(shape).astype(float)
 
 
 def measures_of(tables: Array, coding: str, *, padded: bool) -> dict[str, Array]:
@@ -39,9 +39,9 @@ def measures_of(tables: Array, coding: str, *, padded: bool) -> dict[str, Array]
     divisor = np.where(np.abs(d_prime) >= SMALLEST_D_PRIME, d_prime, np.nan)
     # Without errors, or with one rating throughout, meta-d′ would come from the padding alone.
     informed = correct.any(axis=-1) & errors.any(axis=-1) & (np.count_nonzero(correct + errors, axis=-1) > 1)
-    cells = rated + padded / (2 * rated.shape[-1])
+    counts = rated + padded / (2 * rated.shape[-1])
     relative_criterion = np.where(informed, criterion / divisor, np.nan)
-    meta_d = fit_meta_d(cells.reshape(-1, *cells.shape[-3:]), relative_criterion.ravel()).reshape(
+    meta_d = fit_meta_d(counts.reshape(-1, *counts.shape[-3:]), relative_criterion.ravel()).reshape(
         d_prime.shape
     )
     information = meta_i(correct, errors)

@@ -1,7 +1,12 @@
-"""The models, one to a file. A new one joins this list."""
+"""The built-in models, one to a file. A new one joins PROGRAMS."""
 
-from pystan2dsd.errors import unknown
+import re
+from types import MappingProxyType
+from typing import Any
+
+from pystan2dsd.errors import InputError, listing, unknown
 from pystan2dsd.models.base import Model
+from pystan2dsd.models.curve import CURVE
 from pystan2dsd.models.ddm import Diffusion
 from pystan2dsd.models.dynamic_2dsd import DynamicTwoStage
 from pystan2dsd.models.dynwev import DynamicVisibility, TimedVisibility
@@ -14,10 +19,10 @@ from pystan2dsd.models.pe import PositiveEvidence
 from pystan2dsd.models.sdt import SignalDetection
 from pystan2dsd.models.two_stage import TwoStage
 from pystan2dsd.models.wev import WeightedVisibility
+from pystan2dsd.observations import CHOICE, CRITERIA, RATING, TIME, Rows
 
-MODELS: dict[str, type[Model]] = {
-    model.name: model
-    for model in (
+PROGRAMS: dict[str, tuple[type[Model], ...]] = {
+    "static": (
         SignalDetection,
         TwoStage,
         GaussianNoise,
@@ -26,16 +31,49 @@ MODELS: dict[str, type[Model]] = {
         PostDecisional,
         PositiveEvidence,
         MetaD,
-        Diffusion,
-        DynamicTwoStage,
-        DynamicVisibility,
-        TimedVisibility,
-        Overcomplete,
-    )
+    ),
+    "diffusion": (Diffusion, DynamicTwoStage, DynamicVisibility, TimedVisibility),
+    "overcomplete": (Overcomplete,),
 }
+"""Related models share a Stan program, so that comparing them takes one compile."""
+MODELS = MappingProxyType({model.name: model for models in PROGRAMS.values() for model in models})
+
+AnyModel = str | type[Model] | Model
 
 
-def model_named(name: str) -> type[Model]:
-    if not isinstance(name, str) or name not in MODELS:
-        raise unknown("model", name, MODELS)
-    return MODELS[name]
+def model_class(model: AnyModel) -> type[Model]:
+    """A built-in model by its name, or a user's own."""
+    if isinstance(model, str):
+        if model not in MODELS:
+            raise unknown("model", model, MODELS)
+        return MODELS[model]
+    kind = model if isinstance(model, type) else type(model)
+    if not issubclass(kind, Model):
+        raise InputError(f"A model is a name, such as '2dsd', or a subclass of Model, not {model!r:.80}.")
+    _check_definition(kind)
+    return kind
+
+
+def options_of(model: AnyModel) -> dict[str, Any]:
+    """Those that an instance was made with."""
+    return model.options if isinstance(model, Model) else {}
+
+
+def _check_definition(kind: type[Model]) -> None:
+    required = ("name", "title", "parameters", "stan", "log_likelihood", "simulate")
+    if missing := [part for part in required if getattr(kind, part, None) is getattr(Model, part, None)]:
+        raise InputError(f"The model {kind.__name__} lacks {listing(missing)}.")
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]*", kind.name, re.ASCII):
+        raise InputError(f"A model's name may have letters, digits and hyphens, unlike '{kind.name}'.")
+    if MODELS.get(kind.name.lower(), kind) is not kind:
+        raise InputError(f"{kind.__name__} has the name of the built-in model {kind.name}. Give it its own.")
+    if kind.outcomes not in ((CHOICE, RATING), (CHOICE, TIME), (CHOICE, RATING, TIME)):
+        raise InputError(
+            f"The outcomes of {kind.name} must be (CHOICE, RATING), (CHOICE, TIME) or (CHOICE, RATING, TIME)."
+        )
+    names = [each.name for each in (*kind().parameters, CRITERIA, *CURVE)]
+    for name in names:
+        if names.count(name) > 1 or name in (*Rows.__annotations__, "low", "high") or not name.isidentifier():
+            raise InputError(
+                f"{kind.name} cannot have a parameter called '{name}'. That name is taken, or no word."
+            )

@@ -1,179 +1,193 @@
-"""What every model provides. The hierarchy, the sampler and the report see models only through this."""
+"""What every model provides. protocols.py has what only some models have."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.errors import unknown
 from pystan2dsd.maths import Array
-from pystan2dsd.models.curve import CURVE, root_mean_square
-from pystan2dsd.models.parameter import Parameter
-
-Values = dict[str, Array]
-"""Parameters in natural units. The last axis runs over rows, and any before it over draws."""
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Trials as arrays. `rating` is 0 where it is missing; outcomes that a model ignores are 0 too."""
-
-    s: Array
-    r: Array
-    rating: NDArray[np.int64]
-    rt: Array
-    confidence_rt: Array
-    typical: Array
-    """The strength at which a curve leaves k as it is."""
-    n_ratings: int
-
-    @classmethod
-    def of(cls, table: pd.DataFrame, n_ratings: int) -> "Rows":
-        columns = table.reindex(columns=["stimulus", "response", "rating", "rt", "confidence_rt"])
-        s, r, rating, rt, confidence_rt = np.ascontiguousarray(columns.astype(float).fillna(0).to_numpy().T)
-        typical = np.full(len(s), root_mean_square(s))
-        return cls(s, r, rating.astype(np.int64), rt, confidence_rt, typical, n_ratings)
-
-    def take(self, index: Any) -> "Rows":
-        arrays = {name: value[index] for name, value in vars(self).items() if name != "n_ratings"}
-        return replace(self, **arrays)
-
-    def __len__(self) -> int:
-        return len(self.s)
+from pystan2dsd.models.curve import CURVE
+from pystan2dsd.observations import CHOICE, CRITERIA, RATING, Observation, Rows, Values
+from pystan2dsd.parameter import Parameter, Role
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What a simulator returns."""
+    """What a simulator returns, with one value for each row."""
 
     response: Array
+    """−1 or 1."""
     confidence: Array | None = None
-    """The variable that the criteria cut. NaN asks for a rating at random."""
-    extra: dict[str, Array] = field(default_factory=dict)
-    """Other columns, such as `rt`."""
+    """The variable that the criteria cut."""
+    rt: Array | None = None
+    latent: dict[str, Array] = field(default_factory=dict)
+    """What nobody observes, such as a trial's perturbation."""
 
 
-class Sum(NamedTuple):
-    """Two log-linked parameters that the data give mostly as first^power + weight·second^power."""
+class Option(NamedTuple):
+    """A choice between variants of a model. It becomes a keyword, a command-line option and flags in Stan."""
 
-    first: str
-    second: str
-    power: float = 1.0
-    weight: float = 1.0
+    name: str
+    meaning: str
+    values: Mapping[str, str]
+    """The default comes first. Each has its words for a methods paragraph, which may be empty."""
+
+
+class Measure(NamedTuple):
+    title: str
+    meaning: str
+    reciprocal: bool = False
+    """Whether to report one over a participant's mean."""
+
+
+SENSITIVITY_SHAPE = Option(
+    "sensitivity", "how the drift grows with strength", dict.fromkeys(["curve", "linear", "per-level"], "")
+)
+ADJUST = Option(
+    "adjust", "which parameters without a formula a predictor may also change", {"all": "", "none": ""}
+)
+CRITERIA_SIDES = Option(
+    "criteria",
+    "whether each response has its own criteria",
+    {
+        "shared": "rating criteria shared by both responses",
+        "per-response": "separate rating criteria for each response",
+    },
+)
 
 
 class Model:
+    """A model of trials. Subclass it with `name`, `title`, `parameters`, `stan`, `log_likelihood` and `simulate`."""
+
     name: ClassVar[str]
+    """Letters, digits and hyphens. It names the fit's files."""
     title: ClassVar[str]
-    """For a methods paragraph."""
-    program: ClassVar[str]
-    """The file in stan/, without its suffix."""
-    outcomes: ClassVar[tuple[str, ...]] = ("response", "rating")
-    choices: ClassVar[dict[str, tuple[Any, ...]]] = {}
-    """The model's own options and their values, default first."""
+    """Words for a methods paragraph."""
+    stan: ClassVar[str | tuple[str, ...]]
+    """Stan code with one function whose name ends in `_log_likelihood`. Its arguments are filled by name. Models
+    that share some of their code give it in pieces."""
+    outcomes: ClassVar[tuple[Observation, ...]] = (CHOICE, RATING)
+    """What the model explains."""
+    choices: ClassVar[tuple[Option, ...]] = ()
+    """The model's own options. `self.options` has the values that were chosen."""
     positive_criteria: ClassVar[bool] = False
+    """Whether the confidence variable, and so every criterion, is positive."""
     typical_criterion: ClassVar[float] = 0.5
-    """Prior mean of the middle criterion, in the units of `criteria_frame`."""
-    per_trial: ClassVar[bool] = False
-    """Whether the program ends its parameters with `trial_raw`, about standard normal, one for each trial."""
+    """The prior mean of the middle criterion, in the units of `criteria_frame`."""
+    participant_statistics: ClassVar[Mapping[str, Callable[[Rows], float]]] = {}
+    """Facts about a participant's trials, such as the fastest time. Both likelihoods get them like parameters."""
+    own_measures: ClassVar[Mapping[str, Measure]] = {}
+    """What `measures` returns."""
 
     def __init__(self, **options: Any) -> None:
         choices = self.all_choices()
-        for option, value in options.items():
-            if option not in choices:
-                raise unknown(f"{self.name} option", option, choices)
-            if value not in choices[option]:
-                raise unknown(option, value, choices[option])
-        self.options = {option: values[0] for option, values in choices.items()} | options
-
-    @classmethod
-    def all_choices(cls) -> dict[str, tuple[Any, ...]]:
-        criteria = {"criteria": ("shared", "per-response")} if "rating" in cls.outcomes else {}
-        shared = {"sensitivity": ("curve", "linear", "per-level"), "adjust": ("all", "none")}
-        return shared | criteria | cls.choices
+        for name, value in options.items():
+            if name not in choices:
+                raise unknown(f"{self.name} option", name, choices)
+            if value not in list(choices[name].values):
+                raise unknown(name, value, choices[name].values)
+        self.options = {name: next(iter(option.values)) for name, option in choices.items()} | options
 
     @property
-    def parameters(self) -> list[Parameter]:
-        """All but the criteria, in the order that the Stan program expects."""
+    def parameters(self) -> Sequence[Parameter]:
+        """All but the criteria and the curve of sensitivity, which the package adds."""
         raise NotImplementedError
 
-    @property
-    def curve(self) -> list[Parameter]:
-        """These reach the model only through k, so it need not know of them."""
-        return CURVE if self.options["sensitivity"] == "curve" else []
-
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
-        """For models with ratings, `p` also has `low` and `high`, the criteria around each row's rating."""
+        """Each row's, without contaminants. With ratings, `p` also has `low` and `high`, the criteria around them."""
         raise NotImplementedError
 
     def simulate(self, rows: Rows, p: Values, rng: np.random.Generator) -> Outcome:
-        """The process itself, not an inversion of the likelihood. All of `p` has one shape."""
+        """The process itself, not an inversion of the likelihood. All of `p` has one value for each row."""
         raise NotImplementedError
 
-    def stan_data(self, rows: Rows) -> dict[str, Any]:
-        """Data beyond stan/blocks/data.stan."""
-        return {}
-
-    # Most models need none of the rest.
+    # Most models need none of the next ones.
 
     @property
-    def needs(self) -> list[str]:
-        """The tidy columns without which a trial cannot be used."""
-        return [outcome for outcome in self.outcomes if outcome != "rating"]
-
-    def criteria_frame(self, p: Values) -> tuple[Array | float, Array | float]:
-        """A centre and a unit. Criteria are sampled as (g − centre) / unit, which the ratings pin down."""
-        return 0.0, 1.0
+    def inputs(self) -> tuple[Observation, ...]:
+        """What the model takes as given, beyond the stimulus."""
+        return ()
 
     @property
     def notes(self) -> list[str]:
         """Warnings to print with every design and fit."""
         return []
 
-    def landmarks(self, rows: Rows) -> dict[str, float]:
-        """Facts about one participant's trials, such as the fastest time, for `natural` to find in `p`."""
+    @property
+    def why_no_density(self) -> str:
+        """Why the draws are not those of `log_likelihood`, if so. They cannot then be scored."""
+        return ""
+
+    def stan_constants(self, rows: Rows) -> dict[str, Any]:
+        """Further arguments of the Stan functions, by name: numbers, vectors or arrays of integers."""
         return {}
 
-    def natural(self, p: Values, sampled: Collection[str]) -> Values:
-        """Convert the parameters that are sampled relative to others."""
+    def criteria_frame(self, p: Values) -> tuple[Array | float, Array | float]:
+        """A centre and a unit. Criteria are sampled as (g − centre) / unit, which the ratings pin down.
+
+        In Stan, these are the functions that end in `_criteria_centre` and `_criteria_unit`.
+        """
+        return 0.0, 1.0
+
+    def natural(self, p: Values, estimated: Collection[str]) -> Values:
+        """Convert the estimated parameters that are `relative` to others.
+
+        In Stan, each has a function that ends in `_natural_` and its name. They are applied in the order written.
+        """
         return p
 
     def starting_values(self, rows: Rows) -> dict[str, float]:
         """Rough values for one participant, where the prior's centre could be a trap."""
         return {}
 
-    def delays(self) -> tuple[str, ...]:
-        """The log-linked parameters that add up to the time before which a trial can only be a contaminant."""
-        return ()
-
-    def sums(self, rows: Rows) -> list[Sum]:
-        """Sampling follows these ridges."""
-        return []
-
-    def ridge_features(self, p: Values) -> Values:
-        """Functions of some parameters, one under each one's name, that the others follow along a straight line."""
-        return {}
-
     def check_values(self, p: Values) -> None:
         """Refuse values that are valid one by one but not together."""
 
-    def check_held(self, held: dict[str, float]) -> None:
+    def check_fixed(self, fixed: dict[str, float]) -> None:
         """Refuse a set of fixed parameters that leaves the model unidentified."""
 
-    def not_comparable(self) -> str | None:
-        """Why `log_likelihood` cannot score this model's draws, if so."""
-        return None
-
-    def walk(self, rows: Rows, p: Values, rng: np.random.Generator) -> Outcome:
-        raise InputError(f"walk=True is for 2dsd; {self.name} has only one simulator.")
-
-    def perturbations(self, rows: Rows, p: Values) -> tuple[Array, Array, Array]:
-        """Each row's probability of being a decision, and given that, the means of eta and of its square."""
-        raise InputError(f"Only the models with response times have perturbations, and {self.name} has none.")
-
     def measures(self, rows: Rows, p: Values) -> Values:
-        """The model's own, for trials like these whatever their outcome. Each is averaged over a participant."""
+        """The `own_measures`, for trials like these whatever their outcome. Each is averaged over a participant."""
         return {}
+
+    # The rest follows from the above.
+
+    @classmethod
+    def all_choices(cls) -> dict[str, Option]:
+        shared = [SENSITIVITY_SHAPE, ADJUST, *([CRITERIA_SIDES] if RATING in cls.outcomes else [])]
+        return {option.name: option for option in (*shared, *cls.choices)}
+
+    @cached_property
+    def sensitivity(self) -> str:
+        """The name of the parameter with this role, or an empty one."""
+        return "".join(self._with_role("sensitivity")[:1])
+
+    @cached_property
+    def contaminant(self) -> str:
+        return "".join(self._with_role("contaminant")[:1])
+
+    @cached_property
+    def delays(self) -> list[str]:
+        return self._with_role("delay")
+
+    @property
+    def curve(self) -> list[Parameter]:
+        """These reach the model only through its sensitivity."""
+        return CURVE if self.sensitivity and self.options["sensitivity"] == "curve" else []
+
+    @property
+    def parameter_names(self) -> list[str]:
+        """Those that can be estimated."""
+        own = [each.name for each in (*self.parameters, *self.curve) if each.status != "absent"]
+        return own + [CRITERIA.name] * (RATING in self.outcomes)
+
+    @property
+    def needs(self) -> list[str]:
+        """The tidy columns without which a trial cannot be used."""
+        return [kind.column for kind in (*self.outcomes, *self.inputs) if not kind.may_be_missing]
+
+    def _with_role(self, role: Role) -> list[str]:
+        return [each.name for each in self.parameters if each.role == role]

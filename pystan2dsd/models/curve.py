@@ -7,7 +7,8 @@ grows as a power of strength, with the exponent 1 + bend − bend_saturation·ta
 import numpy as np
 
 from pystan2dsd.maths import Array
-from pystan2dsd.models.parameter import Parameter
+from pystan2dsd.observations import Rows, Values
+from pystan2dsd.parameter import Parameter
 
 BEND = Parameter(
     "bend",
@@ -23,11 +24,6 @@ SATURATION = Parameter(
 CURVE = [BEND, SATURATION]
 
 
-def root_mean_square(stimulus: Array) -> float:
-    """The typical strength. Sorting keeps the order of the trials from changing its last digit."""
-    return float(np.sqrt(np.sort(stimulus**2).sum() / max(len(stimulus), 1))) or 1.0
-
-
 def log_ratio(stimulus: Array, typical: Array | float) -> Array:
     """x above, and 0 where there is no stimulus to bend."""
     return np.log(np.where(stimulus == 0, typical, np.abs(stimulus)) / typical)
@@ -37,9 +33,9 @@ def log_cosh(x: Array) -> Array:
     return np.logaddexp(x, -x) - np.log(2)
 
 
-def along_curve(p: dict[str, Array], stimulus: Array, typical: Array) -> dict[str, Array]:
-    """`p` with k at each trial's own strength, as in stan/blocks/curve."""
+def along_curve(p: Values, sensitivity: str, rows: Rows) -> Values:
+    """`p` with the sensitivity at each row's own strength, as in stan/blocks/curve."""
     if BEND.name not in p:
         return p
-    x = log_ratio(stimulus, typical)
-    return p | {"k": p["k"] * np.exp(p[BEND.name] * x - p[SATURATION.name] * log_cosh(x))}
+    x = log_ratio(rows.s, rows.typical)
+    return p | {sensitivity: p[sensitivity] * np.exp(p[BEND.name] * x - p[SATURATION.name] * log_cosh(x))}

@@ -1,4 +1,4 @@
-"""The drift-diffusion model, mixed with contaminants. The dynamic models of confidence add a rating to it."""
+"""The drift-diffusion model. The dynamic models of confidence add a rating to it."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -11,38 +11,39 @@ from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array, collapse, unit_quadrature
 from pystan2dsd.maths.passage import log_drift_factor, log_driftless, share_left, time_nodes
 from pystan2dsd.maths.walk import first_passage
-from pystan2dsd.models.base import Model, Outcome, Rows, Values
-from pystan2dsd.models.parameter import DRIFT_BIAS, SENSITIVITY, Parameter
-from pystan2dsd.models.two_stage import START
+from pystan2dsd.models.base import Model, Option, Outcome
+from pystan2dsd.models.two_stage import DRIFT_BIAS, START
+from pystan2dsd.observations import CHOICE, CONTAMINANT, TIME, Observation, Rows, Values
+from pystan2dsd.parameter import SENSITIVITY, Parameter
 
-BOUNDS = ("constant", "exponential", "linear")
+BOUND = Option(
+    "bound",
+    "the shape of the bounds",
+    {
+        "constant": "constant bounds",
+        "exponential": "exponentially collapsing bounds",
+        "linear": "linearly collapsing bounds",
+    },
+)
+SCALE = Option(
+    "scale",
+    "whether a free sigma needs another parameter to be fixed",
+    {"required": "", "unidentified": "no fixed scale"},
+)
 _IMPOSSIBLE = -1e100
 _NONNEGATIVE: dict[str, Any] = {"domain": "0 or more", "neutral": 0}
 
-# In the order of stan/functions/decision.stan.
 DECISION = [
     SENSITIVITY,
     DRIFT_BIAS,
+    Parameter("theta", "distance from the midpoint to a bound", "log", (0, 0.7), moves_criteria=True),
+    replace(START, domain="a finite number", sampled_as="z / (theta − sz/2)", relative=True),
     Parameter(
-        "theta",
-        "distance from the midpoint to a bound",
-        "log",
-        (0, 0.7),
-        domain="positive",
-        moves_criteria=True,
+        "t0", "shortest non-decision time, in seconds", "log", (-1, 0.7), 0.5, "0 or more", role="delay"
     ),
-    replace(START, domain="a finite number", sampled_as="z / (theta − sz/2)"),
-    Parameter("t0", "shortest non-decision time, in seconds", "log", (-1, 0.7), 0.5, domain="0 or more"),
-    Parameter(
-        "contaminant",
-        "share of guesses and lapses",
-        "logit",
-        (-4, 1),
-        domain="at least 0 and below 1",
-        neutral=0,
-    ),
+    CONTAMINANT,
     Parameter("omega", "collapse rate of the bounds, per second", "log", (-1.2, 1), **_NONNEGATIVE),
-    Parameter("sigma", "noise SD per √second", "log", (0, 0.7), domain="positive", neutral=1, status="off"),
+    Parameter("sigma", "noise SD per √second", "log", (0, 0.7), neutral=1, status="off"),
     Parameter("sv", "SD of the drift between trials", "log", (-0.7, 1), status="off", **_NONNEGATIVE),
     Parameter(
         "sz",
@@ -51,12 +52,25 @@ DECISION = [
         (-1.5, 1),
         status="off",
         sampled_as="sz / (2·theta)",
+        relative=True,
         **_NONNEGATIVE,
     ),
     Parameter(
         "st0", "width of the non-decision time's range", "log", (-1.9, 0.7), status="off", **_NONNEGATIVE
     ),
 ]
+NATURAL_DECISION = """
+real decision_natural_sz(real sz, real theta) { return 2 * theta * sz; }
+real decision_natural_z(real z, real theta, real sz) { return (theta - sz / 2) * z; }
+"""
+STAN = """
+real ddm_log_likelihood(real s, real r, real rt, real k, real v0, real theta, real z, real t0, real omega,
+                        real sigma, real sv, real sz, real st0,
+                        int bound_exponential, int bound_linear, vector collapse_series) {
+  return log_decision(rt - t0, r * (v0 + k * s) / sigma, r * z / sigma, theta / sigma, omega, sv / sigma,
+                      sz / sigma, st0, bound_exponential, bound_linear, collapse_series);
+}
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +86,9 @@ class Path:
 class Diffusion(Model):
     name = "ddm"
     title = "the drift-diffusion model (DDM)"
-    program = "diffusion"
-    outcomes: ClassVar[tuple[str, ...]] = ("response", "rt")
-    choices: ClassVar[dict[str, tuple[Any, ...]]] = {"bound": BOUNDS, "scale": ("required", "unidentified")}
+    outcomes: ClassVar[tuple[Observation, ...]] = (CHOICE, TIME)
+    choices: ClassVar[tuple[Option, ...]] = (BOUND, SCALE)
+    stan: ClassVar[str | tuple[str, ...]] = (STAN, NATURAL_DECISION)
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -83,20 +97,19 @@ class Diffusion(Model):
     def lacks(self) -> set[str]:
         return {"omega"} if self.options["bound"] == "constant" else set()
 
-    def stan_data(self, rows: Rows) -> dict[str, Any]:
-        bound = self.options["bound"]
-        series = collapse.series().ravel() if bound == "exponential" else np.zeros(0)
-        timing = {"simultaneous": 0, "measured": 0, "confidence_rt": []}
-        return {"rt": rows.rt, "bound": BOUNDS.index(bound), "collapse_series": series} | timing
+    def stan_constants(self, rows: Rows) -> dict[str, Any]:
+        return {
+            "collapse_series": collapse.series().ravel() if self.options["bound"] == "exponential" else []
+        }
 
-    def natural(self, p: Values, sampled: Collection[str]) -> Values:
-        sz = 2 * p["theta"] * p["sz"] if "sz" in sampled else p["sz"]
-        z = (p["theta"] - sz / 2) * p["z"] if "z" in sampled else p["z"]
-        omega = np.minimum(p["omega"], fastest_collapse(p)) if "omega" in sampled else p["omega"]
+    def natural(self, p: Values, estimated: Collection[str]) -> Values:
+        sz = 2 * p["theta"] * p["sz"] if "sz" in estimated else p["sz"]
+        z = (p["theta"] - sz / 2) * p["z"] if "z" in estimated else p["z"]
+        omega = np.minimum(p["omega"], fastest_collapse(p)) if "omega" in estimated else p["omega"]
         return p | {"sz": sz, "z": z, "omega": omega}
 
     def starting_values(self, rows: Rows) -> dict[str, float]:
-        # From too long a t0 there is no way back: the faster trials are contaminants and pull on nothing.
+        # From too long a t0 there is no way back: the faster trials are contaminants, with no gradient.
         fast, median = np.quantile(rows.rt, [0.1, 0.5])
         return {"t0": 0.6 * fast, "theta": np.sqrt(1.3 * (median - 0.6 * fast)), "omega": 0.2 / median}
 
@@ -108,9 +121,11 @@ class Diffusion(Model):
                 f"Moving bounds are solved for omega·(theta/sigma)² up to {collapse.STEEPEST:g}."
             )
 
-    def check_held(self, held: dict[str, float]) -> None:
+    def check_fixed(self, fixed: dict[str, float]) -> None:
+        if fixed.keys() >= {"theta", "z", "sz"}:
+            self.check_values({name: np.array(value) for name, value in fixed.items()})
         if (
-            not any(held.get(name) for name in ("sigma", "theta", "k", "v0"))
+            not any(fixed.get(name) for name in ("sigma", "theta", "k", "v0"))
             and self.options.get("scale") == "required"
         ):
             raise InputError(
@@ -122,12 +137,9 @@ class Diffusion(Model):
         """The same decisions as a walk with noise SD 1 between symmetric bounds."""
         return in_noise_units(p)
 
-    def delays(self) -> tuple[str, ...]:
-        return ("t0",)
-
     def delay(self, p: Values) -> Array:
         """The part of rt that is not decision time, at its shortest."""
-        return reduce(np.add, (p[name] for name in self.delays()))
+        return reduce(np.add, (p[name] for name in self.delays))
 
     def log_rating(self, rows: Rows, p: Values, path: Path) -> Array | float:
         return 0.0
@@ -139,11 +151,10 @@ class Diffusion(Model):
         return None
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
-        decision = reduce(np.logaddexp, (density for _, density in self.paths(rows, p)))
-        return np.logaddexp(decision, log_contaminant(rows, p))
+        return reduce(np.logaddexp, (density for _, density in self.paths(rows, p)))
 
     def paths(self, rows: Rows, p: Values) -> Iterator[tuple[Path, Array]]:
-        """The quadrature over sz and st0: each node, and its term of the log density of a real decision."""
+        """The quadrature over sz and st0: each node, and its term of the log density."""
         p, bound = self.plain_walk(p), self.options["bound"]
         theta, omega, u = p["theta"], p["omega"], rows.r * (p["v0"] + p["k"] * rows.s)
         closes = 1 / np.maximum(omega, 1e-12) if bound == "linear" else np.inf
@@ -160,16 +171,21 @@ class Diffusion(Model):
                     log_driftless(bound, theta, omega, path.start, time)
                     + log_drift_factor(u, p["sv"], height - path.start, time)
                     + self.log_rating(rows, p, path)
-                    + (log_weight + np.log(weight) + np.log1p(-p["contaminant"]))
+                    + (log_weight + np.log(weight))
                 )
                 yield path, np.where(in_time & inside, density, _IMPOSSIBLE)
 
-    def perturbations(self, rows: Rows, p: Values) -> tuple[Array, Array, Array]:
+    def perturbations(self, rows: Rows, p: Values) -> tuple[Array, Array]:
         total, sums = self.log_likelihood(rows, p), np.zeros(())
         for path, density in self.paths(rows, p):
             eta = perturbation(rows.r, path)
             sums = sums + np.exp(density - total) * np.stack([np.ones_like(eta), eta, eta**2])
-        return sums[0], sums[1] / np.maximum(sums[0], 1e-300), sums[2] / np.maximum(sums[0], 1e-300)
+        return sums[1] / np.maximum(sums[0], 1e-300), sums[2] / np.maximum(sums[0], 1e-300)
+
+    def decision_terms(self, rows: Rows, p: Values) -> tuple[Array, Array, Array, Array]:
+        walk, time = self.plain_walk(p), rows.rt - self.delay(p) - p["st0"] / 2
+        height = walk["theta"] * share_left(self.options["bound"], walk["omega"], np.maximum(time, 0))
+        return time, rows.r * height, walk["z"], walk["v0"] + walk["k"] * rows.s
 
     def simulate(self, rows: Rows, p: Values, rng: np.random.Generator) -> Outcome:
         p, bound = self.plain_walk(p), self.options["bound"]
@@ -179,16 +195,7 @@ class Diffusion(Model):
         path = Path(time, p["theta"] * share_left(bound, p["omega"], time), r * start, r * v)
         confidence = self.confidence(rows, p, path, r * drift, rng)
         rt = time + self.delay(p) + p["st0"] * rng.random(v.shape)
-
-        guess = rng.random(v.shape) < p["contaminant"]
-        return Outcome(
-            np.where(guess, rng.choice([-1.0, 1.0], v.shape), r),
-            None if confidence is None else np.where(guess, np.nan, confidence),
-            {
-                "rt": np.where(guess, rng.pareto(1, v.shape), rt),
-                "eta": np.where(guess, np.nan, perturbation(r, path)),
-            },
-        )
+        return Outcome(r, confidence, rt, {"eta": perturbation(r, path)})
 
 
 def fastest_collapse(p: Values) -> Array:
@@ -204,10 +211,3 @@ def in_noise_units(p: Values) -> Values:
 def perturbation(r: Array, path: Path) -> Array:
     """The noise that had built up by the decision, in SDs, positive toward +1."""
     return r * (path.height - path.start - path.u * path.time) / np.sqrt(path.time)
-
-
-def log_contaminant(rows: Rows, p: Values) -> Array:
-    """Any response, any rating, and a time with density 1 / (1 + rt)²: the same for every model."""
-    options = 2 * np.where(rows.rating > 0, rows.n_ratings, 1)
-    with np.errstate(divide="ignore"):
-        return np.log(p["contaminant"]) - np.log(options * (1 + rows.rt) ** 2)

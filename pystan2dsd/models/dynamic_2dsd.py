@@ -1,5 +1,6 @@
 """Dynamic 2DSD: the diffusion goes on for tau after the choice, and where it ends is rated."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -8,26 +9,61 @@ import numpy as np
 from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array, unit_quadrature
 from pystan2dsd.maths.normal import log_interval
-from pystan2dsd.models.base import Rows, Sum, Values
-from pystan2dsd.models.criteria import FAR
-from pystan2dsd.models.ddm import BOUNDS, Diffusion, Path
-from pystan2dsd.models.parameter import POST_DECISION_TIME, Parameter
-from pystan2dsd.models.two_stage import two_stage_measures
+from pystan2dsd.models.base import Measure, Option
+from pystan2dsd.models.ddm import BOUND, NATURAL_DECISION, Diffusion, Path
+from pystan2dsd.models.protocols import Sum
+from pystan2dsd.models.two_stage import POST_DECISION_TIME, TWO_STAGE_MEASURES, two_stage_measures
+from pystan2dsd.observations import CHOICE, RATING, RATING_TIME, TIME, Observation, Rows, Values
+from pystan2dsd.observations.rating import FAR
+from pystan2dsd.parameter import Parameter
 
+TIMING = Option(
+    "timing",
+    "whether one response gave choice and confidence",
+    {
+        "separate": "confidence given after the choice",
+        "simultaneous": "choice and confidence given in one response",
+    },
+)
+TAU_FROM = Option(
+    "tau_from",
+    "whether each trial's tau is its rating's time",
+    {"estimate": "", "confidence-rt": "tau taken from each rating's time"},
+)
 MOTOR_DELAY = Parameter(
     "motor_delay", "the part of the rating's time that adds no evidence", "log", (-1.6, 0.7), 0.5, "0 or more"
 )
+STAN = """
+real dynamic_2dsd_log_likelihood(real s, real r, real rt, real confidence_rt, real low, real high,
+                                 real k, real v0, real theta, real z, real t0, real omega, real sv, real sz,
+                                 real st0, real tau, real motor_delay, int timing_simultaneous,
+                                 int tau_from_confidence_rt, int bound_exponential, int bound_linear,
+                                 vector collapse_series) {
+  real u = r * (v0 + k * s);
+  real after = tau_from_confidence_rt ? measured_tau(confidence_rt, motor_delay) : tau;
+  vector[n_paths(sz, st0)] time, height, start, log_density;
+  (time, height, start, log_density) = paths(rt - t0 - timing_simultaneous * tau, u, r * z, theta, omega, sv,
+                                             sz, st0, bound_exponential, bound_linear, collapse_series);
+  for (i in 1:rows(time)) {
+    real shrink = 1 / (1 + square(sv) * time[i]);
+    real mean = height[i] + after * (u + square(sv) * (height[i] - start[i])) * shrink;
+    real sd = sqrt(after + square(after * sv) * shrink);
+    log_density[i] += log_interval((low - mean) / sd, (high - mean) / sd);
+  }
+  return log_sum_exp(log_density);
+}
+real dynamic_2dsd_criteria_centre(real theta) { return theta; }
+real dynamic_2dsd_criteria_unit(real tau) { return sqrt(tau); }
+"""
 
 
 class DynamicTwoStage(Diffusion):
     name = "dynamic-2dsd"
     title = "the dynamic two-stage signal detection model (dynamic 2DSD)"
-    outcomes = ("response", "rating", "rt")
-    choices: ClassVar = {
-        "bound": BOUNDS,
-        "timing": ("separate", "simultaneous"),
-        "tau_from": ("estimate", "confidence-rt"),
-    }
+    outcomes = (CHOICE, RATING, TIME)
+    choices = (BOUND, TIMING, TAU_FROM)
+    own_measures: ClassVar[Mapping[str, Measure]] = TWO_STAGE_MEASURES
+    stan = (STAN, NATURAL_DECISION)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -45,21 +81,15 @@ class DynamicTwoStage(Diffusion):
             replace(each, prior=(-1.5, 1.5)) if each.name == "t0" and self.simultaneous else each
             for each in super().parameters
         ]
-        return [*decision, POST_DECISION_TIME, MOTOR_DELAY.absent(0)]
+        tau = replace(POST_DECISION_TIME, role="delay" if self.simultaneous else None)
+        return [*decision, tau, MOTOR_DELAY.absent(0)]
 
     def lacks(self) -> set[str]:
         return super().lacks() | {"sigma"}
 
     @property
-    def needs(self) -> list[str]:
-        return super().needs + ["confidence_rt"] * self.measured
-
-    def stan_data(self, rows: Rows) -> dict[str, Any]:
-        return super().stan_data(rows) | {
-            "simultaneous": int(self.simultaneous),
-            "measured": int(self.measured),
-            "confidence_rt": rows.confidence_rt if self.measured else [],
-        }
+    def inputs(self) -> tuple[Observation, ...]:
+        return (RATING_TIME,) if self.measured else ()
 
     def criteria_frame(self, p: Values) -> tuple[Array, Array]:
         return p["theta"], np.sqrt(p["tau"])
@@ -67,9 +97,6 @@ class DynamicTwoStage(Diffusion):
     def starting_values(self, rows: Rows) -> dict[str, float]:
         start = super().starting_values(rows)
         return start | {"t0": start["t0"] / 2, "tau": start["t0"] / 2} if self.simultaneous else start
-
-    def delays(self) -> tuple[str, ...]:
-        return ("t0", "tau") if self.simultaneous else ("t0",)
 
     def sums(self, rows: Rows) -> list[Sum]:
         return [Sum("t0", "tau")] if self.simultaneous else []
@@ -104,7 +131,7 @@ class DynamicTwoStage(Diffusion):
     def _change_of_mind(self, rows: Rows, p: Values) -> Array:
         """The density of decisions whose evidence ends below 0, over the density of all, summed over log time."""
         nothing, far = np.zeros(()), np.array(FAR)
-        p = p | {"st0": nothing, "contaminant": nothing, "t0": nothing, "low": -far, "high": far}
+        p = p | {"st0": nothing, "t0": nothing, "low": -far, "high": far}
         drift, room = (
             np.abs(p["v0"] + p["k"] * rows.s) + 2 * p["sv"],
             p["theta"] - np.abs(p["z"]) - p["sz"] / 3,

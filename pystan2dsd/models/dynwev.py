@@ -1,35 +1,24 @@
 """dynWEV and dynaViTE: confidence mixes the evidence since the trial began with a process of visibility."""
 
 from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from pystan2dsd.maths import Array
 from pystan2dsd.maths.normal import log_interval
-from pystan2dsd.models.base import Rows, Sum, Values
-from pystan2dsd.models.ddm import Path
+from pystan2dsd.models.ddm import NATURAL_DECISION, Path
 from pystan2dsd.models.dynamic_2dsd import DynamicTwoStage
-from pystan2dsd.models.parameter import Parameter
+from pystan2dsd.models.protocols import Sum
 from pystan2dsd.models.wev import VISIBILITY_WEIGHT
+from pystan2dsd.observations import Rows, Values
+from pystan2dsd.parameter import Parameter
 
+_SD: dict[str, Any] = {"link": "log", "prior": (-0.7, 1), "domain": "0 or more", "moves_criteria": True}
 VISIBILITY = [
     VISIBILITY_WEIGHT,
-    Parameter(
-        "svis",
-        "noise SD of visibility per √second",
-        "log",
-        (-0.7, 1),
-        domain="0 or more",
-        moves_criteria=True,
-    ),
-    Parameter(
-        "sigvis",
-        "SD of visibility's drift between trials",
-        "log",
-        (-0.7, 1),
-        domain="0 or more",
-        moves_criteria=True,
-    ),
+    Parameter("svis", "noise SD of visibility per √second", **_SD),
+    Parameter("sigvis", "SD of visibility's drift between trials", **_SD),
 ]
 TIME_PENALTY = Parameter(
     "time_penalty",
@@ -40,12 +29,40 @@ TIME_PENALTY = Parameter(
     "0 or more",
     neutral=0,
 )
+STAN = """
+real dynwev_log_likelihood(real s, real r, real rt, real confidence_rt, real low, real high,
+                           real k, real v0, real theta, real z, real t0, real omega, real sv, real sz, real st0,
+                           real tau, real motor_delay, real w, real svis, real sigvis, real time_penalty,
+                           int timing_simultaneous, int tau_from_confidence_rt, int bound_exponential,
+                           int bound_linear, vector collapse_series) {
+  real u = r * (v0 + k * s);
+  real after = tau_from_confidence_rt ? measured_tau(confidence_rt, motor_delay) : tau;
+  vector[n_paths(sz, st0)] time, height, start, log_density;
+  (time, height, start, log_density) = paths(rt - t0 - timing_simultaneous * tau, u, r * z, theta, omega, sv,
+                                             sz, st0, bound_exponential, bound_linear, collapse_series);
+  for (i in 1:rows(time)) {
+    real shrink = 1 / (1 + square(sv) * time[i]), distance = height[i] - start[i], elapsed = time[i] + after;
+    real mean = (1 - w) * (distance + after * (u + square(sv) * distance) * shrink) + w * abs(u) * elapsed;
+    real sd = sqrt(square(1 - w) * (after + square(after * sv) * shrink)
+                   + square(w) * elapsed * (square(svis) + square(sigvis) * elapsed));
+    real stretch = elapsed ^ time_penalty;
+    log_density[i] += log_interval((low * stretch - mean) / sd, (high * stretch - mean) / sd);
+  }
+  return log_sum_exp(log_density);
+}
+real dynwev_criteria_centre(real theta, real w) { return (1 - w) * theta; }
+real dynwev_criteria_unit(real tau, real w, real svis, real sigvis) {
+  return sqrt(square(1 - w) * tau + square(w) * (square(svis) + square(sigvis)));
+}
+"""
 
 
 class DynamicVisibility(DynamicTwoStage):
     name = "dynwev"
     title = "the dynamic weighted evidence and visibility model (dynWEV)"
     time_penalty = TIME_PENALTY.absent()
+    own_measures: ClassVar = {}  # 2DSD's do not apply, as confidence here is not the evidence alone.
+    stan = (STAN, NATURAL_DECISION)
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -74,10 +91,6 @@ class DynamicVisibility(DynamicTwoStage):
             rng.normal(np.abs(path.u), p["sigvis"]) * elapsed, p["svis"] * np.sqrt(elapsed)
         )
         return ((1 - p["w"]) * evidence + p["w"] * visibility) / elapsed ** p["time_penalty"]
-
-    def measures(self, rows: Rows, p: Values) -> Values:
-        """2DSD's own do not apply, as confidence here is not the evidence alone."""
-        return {}
 
 
 class TimedVisibility(DynamicVisibility):

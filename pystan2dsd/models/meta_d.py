@@ -1,33 +1,40 @@
 """Meta-d′: confidence comes from a second sample, m_ratio times as sensitive, on the chosen side."""
 
-from typing import Any, ClassVar
-
 import numpy as np
 from scipy.special import log_ndtr, ndtri_exp
 
 from pystan2dsd.maths import Array
 from pystan2dsd.maths.normal import log_interval
-from pystan2dsd.models.base import Rows, Values
-from pystan2dsd.models.parameter import Parameter
-from pystan2dsd.models.sdt import OneSample, lead
+from pystan2dsd.models.base import Option
+from pystan2dsd.models.sdt import CRITERION, OneSample, lead
+from pystan2dsd.observations import Rows, Values
+from pystan2dsd.parameter import SENSITIVITY, Parameter
+
+M_RATIO = Parameter("m_ratio", "meta-d′ over d′", "log", (-0.2, 0.7), domain="0 or more", moves_criteria=True)
+TRUNCATION = Option(
+    "truncation",
+    "where the second sample is cut: at m_ratio·c, as meta-d′ was defined, or at c",
+    {"scaled": "", "hmeta-d": "a second sample truncated at the criterion of the choice, as in HMeta-d"},
+)
 
 
 class MetaD(OneSample):
     name = "meta-d"
     title = "the meta-d′ model"
-    own = (
-        Parameter("m_ratio", "meta-d′ over d′", "log", (-0.2, 0.7), domain="0 or more", moves_criteria=True),
-    )
-    # The second sample is truncated at m·c, as meta-d′ was defined, or at c, as in HMeta-d.
-    choices: ClassVar = {"truncation": ("scaled", "hmeta-d")}
+    parameters = (SENSITIVITY, CRITERION, M_RATIO)
+    choices = (TRUNCATION,)
     positive_criteria = True
-
-    def stan_data(self, rows: Rows) -> dict[str, Any]:
-        return {"variant": 4 if self.options["truncation"] == "scaled" else 5}
+    stan = """
+    real meta_d_log_likelihood(real s, real r, real low, real high, real k, real c, real m_ratio,
+                               int truncation_scaled) {
+      real second = fmin(fmax(r * (m_ratio * k * s - (truncation_scaled ? m_ratio * c : c)), -300), 300);
+      return log_lower_tail(r * (k * s - c)) + log_interval(low - second, high - second) - log_lower_tail(second);
+    }
+    """
 
     def second_lead(self, r: Array, mu: Array, p: Values) -> Array:
         edge = p["m_ratio"] * p["c"] if self.options["truncation"] == "scaled" else p["c"]
-        # Held within bounds as in stan/functions/rivals.stan.
+        # Further out nothing changes, but the terms would grow until rounding swallowed the other rows.
         return np.clip(r * (p["m_ratio"] * mu - edge), -300, 300)
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:

@@ -1,13 +1,14 @@
 """Signal detection theory, and what its rivals share: one sample x ~ Normal(k·s, 1) against c chooses."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pystan2dsd.maths import Array
 from pystan2dsd.maths.normal import log_interval, log_rectangle
-from pystan2dsd.models.base import Model, Outcome, Rows, Values
-from pystan2dsd.models.parameter import SENSITIVITY, Parameter
+from pystan2dsd.models.base import Model, Outcome
+from pystan2dsd.observations import Rows, Values
+from pystan2dsd.parameter import SENSITIVITY, Parameter
 
 CRITERION = Parameter(
     "c",
@@ -23,18 +24,6 @@ NOISE = Parameter("noise", "noise in confidence", "log", (-0.5, 1), domain="0 or
 
 
 class OneSample(Model):
-    program = "static"
-    variant: ClassVar[int]
-    """Its number in stan/static.stan."""
-    own: ClassVar[tuple[Parameter, ...]] = ()
-
-    @property
-    def parameters(self) -> list[Parameter]:
-        return [SENSITIVITY, CRITERION, *self.own]
-
-    def stan_data(self, rows: Rows) -> dict[str, Any]:
-        return {"variant": self.variant}
-
     def simulate(self, rows: Rows, p: Values, rng: np.random.Generator) -> Outcome:
         mu = p["k"] * rows.s
         x = rng.normal(mu)
@@ -54,8 +43,14 @@ def lead(rows: Rows, p: Values) -> Array:
 class SignalDetection(OneSample):
     name = "sdt"
     title = "signal detection theory (SDT)"
-    variant = 2
+    parameters = (SENSITIVITY, CRITERION)
     positive_criteria = True
+    stan = """
+    real sdt_log_likelihood(real s, real r, real low, real high, real k, real c) {
+      real lead = r * (k * s - c);
+      return log_interval(low - lead, high - lead);
+    }
+    """
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
         mean = lead(rows, p)
@@ -66,12 +61,8 @@ class SignalDetection(OneSample):
 
 
 class Readout(NamedTuple):
-    """A confidence variable that is jointly normal with r·x, as in stan/functions/rivals.stan."""
+    """A confidence variable that is jointly normal with r·x, as for log_readout in stan/functions/normal.stan."""
 
-    per_mean: Array | float
-    """The weight of r·mu in its mean. The next two are those of abs(mu) and r·c."""
-    per_visibility: Array | float
-    per_criterion: Array | float
     variance: Array | float
     covariance: Array | float
 
@@ -82,13 +73,13 @@ class NormalReadout(OneSample):
     def readout(self, p: Values) -> Readout:
         raise NotImplementedError
 
+    def mean_confidence(self, r: Array, mu: Array, p: Values) -> Array:
+        raise NotImplementedError
+
     def criteria_frame(self, p: Values) -> tuple[float, Array]:
         return 0.0, np.sqrt(self.readout(p).variance)
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
-        y, mu = self.readout(p), p["k"] * rows.s
-        mean = rows.r * (y.per_mean * mu + y.per_criterion * p["c"]) + y.per_visibility * np.abs(mu)
-        sd = np.sqrt(y.variance)
-        return log_rectangle(
-            -lead(rows, p), (p["low"] - mean) / sd, (p["high"] - mean) / sd, y.covariance / sd
-        )
+        (variance, covariance), mean = self.readout(p), self.mean_confidence(rows.r, p["k"] * rows.s, p)
+        sd = np.sqrt(variance)
+        return log_rectangle(-lead(rows, p), (p["low"] - mean) / sd, (p["high"] - mean) / sd, covariance / sd)

@@ -1,7 +1,5 @@
 """Static 2DSD: a diffusion to a bound at ±1 chooses, and the evidence that arrives afterwards is rated."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import ndtr
 
@@ -9,32 +7,46 @@ from pystan2dsd.maths import Array
 from pystan2dsd.maths.normal import log_interval
 from pystan2dsd.maths.passage import log_choice
 from pystan2dsd.maths.walk import first_passage
-from pystan2dsd.models.base import Model, Outcome, Rows, Values
-from pystan2dsd.models.parameter import DRIFT_BIAS, POST_DECISION_TIME, SENSITIVITY, Parameter
+from pystan2dsd.models.base import Measure, Model, Outcome
+from pystan2dsd.observations import Rows, Values
+from pystan2dsd.parameter import SENSITIVITY, Parameter
 
-START = Parameter(
-    "z",
-    "starting point, toward +1",
-    "atanh",
-    (0, 0.5),
+DRIFT_BIAS = Parameter(
+    "v0",
+    "drift toward +1, whatever the stimulus",
+    "identity",
+    (0, 1),
     spread=0.5,
-    domain="between -1 and 1",
     neutral=0,
+    status="off",
     favours_response=True,
+    adds_to_drift=True,
 )
+START = Parameter("z", "starting point, toward +1", "atanh", (0, 0.5), 0.5, neutral=0, favours_response=True)
+POST_DECISION_TIME = Parameter(
+    "tau", "how long evidence keeps arriving after the choice", "log", (-0.7, 1), moves_criteria=True
+)
+TWO_STAGE_MEASURES = {
+    "change_of_mind": Measure("change of mind", "chance that the evidence ends on the side not chosen"),
+    # Its reciprocal is averaged, because a single trial may have no drift.
+    "G": Measure("G", "noise in the evidence after the choice, relative to its signal", reciprocal=True),
+}
 
 
 class TwoStage(Model):
     name = "2dsd"
     title = "the static two-stage dynamic signal detection model (2DSD)"
-    program = "static"
-
-    @property
-    def parameters(self) -> list[Parameter]:
-        return [SENSITIVITY, DRIFT_BIAS, START, POST_DECISION_TIME]
-
-    def stan_data(self, rows: Rows) -> dict[str, Any]:
-        return {"variant": 1}
+    parameters = (SENSITIVITY, DRIFT_BIAS, START, POST_DECISION_TIME)
+    own_measures = TWO_STAGE_MEASURES
+    stan = """
+    real two_stage_log_likelihood(real s, real r, real low, real high, real k, real v0, real z, real tau) {
+      real u = r * (v0 + k * s);
+      real mean = 1 + u * tau;
+      return log_choice(u, r * z) + log_interval((low - mean) / sqrt(tau), (high - mean) / sqrt(tau));
+    }
+    real two_stage_criteria_centre() { return 1; }
+    real two_stage_criteria_unit(real tau) { return sqrt(tau); }
+    """
 
     def criteria_frame(self, p: Values) -> tuple[float, Array]:
         return 1.0, np.sqrt(p["tau"])
@@ -65,5 +77,4 @@ def two_stage_measures(v: Array, theta: Array | float, z: Array, tau: Array) -> 
     """Of a walk with one drift and start, between constant bounds."""
     up, root_tau = np.exp(log_choice(v * theta, z / theta)), np.sqrt(tau)
     changes = up * ndtr(-theta / root_tau - v * root_tau) + (1 - up) * ndtr(-theta / root_tau + v * root_tau)
-    # G is the inverse of this mean, because a single trial may have no drift.
-    return {"change_of_mind": changes, "1/G": np.abs(v) * root_tau}
+    return {"change_of_mind": changes, "G": np.abs(v) * root_tau}

@@ -1,4 +1,4 @@
-"""Each trial's perturbation eta, for any fit with response times."""
+"""Each trial's perturbation eta, for any fit of a diffusion with response times."""
 
 from typing import Any
 
@@ -7,11 +7,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.stats import norm
 
-from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import Fit
-from pystan2dsd.maths.passage import share_left
 from pystan2dsd.maths.perturbations import no_barrier_moments
-from pystan2dsd.models.ddm import Diffusion
+from pystan2dsd.models.protocols import HasPerturbations
+from pystan2dsd.observations import CONTAMINANT
 from pystan2dsd.plots.style import COLOURS, GREY, label_of, legend, panels
 
 _DRAWS = 100
@@ -91,15 +90,14 @@ def _decisions(fit: Fit) -> pd.DataFrame:
     The index is the position among the fitted trials, and `bound` is the one that was reached.
     """
     design, model = fit.design, fit.design.model
-    if not isinstance(model, Diffusion):
-        raise InputError(f"Only the models with response times have perturbations, and {fit.name} has none.")
+    eta = fit.perturbations(_DRAWS).loc[fit.trials.table.index].reset_index()
+    assert isinstance(model, HasPerturbations)
     means = np.empty((4, len(design.rows)))
     for part, rows, p in design.pieces(*fit.draws.thinned(_DRAWS)):
-        walk, time = model.plain_walk(p), rows.rt - model.delay(p) - p["st0"] / 2
-        height = walk["theta"] * share_left(model.options["bound"], walk["omega"], np.maximum(time, 0))
-        terms = np.broadcast_arrays(time, rows.r * height, walk["z"], walk["v0"] + walk["k"] * rows.s)
+        terms = np.broadcast_arrays(*model.decision_terms(rows, p))
         means[:, part] = [np.atleast_2d(term).mean(axis=0) for term in terms]
     table = pd.DataFrame(means.T[design.row_of_trial], columns=["time", "bound", "start", "drift"])
-    eta = fit.perturbations(_DRAWS).loc[fit.trials.table.index].reset_index()
     outcome = np.sign(table["drift"] * design.trial_rows.r).astype(int)
-    return table.assign(rt=design.trial_rows.rt, eta=eta["mean"], outcome=outcome)[eta["contaminant"] < 0.5]
+    return table.assign(rt=design.trial_rows.rt, eta=eta["mean"], outcome=outcome)[
+        eta[CONTAMINANT.name] < 0.5
+    ]

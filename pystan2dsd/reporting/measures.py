@@ -27,7 +27,7 @@ def _of_fit(fit: Fit) -> list[page.Block]:
     fixed = [name for name in fixed_by_construction(fit) if name in measure_draws(fit)]
     estimated = {name: values for name, values in measure_draws(fit).items() if name not in fixed}
     for name, values in estimated.items():
-        title, meaning = MEANINGS.get(name, (name, ""))
+        title, meaning = MEANINGS.get(name) or fit.design.model.own_measures[name][:2]
         defined = values[:, np.isfinite(values).any(axis=0)]
         centre = lower = upper = low = high = np.nan
         if defined.size:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pystan2dsd.checks import checks_of
 from pystan2dsd.comparison.comparable import explains
 from pystan2dsd.fitting import Fit
+from pystan2dsd.observations import RATING
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents, as_written, counted, joined
 
@@ -12,18 +13,6 @@ _BINS = {
     "quantile": "at each participant's own quantiles, with equal ratings kept together",
     "pooled": "at the quantiles of all ratings, with equal ratings kept together",
     "equal": "of equal width",
-}
-_OPTIONS = {
-    ("criteria", "shared"): "rating criteria shared by both responses",
-    ("criteria", "per-response"): "separate rating criteria for each response",
-    ("bound", "constant"): "constant bounds",
-    ("bound", "linear"): "linearly collapsing bounds",
-    ("bound", "exponential"): "exponentially collapsing bounds",
-    ("timing", "separate"): "confidence given after the choice",
-    ("timing", "simultaneous"): "choice and confidence given in one response",
-    ("perturbations", "barrier"): "a prior on each trial's perturbation that respects the bounds",
-    ("perturbations", "moments"): "perturbations whose moments are enforced",
-    ("tau_from", "confidence-rt"): "tau taken from each rating's time",
 }
 
 
@@ -69,21 +58,18 @@ def _data(fit: Fit) -> str:
         text += f", after leaving out {counted(sum(lost.values()), 'row')} ({'; '.join(reasons)})"
     if reading.coding == "accuracy":
         text += ", with choices coded as correct or wrong"
-    if "rating" in fit.design.model.outcomes and reading.binning != "levels":
+    if RATING in fit.design.model.outcomes and reading.binning != "levels":
         text += f". Ratings were cut into {reading.n_ratings} bins {_BINS[reading.binning]}"
     return text
 
 
 def _structure(fit: Fit) -> str:
     model, parts = fit.design.model, _sensitivity(fit)
-    for option, value in model.options.items():
-        if option in ("sensitivity", "adjust"):
-            continue
-        if (option, value) in _OPTIONS or value != model.all_choices()[option][0]:
-            parts.append(_OPTIONS.get((option, value), f"the option {option} = {value}"))
+    for name, option in model.all_choices().items():
+        parts += filter(None, [option.values[model.options[name]]])
     if freed := [name for name in fit.design.spec.free if name in fit.design.hierarchy.parameters]:
         parts.append(f"{joined(freed)} free")
-    if "contaminant" in fit.design.hierarchy.parameters:
+    if model.contaminant in fit.design.hierarchy.parameters:
         parts.append("an estimated share of contaminant trials")
     return f"we assumed {joined(parts)}" if parts else ""
 
@@ -94,7 +80,8 @@ def _sensitivity(fit: Fit) -> list[str]:
     if hierarchy.curved:
         parts.append("a drift that grows with stimulus strength along a flexible curve")
     elif (
-        fit.trials.table["stimulus"].abs().nunique() > 1
+        fit.design.model.sensitivity
+        and fit.trials.table["stimulus"].abs().nunique() > 1
         and fit.design.model.options["sensitivity"] != "per-level"
     ):
         parts.append("sensitivity linear in stimulus strength")
@@ -107,7 +94,7 @@ def _hierarchy(fit: Fit) -> str:
         return "all participants shared the same parameters" * (len(design.participants) > 1)
     apart = f" other than {joined(design.spec.pooled)}" if design.spec.pooled else ""
     kind = "a correlated normal population" if design.spec.correlated else "independent normal populations"
-    free = ", but each participant's criteria were left free" * bool(design.spread_floor.any())
+    free = ", but each participant's criteria were left free" * design.hierarchy.binned
     return f"participants' parameters{apart} were partially pooled, with {kind} on their link scales{free}"
 
 
@@ -126,8 +113,8 @@ def _formulas(fit: Fit) -> str:
 def _fixed(fit: Fit) -> str:
     design = fit.design
     usually_free = {each.name for each in design.model.parameters if each.status == "on"}
-    held = {name: value for name, value in design.hierarchy.held.items() if name in usually_free}
-    values = [f"{name} at {as_written(value)}" for name, value in (held | design.spec.fixed).items()]
+    fixed = {name: value for name, value in design.hierarchy.fixed.items() if name in usually_free}
+    values = [f"{name} at {as_written(value)}" for name, value in (fixed | design.spec.fixed).items()]
     return f"we fixed {joined(values)}" if values else ""
 
 
@@ -183,7 +170,7 @@ def _comparison(contents: Contents) -> str:
     )
     if len(contents.first.design.participants) == 1:
         return text + "."
-    given = " given how often they used each rating" * bool(contents.first.design.spread_floor.any())
+    given = " given how often they used each rating" * contents.first.design.hierarchy.binned
     return text + (
         ", with standard errors clustered by participant, and by random-effects model selection on each "
         f"participant's evidence{given}, with their own parameters integrated out by importance sampling. We "

@@ -72,11 +72,11 @@ def _settings(fit: Fit) -> str:
     """The options, formulas and fixed values, as sentences."""
     design = fit.design
     present = {each.name for each in design.model.parameters if each.status != "absent"}
-    held = {name: value for name, value in design.hierarchy.held.items() if name in present}
+    fixed = {name: value for name, value in design.hierarchy.fixed.items() if name in present}
     parts = {
         "Options": [f"{option} {value}" for option, value in design.model.options.items()],
         "Formulas": design.spec.formulas,
-        "Fixed": [f"{name} = {as_written(value)}" for name, value in (held | design.spec.fixed).items()],
+        "Fixed": [f"{name} = {as_written(value)}" for name, value in (fixed | design.spec.fixed).items()],
         "The same for everyone": design.spec.pooled,
     }
     return " ".join(f"{title}: {'; '.join(items)}." for title, items in parts.items() if items)

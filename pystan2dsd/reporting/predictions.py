@@ -10,6 +10,9 @@ from pystan2dsd import plots
 from pystan2dsd.checks import Check, checks_of
 from pystan2dsd.errors import listing
 from pystan2dsd.fitting import Fit
+from pystan2dsd.models.outcomes import contaminant_probability
+from pystan2dsd.models.protocols import HasPerturbations
+from pystan2dsd.observations import TIME
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents
 
@@ -116,11 +119,14 @@ def _in_words(contents: Contents) -> list[page.Block]:
 def _contaminants(contents: Contents) -> list[page.Block]:
     sentences = []
     for name, fit in contents.fitted.items():
-        hierarchy = fit.design.hierarchy
-        if "contaminant" not in hierarchy.parameters and not hierarchy.held.get("contaminant"):
+        design, trials = fit.design, fit.trials.table
+        if not design.hierarchy.has_contaminants or TIME not in design.model.outcomes:
             continue
-        trials = fit.trials.table
-        chance = fit.perturbations(draws=100)["contaminant"].loc[trials.index]
+        pieces = design.pieces(*fit.draws.thinned(100))
+        by_row = np.concatenate(
+            [contaminant_probability(design.model, rows, p).mean(axis=0) for _, rows, p in pieces]
+        )
+        chance = pd.Series(by_row[design.row_of_trial], trials.index)
         likely, typical = chance > 0.5, trials.groupby("participant")["rt"].transform("median")
         fast = int((likely & (trials["rt"] < typical)).sum())
         text = (
@@ -144,7 +150,7 @@ def _contaminants(contents: Contents) -> list[page.Block]:
 
 def _perturbations(contents: Contents) -> list[page.Block]:
     def of_fit(_: str, fit: Fit) -> list[page.Block]:
-        if "rt" not in fit.design.model.outcomes:
+        if not isinstance(fit.design.model, HasPerturbations):
             return []
         spread = "A trial's perturbation, eta, is the noise that had built up by its decision, in SDs."
         agreement = (

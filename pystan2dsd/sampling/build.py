@@ -15,26 +15,29 @@ from filelock import FileLock
 
 from pystan2dsd import paths
 from pystan2dsd.errors import StanError
+from pystan2dsd.models.base import Model
 from pystan2dsd.output import replacing
+from pystan2dsd.sampling.compose import Program
 from pystan2dsd.sampling.toolchain import Toolchain, find_toolchain
 
 
-def programs() -> list[str]:
-    return sorted(source.stem for source in paths.STAN.glob("*.stan"))
+def executable(model: Model) -> Path:
+    """The compiled program that a model is sampled with."""
+    return compiled(Program.of(model))
 
 
-def executable(program: str, *, plain: bool = False) -> Path:
-    """The compiled program. With `plain`, it is built from Stan alone, without the C++ primitives."""
+def compiled(program: Program) -> Path:
     toolchain = find_toolchain()
-    target = paths.cache() / "programs" / _key(program, plain, toolchain) / program
+    target = paths.cache() / "programs" / _key(program, toolchain) / program.name
     if not _runs(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if not _runs(target):
                 print(
-                    f"Compiling {program}.stan. This happens once and takes 1 to 3 minutes.", file=sys.stderr
+                    f"Compiling {program.name}.stan. This happens once and takes 1 to 3 minutes.",
+                    file=sys.stderr,
                 )
-                _compile(program, plain, toolchain, target)
+                _compile(program, toolchain, target)
     return target
 
 
@@ -53,46 +56,48 @@ def _vector_flags() -> str:
     return "-mavx2 -mfma" if features & {"X86_V3", "AVX2"} else ""
 
 
-def _key(program: str, plain: bool, toolchain: Toolchain) -> str:
-    digest = hashlib.sha256(repr((program, plain, toolchain, platform.machine(), _vector_flags())).encode())
-    fast = [] if plain else sorted(paths.STAN.glob("fast/**/*.*"))
-    for source in [*_with_includes(paths.STAN / f"{program}.stan"), *fast]:
+def _key(program: Program, toolchain: Toolchain) -> str:
+    digest = hashlib.sha256(repr((program.code, toolchain, platform.machine(), _vector_flags())).encode())
+    for source in [] if program.plain else _cpp_sources():
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
 
-def _with_includes(source: Path) -> list[Path]:
-    included = re.findall(r"^\s*#include\s+(\S+)", source.read_text(encoding="utf-8"), re.MULTILINE)
-    return [source, *(each for name in included for each in _with_includes(paths.STAN / name))]
+def _cpp_sources() -> list[Path]:
+    return sorted(paths.STAN.glob("fast/*.*"))
 
 
-def _compile(program: str, plain: bool, toolchain: Toolchain, target: Path) -> None:
+def _compile(program: Program, toolchain: Toolchain, target: Path) -> None:
     for killed in target.parent.glob("building-*"):
         shutil.rmtree(killed, ignore_errors=True)
-    # make builds beside the source, which may be read-only or have spaces in its path.
     with tempfile.TemporaryDirectory(prefix="building-", dir=target.parent) as scratch:
-        source = Path(scratch).resolve() / "stan"
-        shutil.copytree(paths.STAN, source, copy_function=shutil.copyfile)
-        source.chmod(0o700)
-        (source / "fast").chmod(0o700)
-        command = [toolchain.make, "-f", "makefile", str(source / program)]
-        if plain:
-            command += [f"STANCFLAGS=--include-paths={source}"]
-        else:
+        built = Path(scratch).resolve() / program.name
+        built.with_suffix(".stan").write_text(program.code, encoding="utf-8")
+        command = [toolchain.make, "-f", "makefile", str(built)]
+        if not program.plain:
+            (fast := built.with_name("fast")).mkdir()
+            for source in _cpp_sources():
+                shutil.copyfile(source, fast / source.name)
             command += [
-                f"--file={source}/fast/build.mk",
-                f"PROGRAM={source / program}",
-                f"STANCFLAGS=--allow-undefined --include-paths={source}/fast,{source}",
-                f"USER_HEADER={source}/fast/primitives.hpp",
+                f"--file={fast}/build.mk",
+                f"PROGRAM={built}",
+                "STANCFLAGS=--allow-undefined",
+                f"USER_HEADER={fast}/primitives.hpp",
                 f"VECTOR_FLAGS={_vector_flags()}",
             ]
         environment = os.environ | toolchain.environment
         result = subprocess.run(
             command, cwd=toolchain.cmdstan, env=environment, capture_output=True, text=True
         )
+        if mistake := re.search(
+            r"(?:Syntax|Semantic) error.*?(?=^make|\Z)", result.stderr, re.DOTALL | re.MULTILINE
+        ):
+            raise StanError(
+                f"Stan cannot read the code of {program.name}.\n{mistake[0].replace(scratch + '/', '')}"
+            )
         if result.returncode:
             raise StanError(
-                f"{program}.stan did not compile (it needs 3.5 GB of memory):\n{result.stderr[-3000:]}"
+                f"{program.name}.stan did not compile (it needs 3.5 GB of memory):\n{result.stderr[-3000:]}"
             )
         with replacing(target) as copy:
-            shutil.copy(source / program, copy)
+            shutil.copy(built, copy)

@@ -1,7 +1,7 @@
-"""Looking along the delay for peaks that a climb would miss.
+"""Looking along the delay for peaks that an optimiser would miss.
 
 Trials faster than the delay can only be contaminants. So each cluster of fast trials makes two peaks, one where
-it is explained and one where it is given up, with a valley between that neither a climb nor NUTS may cross.
+it is explained and one where it is given up, with a valley between that neither an optimiser nor NUTS may cross.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,9 @@ from scipy.signal import find_peaks
 
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
+from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.sampling.conditional import Conditional
 from pystan2dsd.sampling.peaks import Peak
-from pystan2dsd.sampling.terrain import Terrain
 
 _GRID_POINTS = 32
 _MOST_PEAKS = 4
@@ -29,99 +30,111 @@ _GRID_ERROR = 6
 
 
 @dataclass(frozen=True, eq=False)
-class _Top:
-    place: Array
+class _LocalPeak:
+    point: Array
     delay: float
-    height: float
+    log_density: float
     log_mass: float
     on_grid: int
 
 
 class Scan:
-    def __init__(self, terrain: Terrain) -> None:
-        self._terrain = terrain
+    def __init__(self, conditional: Conditional) -> None:
+        self._conditional = conditional
         self._sweep()
-        self._tops = self._climb_to_tops()
+        self._local_peaks = self._maximise_locally()
 
-    def higher_ground(self) -> tuple[Array, Array] | None:
-        """Coefficients and deviations to climb from again, if the first climb stopped short for anyone."""
-        terrain, best = self._terrain, [max(tops, key=lambda top: top.log_mass) for tops in self._tops]
-        higher = [top.height for top in best] > terrain.height(terrain.start) + 0.5
-        places = np.where(higher[:, None], [top.place for top in best], terrain.start)
-        return terrain.at(places) if higher.any() else None
+    def better_start(self) -> tuple[Array, Array] | None:
+        """Coefficients and deviations to start from again, if the first search stopped short for anyone."""
+        conditional, best = (
+            self._conditional,
+            [max(local, key=lambda peak: peak.log_mass) for local in self._local_peaks],
+        )
+        higher = [peak.log_density for peak in best] > conditional.log_density(conditional.start) + 0.5
+        points = np.where(higher[:, None], [peak.point for peak in best], conditional.start)
+        return conditional.at(points) if higher.any() else None
 
     def peaks(self, coefficient: Array, deviation: Array) -> tuple[Peak, ...]:
         """Of each person who has several, as seen from here."""
-        terrain, design = self._terrain, self._terrain.design
+        conditional, design = self._conditional, self._conditional.design
         # A jump would have to move each trial's own parameter too, or everyone who shares the delay.
-        if design.model.per_trial or len(self._tops) < len(design.participants):
+        if isinstance(design.model, HasTrialParameters) or len(self._local_peaks) < len(design.participants):
             return ()
-        here, peaks = terrain.delay(design.linear(coefficient, deviation)), []
-        for owner, tops in enumerate(self._tops):
-            if len(tops) == 1:
+        here, peaks = conditional.delay(design.linear(coefficient, deviation)), []
+        for owner, local in enumerate(self._local_peaks):
+            if len(local) == 1:
                 continue
-            edges = self._edges(owner, [top.on_grid for top in tops])
-            base = tops[np.searchsorted(edges, here[owner]) - 1]
-            blur = max(np.abs(edges[:, None] - [top.delay for top in tops]).min() / 5, 1e-3)
-            for top, (low, high) in zip(tops, pairwise(edges), strict=True):
-                jump = top.place - base.place
-                shared, own = (0 * coefficient, jump) if terrain.personal else (jump, 0 * deviation[owner])
+            edges = self._edges(owner, [peak.on_grid for peak in local])
+            base = local[np.searchsorted(edges, here[owner]) - 1]
+            blur = max(np.abs(edges[:, None] - [peak.delay for peak in local]).min() / 5, 1e-3)
+            for peak, (low, high) in zip(local, pairwise(edges), strict=True):
+                jump = peak.point - base.point
+                shared, own = (
+                    (0 * coefficient, jump) if conditional.personal else (jump, 0 * deviation[owner])
+                )
                 peaks.append(Peak(owner, shared, own, low, high, blur))
         return tuple(peaks)
 
     def _sweep(self) -> None:
-        """The best place at each delay, from below the fastest time up to where a third of trials are lost."""
-        terrain, design = self._terrain, self._terrain.design
-        times = pd.Series(design.trial_rows.rt).groupby(terrain.unit[design.trial_owner])
+        """The best point at each delay, from below the fastest time up to where a third of trials are lost."""
+        conditional, design = self._conditional, self._conditional.design
+        times = pd.Series(design.trial_rows.rt).groupby(conditional.unit[design.trial_owner])
         fastest, third, median = (times.quantile(share).to_numpy() for share in (0, 1 / 3, 0.5))
         lowest = np.clip(fastest - (median - fastest) / 4, third / 50, 0.8 * third)
-        self._grid, units = np.linspace(lowest, third, _GRID_POINTS), np.arange(len(terrain.start))
-        here = terrain.delay(terrain.linear(terrain.start))
+        self._grid, units = np.linspace(lowest, third, _GRID_POINTS), np.arange(len(conditional.start))
+        here = conditional.delay(conditional.linear(conditional.start))
         origin = np.abs(self._grid - here).argmin(axis=0)
         self._grid[origin, units] = here
 
-        # Up from where the climb ended, then down from there, so that each point starts from a good neighbour.
-        self._places = np.repeat(terrain.start[None], _GRID_POINTS, axis=0)
-        self._heights = np.empty(self._grid.shape)
+        # Up from where the search ended, then down from there, so that each point starts from a good neighbour.
+        self._points = np.repeat(conditional.start[None], _GRID_POINTS, axis=0)
+        self._log_densities = np.empty(self._grid.shape)
         for turn in range(_GRID_POINTS):
             point = np.where(origin + turn < _GRID_POINTS, origin + turn, _GRID_POINTS - 1 - turn)
-            neighbour = self._places[point - np.sign(point - origin), units]
-            found = terrain.step_across(terrain.with_delay(neighbour, self._grid[point, units]))
-            self._places[point, units], self._heights[point, units] = found
+            neighbour = self._points[point - np.sign(point - origin), units]
+            found = conditional.step_at_fixed_delay(
+                conditional.with_delay(neighbour, self._grid[point, units])
+            )
+            self._points[point, units], self._log_densities[point, units] = found
 
-    def _climb_to_tops(self) -> list[list[_Top]]:
+    def _maximise_locally(self) -> list[list[_LocalPeak]]:
         """Each unit's peaks that matter, in the order of their delays."""
-        terrain, units = self._terrain, np.arange(len(self._terrain.start))
-        found = [_summits(heights) for heights in self._heights.T]
-        edges = [self._edges(unit, summits) for unit, summits in enumerate(found)]
-        tops: list[list[_Top]] = [[] for _ in found]
+        conditional, units = self._conditional, np.arange(len(self._conditional.start))
+        found = [_grid_maxima(log_densities) for log_densities in self._log_densities.T]
+        edges = [self._edges(unit, maxima) for unit, maxima in enumerate(found)]
+        local: list[list[_LocalPeak]] = [[] for _ in found]
         for rank in range(max(map(len, found))):
-            which = [min(rank, len(summits) - 1) for summits in found]
-            on_grid = [summits[i] for summits, i in zip(found, which, strict=True)]
+            which = [min(rank, len(maxima) - 1) for maxima in found]
+            on_grid = [maxima[i] for maxima, i in zip(found, which, strict=True)]
             low, high = np.transpose([own[i : i + 2] for own, i in zip(edges, which, strict=True)])
-            place, height, log_mass = terrain.climb_within(self._places[on_grid, units], low, high)
-            delay = terrain.delay(terrain.linear(place))
+            point, log_density, log_mass = conditional.maximise_within(
+                self._points[on_grid, units], low, high
+            )
+            delay = conditional.delay(conditional.linear(point))
             for unit in np.flatnonzero(np.equal(which, rank)):
-                tops[unit].append(_Top(place[unit], delay[unit], height[unit], log_mass[unit], on_grid[unit]))
+                local[unit].append(
+                    _LocalPeak(point[unit], delay[unit], log_density[unit], log_mass[unit], on_grid[unit])
+                )
         return [
-            [top for top in own if top.log_mass >= max(t.log_mass for t in own) - _NEGLIGIBLE] for own in tops
+            [peak for peak in own if peak.log_mass >= max(t.log_mass for t in own) - _NEGLIGIBLE]
+            for own in local
         ]
 
-    def _edges(self, unit: int, summits: list[int]) -> Array:
-        valleys = [left + self._heights[left:right, unit].argmin() for left, right in pairwise(summits)]
+    def _edges(self, unit: int, maxima: list[int]) -> Array:
+        valleys = [left + self._log_densities[left:right, unit].argmin() for left, right in pairwise(maxima)]
         return np.array([-_FAR, *self._grid[valleys, unit], _FAR])
 
 
 def scan_delays(design: Design, coefficient: Array, deviation: Array, spread: Array) -> Scan | None:
     """None for a design that cannot have such peaks."""
-    estimated = design.hierarchy.parameters.keys() & design.model.delays()
-    if not estimated or design.spec.prior_only or design.hierarchy.held.get("contaminant") == 0:
+    estimated = design.hierarchy.parameters.keys() & design.model.delays
+    if not estimated or design.spec.prior_only or not design.hierarchy.has_contaminants:
         return None
-    return Scan(Terrain(design, coefficient, deviation, spread))
+    return Scan(Conditional(design, coefficient, deviation, spread))
 
 
-def _summits(heights: Array) -> list[int]:
-    padded = np.pad(heights, 1, constant_values=heights.min() - 2 * _VALLEY)
+def _grid_maxima(log_densities: Array) -> list[int]:
+    padded = np.pad(log_densities, 1, constant_values=log_densities.min() - 2 * _VALLEY)
     found = find_peaks(padded, prominence=_VALLEY)[0] - 1
-    found = found[heights[found] >= heights.max() - _NEGLIGIBLE - _GRID_ERROR]
-    return sorted(found[np.argsort(-heights[found])[:_MOST_PEAKS]].tolist())
+    found = found[log_densities[found] >= log_densities.max() - _NEGLIGIBLE - _GRID_ERROR]
+    return sorted(found[np.argsort(-log_densities[found])[:_MOST_PEAKS]].tolist())

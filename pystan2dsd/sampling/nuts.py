@@ -1,11 +1,11 @@
-"""Running NUTS. This is the one module that talks to cmdstanpy."""
+"""Running NUTS, through cmdstanpy."""
 
 import logging
-import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -16,10 +16,12 @@ import psutil
 from cmdstanpy import CmdStanModel, write_stan_json
 
 from pystan2dsd.design import Design
-from pystan2dsd.errors import StanError
+from pystan2dsd.errors import InputError, StanError
+from pystan2dsd.observations import TIME
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.draws import Draws
-from pystan2dsd.sampling.guide import Guide
+from pystan2dsd.sampling.evaluate import disagreement
+from pystan2dsd.sampling.laplace import Laplace
 from pystan2dsd.sampling.peaks import spread_over
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.sampling.stan_csv import Output, read_output
@@ -27,6 +29,7 @@ from pystan2dsd.sampling.stan_data import initial_metric, initial_values, stan_d
 
 _FEWEST_DRAWS_FOR_PILOT = 600
 _BYTES_PER_NUMBER = 12
+_THREAD = "pystan2dsd-chains"
 
 
 class Chains:
@@ -35,24 +38,21 @@ class Chains:
     `stop` interrupts them in another thread, as Ctrl-C does in the main one.
     """
 
-    def __init__(self, design: Design, guide: Guide, settings: Settings, stop: Event | None = None) -> None:
-        # cmdstanpy's warnings repeat the convergence verdict, in Stan's terms.
-        logging.getLogger("cmdstanpy").disabled = True
-        # Otherwise a chain hands its memory back after every gradient, and spends a sixth of its time on that.
-        for setting in ("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"):
-            os.environ.setdefault(setting, str(2**25))
-        self._program = CmdStanModel(exe_file=executable(design.model.program))
-        self._design, self._guide, self._stop = design, guide, stop
-        rough = "rt" in design.model.outcomes and design.varying and not design.spec.prior_only
+    def __init__(
+        self, design: Design, laplace: Laplace, settings: Settings, stop: Event | None = None
+    ) -> None:
+        self._program = CmdStanModel(exe_file=_checked_executable(design, laplace))
+        self._design, self._laplace, self._stop = design, laplace, stop
+        rough = TIME in design.model.outcomes and design.varying and not design.spec.prior_only
         if rough and settings.chains * settings.draws >= _FEWEST_DRAWS_FOR_PILOT:
             short = replace(settings, chains=1, warmup=60, draws=150, adapt_delta=0.8, max_treedepth=6)
-            pilot = self._run(short, self._from_the_guide(short), "deviation_raw").draws
-            self._guide = guide.corrected(pilot.coefficient[0], pilot.spread[0], pilot.deviation[0])
+            pilot = self._run(short, self._from_laplace(short), "deviation_raw").draws
+            self._laplace = laplace.corrected(pilot.coefficient[0], pilot.spread[0], pilot.deviation[0])
         self.restart(settings)
 
     def restart(self, settings: Settings) -> None:
         self._settings, self._rng = settings, np.random.default_rng([settings.seed, 1])
-        self.draws = self._sample(settings, self._from_the_guide(settings))
+        self.draws = self._sample(settings, self._from_laplace(settings))
 
     def extend(self, draws: int) -> None:
         """Each chain goes on from its last point, with the step size and metric that it had."""
@@ -62,17 +62,17 @@ class Chains:
 
     def _sample(self, settings: Settings, start: dict[str, Any]) -> Draws:
         draws, peak_log_density, self._ends = self._run(settings, start, "deviation")
-        return spread_over(self._guide.peaks, draws, peak_log_density, self._rng)
+        return spread_over(self._laplace.peaks, draws, peak_log_density, self._rng)
 
-    def _from_the_guide(self, settings: Settings) -> dict[str, Any]:
+    def _from_laplace(self, settings: Settings) -> dict[str, Any]:
         rng, first, last = np.random.default_rng(settings.seed), settings.warmup // 10, settings.warmup // 4
         return {
-            "inits": [initial_values(self._design, self._guide, rng) for _ in range(settings.chains)],
-            "inv_metric": initial_metric(self._design, self._guide),
+            "inits": [initial_values(self._design, self._laplace, rng) for _ in range(settings.chains)],
+            "inv_metric": initial_metric(self._design, self._laplace),
             "step_size": 0.2,
             "iter_warmup": settings.warmup,
             "adapt_delta": settings.adapt_delta,
-            # The guide's metric is nearly right, so one long window beats several short, noisy ones.
+            # The Laplace approximation's metric is nearly right, so one long window beats several short, noisy ones.
             "adapt_init_phase": first,
             "adapt_metric_window": settings.warmup - first - last,
             "adapt_step_size": last,
@@ -80,10 +80,10 @@ class Chains:
 
     def _run(self, settings: Settings, start: dict[str, Any], deviation: str) -> Output:
         design, n_parameters = self._design, np.shape(start["inv_metric"])[-1]
-        with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch, ThreadPoolExecutor(1) as thread:
+        with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch, _quiet_thread() as thread:
             _check_room(scratch, 2 * n_parameters * settings.chains * settings.draws * _BYTES_PER_NUMBER)
             data, threads = str(Path(scratch) / "data.json"), max(settings.cores // settings.chains, 1)
-            write_stan_json(data, stan_data(design, self._guide, threads))
+            write_stan_json(data, stan_data(design, self._laplace, threads))
             running = thread.submit(
                 self._program.sample, data=data, output_dir=scratch, **_arguments(settings), **start
             )
@@ -104,6 +104,34 @@ class Chains:
                 while not running.done():
                     _kill_chains(data)
                     wait([running], timeout=0.02)
+
+
+def _checked_executable(design: Design, laplace: Laplace) -> Path:
+    stan_data(design)  # An argument that nothing fills is refused before the compile.
+    program, rng = executable(design.model), np.random.default_rng(0)
+    # Away from the peak, where a parameter without information would stand at its neutral value.
+    shift = 0.5 * np.sqrt(np.diag(laplace.covariance)) * rng.choice([-1, 1], len(design.terms))
+    deviation = laplace.place(shift, laplace.spread, rng.uniform(-1, 1, laplace.deviation.shape))
+    if not design.spec.prior_only and (
+        problem := disagreement(program, design, laplace.coefficient + shift, deviation)
+    ):
+        raise InputError(problem)
+    return program
+
+
+@contextmanager
+def _quiet_thread() -> Iterator[ThreadPoolExecutor]:
+    """cmdstanpy's messages about our chains repeat the verdict. The user's own use of it is logged as ever."""
+
+    def is_not_ours(record: logging.LogRecord) -> bool:
+        return not (str(record.threadName).startswith(_THREAD) or record.funcName == "_run_cmdstan")
+
+    logging.getLogger("cmdstanpy").addFilter(is_not_ours)
+    try:
+        with ThreadPoolExecutor(1, _THREAD) as thread:
+            yield thread
+    finally:
+        logging.getLogger("cmdstanpy").removeFilter(is_not_ours)
 
 
 def _arguments(settings: Settings) -> dict[str, Any]:

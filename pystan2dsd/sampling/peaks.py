@@ -16,21 +16,24 @@ class Peak:
     owner: int
     coefficient_jump: Array
     deviation_jump: Array
-    """Both lead here from the peak that the guide is at."""
+    """Both lead here from the peak that the Laplace approximation is at."""
     basin_low: float
     basin_high: float
     basin_blur: float
 
 
 class Layout:
-    """The design's `cells` and `rows` in Stan's order: people with one peak, then a copy for every peak."""
+    """The design's `patterns` and `rows` in Stan's order: people with one peak, then a copy for every peak."""
 
     def __init__(self, design: Design, peaks: tuple[Peak, ...]) -> None:
         self._peaks, owners = peaks, [peak.owner for peak in peaks]
         parts = [~np.isin(design.owner, owners), *(design.owner == owner for owner in owners)]
-        rows = [np.flatnonzero(part[design.cell]) for part in parts]
-        self.cells, self.rows = np.concatenate([np.flatnonzero(part) for part in parts]), np.concatenate(rows)
-        self.cell = np.repeat(np.arange(len(self.cells)), np.bincount(design.cell)[self.cells])
+        rows = [np.flatnonzero(part[design.pattern]) for part in parts]
+        self.patterns, self.rows = (
+            np.concatenate([np.flatnonzero(part) for part in parts]),
+            np.concatenate(rows),
+        )
+        self.pattern = np.repeat(np.arange(len(self.patterns)), np.bincount(design.pattern)[self.patterns])
         self._first_row = np.cumsum([len(part) for part in rows])[:-1]
 
     def stan_data(self) -> dict[str, Any]:

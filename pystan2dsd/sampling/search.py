@@ -1,4 +1,4 @@
-"""Finding the guide: a climb to the highest peak of the posterior."""
+"""Finding the Laplace approximation: a search for the highest peak of the posterior."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,41 +7,43 @@ import numpy as np
 
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
-from pystan2dsd.models.parameter import LINKS
+from pystan2dsd.parameter import LINKS
 from pystan2dsd.sampling.delay_scan import scan_delays
-from pystan2dsd.sampling.guide import Guide
-from pystan2dsd.sampling.slopes import Climber, each_log_likelihood, slopes, with_walls
+from pystan2dsd.sampling.derivatives import Ascent, derivatives, each_log_likelihood, with_curvature
+from pystan2dsd.sampling.laplace import Laplace
 
 _MOST_ROUNDS = 80
 
 
-def find_guide(design: Design) -> Guide:
-    coefficient, deviation, spread = _climb(
+def find_laplace(design: Design) -> Laplace:
+    coefficient, deviation, spread = _maximise(
         design, *_start(design), design.spread_floor + design.spread_prior / 2
     )
     scan = scan_delays(design, coefficient, deviation, spread)
-    if scan and (higher := scan.higher_ground()):
+    if scan and (higher := scan.better_start()):
         coefficient, deviation = higher
         # The old spreads would pull an outlier straight back.
         widened = np.maximum(spread, np.sqrt(np.mean(deviation**2, axis=0)))
-        coefficient, deviation, spread = _climb(design, coefficient, deviation, widened)
+        coefficient, deviation, spread = _maximise(design, coefficient, deviation, widened)
 
     linear = design.linear(coefficient, deviation)
-    slope, information = slopes(design, linear)
+    gradient, information = derivatives(design, linear)
     prior_sd = design.prior_sd.copy()
     prior_sd[design.varying] = spread
-    information = with_walls(design, linear, information, prior_sd)
-    guide = _newton(design, coefficient, deviation, spread, slope, information)[0]
-    return replace(guide, peaks=scan.peaks(coefficient, deviation)) if scan else guide
+    information = with_curvature(design, linear, information, prior_sd)
+    laplace = _newton(design, coefficient, deviation, spread, gradient, information)[0]
+    return replace(laplace, peaks=scan.peaks(coefficient, deviation)) if scan else laplace
 
 
-def _climb(design: Design, coefficient: Array, deviation: Array, spread: Array) -> tuple[Array, Array, Array]:
+def _maximise(
+    design: Design, coefficient: Array, deviation: Array, spread: Array
+) -> tuple[Array, Array, Array]:
     """Gauss–Newton steps for coefficients and deviations, alternating with updates of the spreads."""
-    climber = Climber(len(deviation))
+    ascent = Ascent(len(deviation))
     for _ in range(_MOST_ROUNDS):
-        slope, information = slopes(design, design.linear(coefficient, deviation))
-        guide, step, following = _newton(design, coefficient, deviation, spread, slope, information)
-        own_slope = slope[:, design.varying] - deviation / spread**2
+        gradient, information = derivatives(design, design.linear(coefficient, deviation))
+        laplace, step, following = _newton(design, coefficient, deviation, spread, gradient, information)
+        own_gradient = gradient[:, design.varying] - deviation / spread**2
 
         each = _each(design, coefficient, spread, deviation)
         before = _total(design, coefficient, each)
@@ -51,13 +53,13 @@ def _climb(design: Design, coefficient: Array, deviation: Array, spread: Array) 
                 coefficient, deviation, each = shared, own, trial_each
                 break
 
-        precision, height = (
-            guide.information + np.diag(spread**-2.0),
+        precision, log_density = (
+            laplace.information + np.diag(spread**-2.0),
             partial(_each, design, coefficient, spread),
         )
-        deviation, each = climber.step(height, deviation, each, own_slope, precision)
-        spread = _new_spread(design, guide, deviation)
-        settled = np.all(np.abs(spread - guide.spread) < 0.03 * guide.spread_error)
+        deviation, each = ascent.step(log_density, deviation, each, own_gradient, precision)
+        spread = _new_spread(design, laplace, deviation)
+        settled = np.all(np.abs(spread - laplace.spread) < 0.03 * laplace.spread_error)
         if settled and _total(design, coefficient, each) - before < 0.02:
             break
     return coefficient, deviation, spread
@@ -94,33 +96,37 @@ def _total(design: Design, coefficient: Array, each: Array) -> float:
 
 
 def _newton(
-    design: Design, coefficient: Array, deviation: Array, spread: Array, slope: Array, information: Array
-) -> tuple[Guide, Array, Array]:
-    """The picture here, the coefficients' step, and how each person's deviations fall as coefficients rise."""
+    design: Design, coefficient: Array, deviation: Array, spread: Array, gradient: Array, information: Array
+) -> tuple[Laplace, Array, Array]:
+    """The approximation here, the coefficients' step, and how each person's deviations fall as coefficients rise."""
     cross = information[:, design.varying]
-    own, own_slope = cross[:, :, design.varying], slope[:, design.varying]
+    own, own_gradient = cross[:, :, design.varying], gradient[:, design.varying]
     own_covariance = np.linalg.inv(own + np.diag(spread**-2.0))
-    own_step = np.einsum("jab,jb->ja", own_covariance, own_slope - deviation / spread**2)
+    own_step = np.einsum("jab,jb->ja", own_covariance, own_gradient - deviation / spread**2)
     following = own_covariance @ cross
     precision = (information - cross.mT @ following).sum(axis=0) + np.diag(design.prior_sd**-2.0)
     covariance = np.linalg.inv(precision)
-    prior_slope = (design.prior_mean - coefficient) / design.prior_sd**2
-    step = covariance @ (slope.sum(axis=0) - np.einsum("jqk,jq->k", cross, own_step) + prior_slope)
+    prior_gradient = (design.prior_mean - coefficient) / design.prior_sd**2
+    step = covariance @ (gradient.sum(axis=0) - np.einsum("jqk,jq->k", cross, own_step) + prior_gradient)
 
     resolved = 1 - np.einsum("jqq->jq", own_covariance) / spread**2
     variance_error = np.sqrt(2 / np.maximum((resolved**2).sum(axis=0), 1e-12)) * spread**2
     error = np.minimum(np.sqrt(spread**2 + variance_error) - spread, 0.6 * design.spread_prior)
     excess = spread - design.spread_floor
     error = np.where(design.spread_floor > 0, np.minimum(error, excess), error)
-    pull = own_slope + np.einsum("jab,jb->ja", own, deviation)
-    return Guide(coefficient, covariance, spread, excess, error, deviation, own, pull, cross), step, following
+    at_zero = own_gradient + np.einsum("jab,jb->ja", own, deviation)
+    return (
+        Laplace(coefficient, covariance, spread, excess, error, deviation, own, at_zero, cross),
+        step,
+        following,
+    )
 
 
-def _new_spread(design: Design, guide: Guide, deviation: Array) -> Array:
+def _new_spread(design: Design, laplace: Laplace, deviation: Array) -> Array:
     """MacKay's update under the half-normal prior, with an imagined participant who keeps it from 0."""
-    own_variance = np.einsum("jqq->jq", np.linalg.inv(guide.information + np.diag(guide.spread**-2.0)))
-    resolved = 1 + (1 - own_variance / guide.spread**2).sum(axis=0) * (1 - 1 / len(deviation))
-    squares = (deviation**2).sum(axis=0) + np.minimum(guide.spread_error, design.spread_prior / 2) ** 2
+    own_variance = np.einsum("jqq->jq", np.linalg.inv(laplace.information + np.diag(laplace.spread**-2.0)))
+    resolved = 1 + (1 - own_variance / laplace.spread**2).sum(axis=0) * (1 - 1 / len(deviation))
+    squares = (deviation**2).sum(axis=0) + np.minimum(laplace.spread_error, design.spread_prior / 2) ** 2
     spread = np.sqrt(2 * squares / (resolved + np.sqrt(resolved**2 + 4 * squares / design.spread_prior**2)))
     # Pressed against a floor, the posterior is about exponential, with this mean.
     return np.maximum(spread, design.spread_floor * (1 + 1 / (resolved + 1)))

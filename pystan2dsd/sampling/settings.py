@@ -11,30 +11,30 @@ from pystan2dsd.errors import InputError, unknown
 METHODS = ("nuts", "approximate")
 ADAPTABLE = ("warmup", "draws", "adapt_delta", "max_treedepth")
 APPROXIMATE_DRAWS = 1000
-_RANGES = {
-    "seed": (0, 2**32 - 1),
-    "chains": (1, 64),
-    "warmup": (20, 100_000),
-    "draws": (20, 100_000),
-    "max_treedepth": (1, 20),
-    "cores": (1, 4096),
-}
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _setting(kind: type, meaning: str, limits: tuple[int, int] | None = None, **default: Any) -> Any:
+    return field(**default, metadata={"kind": kind, "meaning": meaning, "limits": limits})
+
+
 @dataclass(frozen=True)
 class Settings:
-    method: str = "nuts"
-    seed: int = field(default_factory=lambda: secrets.randbelow(2**31))
-    chains: int = 4
-    warmup: int = 200
-    draws: int = 400
-    adapt_delta: float = 0.9
-    max_treedepth: int = 10
-    cores: int = field(default_factory=available_cores)
+    """The command line's sampler options are made from this list."""
+
+    method: str = _setting(str, "nuts (default), or approximate for a quick look", default="nuts")
+    seed: int = _setting(
+        int, "makes the run repeatable", (0, 2**32 - 1), default_factory=lambda: secrets.randbelow(2**31)
+    )
+    chains: int = _setting(int, "default: 4", (1, 64), default=4)
+    warmup: int = _setting(int, "iterations per chain", (20, 100_000), default=200)
+    draws: int = _setting(int, "per chain", (20, 100_000), default=400)
+    adapt_delta: float = _setting(float, "nearer 1 means smaller steps", default=0.9)
+    max_treedepth: int = _setting(int, "limits the steps for one draw", (1, 20), default=10)
+    cores: int = _setting(int, "default: all that are available", (1, 4096), default_factory=available_cores)
     progress: bool = True
     automatic: tuple[str, ...] = ()
     """The settings that nobody gave. Sampling starts from these values, and changes them as it needs to."""
@@ -43,7 +43,8 @@ class Settings:
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
         object.__setattr__(self, "automatic", tuple(self.automatic))
-        for name, (low, high) in _RANGES.items():
+        ranges = {each.name: each.metadata["limits"] for each in fields(self) if each.metadata.get("limits")}
+        for name, (low, high) in ranges.items():
             value = getattr(self, name)
             if not isinstance(value, Integral) or not low <= int(value) <= high:
                 raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")

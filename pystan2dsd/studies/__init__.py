@@ -1,1 +1,1 @@
-"""Studies made of many fits: recovery, planning and calibration."""
+"""Studies made of many fits: recovery and planning."""

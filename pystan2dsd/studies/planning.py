@@ -20,6 +20,7 @@ from pystan2dsd.studies.recovery_result import PARAMETERS_CAPTION, fits_callout,
 from pystan2dsd.studies.runner import Job, JobResult, run_jobs
 from pystan2dsd.studies.scoring import TRUSTED, Scores
 from pystan2dsd.studies.study import Study
+from pystan2dsd.studies.truth import model_fingerprint
 
 ENOUGH_POWER = 0.8
 
@@ -69,7 +70,7 @@ class Plan:
                 fits_listing(self.fits),
             ],
         }
-        page.write_page(folder / "report.html", f"Planning a study with {self.study.model}", sections)
+        page.write_page(folder / "report.html", f"Planning a study with {self.study.instance.name}", sections)
 
     def __repr__(self) -> str:
         sizes = ["people", "trials"]
@@ -145,6 +146,7 @@ def plan(
         raise InputError("Give at least one number of people and one of trials.")
     # What cannot be fitted is refused now, and not once in every job.
     study.design_for(study.simulate(*min(sizes), seed=settings.seed))
+    model = model_fingerprint(study.design_for(study.simulate(20, 100, seed=0)))
 
     jobs = [
         {"people": group, "trials": length, "dataset": number + 1}
@@ -160,7 +162,10 @@ def plan(
             cores=settings.cores,
             scheduler=scheduler,
             progress=settings.progress,
-            inputs=[asdict(study), scoring.sampler_of(settings)],
+            inputs=[
+                asdict(study) | {"model": [study.instance.name, study.instance.options, model]},
+                scoring.sampler_of(settings),
+            ],
         )
     scoring.check_some_finished(results)
     label = {"method": "approximate"} if settings.method == "approximate" else {}

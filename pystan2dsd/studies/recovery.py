@@ -12,19 +12,18 @@ import xarray as xr
 
 from pystan2dsd.comparison import compare, named
 from pystan2dsd.comparison.comparable import check_comparable
-from pystan2dsd.data import Trials
-from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting import Fit, fit_design
 from pystan2dsd.maths import Array
+from pystan2dsd.observations import RATING, RATING_TIME, TIME
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.studies import scoring
+from pystan2dsd.studies.adaptive import simulate_outcomes
 from pystan2dsd.studies.folder import check_datasets, jobs_folder
-from pystan2dsd.studies.outcomes import binned_as_observed, simulate_outcomes
-from pystan2dsd.studies.population import Population, without_criteria
 from pystan2dsd.studies.recovery_result import Recovery
 from pystan2dsd.studies.runner import Job, run_jobs
 from pystan2dsd.studies.staircase import Staircase, check_can_adapt, looks_adaptive
+from pystan2dsd.studies.truth import Truth, model_fingerprint, without_criteria
 
 SOURCES = ("population", "estimates")
 
@@ -33,7 +32,7 @@ SOURCES = ("population", "estimates")
 class Generator:
     """Makes data sets like the one that a fit was given."""
 
-    population: Population
+    population: Truth
     estimates: Array | None
     """The participants' own deviations, if these are the truth in place of new draws."""
     staircase: Staircase | None
@@ -43,10 +42,10 @@ class Generator:
         design, table = self.population.design, self.population.design.trials.table
         deviation = self.population.draw_people(rng) if self.estimates is None else self.estimates
         outcomes = simulate_outcomes(design, self.population.coefficient, deviation, rng, self.staircase)
-        truth, binning = self.population.truth(deviation), design.trials.reading.binning
+        truth, binning = self.population.values(deviation), design.trials.reading.binning
         if "rating" in outcomes and binning in ("quantile", "pooled"):
             groups = table["participant"] if binning == "quantile" else pd.Series(0, table.index)
-            outcomes["rating"] = binned_as_observed(outcomes["position"], table["rating"], groups)
+            outcomes["rating"] = _binned_as_observed(outcomes["position"], table["rating"], groups)
             truth = without_criteria(truth) if binning == "quantile" else truth
         elif "rating" in outcomes:
             outcomes["rating"] = outcomes["rating"].where(table["rating"].notna())
@@ -55,13 +54,14 @@ class Generator:
             truth = truth.drop_vars(
                 [name for name in map(str, truth) if name.endswith(("_sd", "correlation"))]
             )
-        return outcomes[[*design.model.outcomes, *(["stimulus"] if self.staircase else [])]], truth
+        return outcomes if self.staircase else outcomes.drop(columns="stimulus"), truth
 
     def fingerprint(self) -> list[Any]:
         population, trials = self.population, self.population.design.trials
         arrays = [population.coefficient, population.spread, population.correlation, self.estimates]
         return [
             asdict(population.design.spec),
+            model_fingerprint(population.design),
             [trials.reading.binning, trials.reading.coding, trials.reading.n_ratings],
             str(pd.util.hash_pandas_object(pd.concat([trials.table, trials.predictors], axis=1)).sum()),
             [np.asarray(array).tolist() for array in arrays],
@@ -103,7 +103,7 @@ def recover(
     samplers = {name: scoring.sampler_of(own) for name, own in settings.items()}
     generators = {
         name: Generator(
-            Population.fitted(fit),
+            Truth.fitted(fit),
             fit.draws.deviation.mean(axis=(0, 1), dtype=float) if source == "estimates" else None,
             staircase,
         )
@@ -135,7 +135,9 @@ def _replicate(
 ) -> dict[str, Any]:
     outcomes, truth = generators[job["model"]].simulate(np.random.default_rng([seed, 1]))
     fits = {
-        name: fit_design(_with(generator.population.design, outcomes), scoring.in_a_job(samplers[name], seed))
+        name: fit_design(
+            generator.population.design.with_outcomes(outcomes), scoring.in_a_job(samplers[name], seed)
+        )
         for name, generator in generators.items()
     }
     return {
@@ -145,10 +147,15 @@ def _replicate(
     }
 
 
-def _with(design: Design, outcomes: pd.DataFrame) -> Design:
-    trials = design.trials
-    table = trials.table.assign(**{name: column.to_numpy() for name, column in outcomes.items()})
-    return Design(Trials(table, trials.predictors, trials.reading), design.spec)
+def _binned_as_observed(position: pd.Series, observed: pd.Series, groups: pd.Series) -> pd.Series:
+    """Quantile bins: within each group, the simulated confidences fill bins as large as the real ones.
+
+    So the piles of ties that made a real participant's bins unequal are kept too.
+    """
+    rated = pd.DataFrame({"group": groups, "position": position, "rating": observed}).dropna()
+    by_confidence = rated.sort_values(["group", "position"]).index
+    ratings = rated.sort_values(["group", "rating"])["rating"].to_numpy()
+    return pd.Series(ratings, by_confidence).reindex(observed.index)
 
 
 def _verdicts(fits: dict[str, Fit]) -> list[dict[str, Any]]:
@@ -236,7 +243,7 @@ def _warnings(fits: dict[str, Fit], source: str, staircase: Staircase | None) ->
 def _method(fits: dict[str, Fit], source: str, staircase: Staircase | None, settings: Settings) -> list[str]:
     design = next(iter(fits.values())).design
     outcomes = design.model.outcomes
-    binning = design.trials.reading.binning if "rating" in outcomes else ""
+    binning = design.trials.reading.binning if RATING in outcomes else ""
     sentences = [
         f"Each data set has the real study's {len(design.participants):,} participants and "
         f"{len(design.trials):,} trials, with their predictors. The seed is {settings.seed}.",
@@ -250,9 +257,9 @@ def _method(fits: dict[str, Fit], source: str, staircase: Staircase | None, sett
         )
         * (binning == "quantile"),
         "Simulated confidence was cut again at everyone's quantiles." * (binning == "pooled"),
-        "Ratings that are missing in the real data are missing here." * ("rating" in outcomes),
-        "No deadline or cut-off was applied to the simulated times." * ("rt" in outcomes),
-        "The ratings' times are the real ones." * ("confidence_rt" in design.model.needs),
+        "Ratings that are missing in the real data are missing here." * (RATING in outcomes),
+        "No deadline or cut-off was applied to the simulated times." * (TIME in outcomes),
+        "The ratings' times are the real ones." * (RATING_TIME in design.model.inputs),
         "No simulated participant or trial was excluded.",
         "The data come from the model itself. Real people do not, so real recovery may be worse.",
     ]

@@ -57,7 +57,7 @@ def run_jobs(
     Parameters
     ----------
     function
-        Defined at the top of a module, or a `functools.partial` of such a function. It returns JSON types.
+        A function or a `functools.partial` of one. It returns JSON types.
     jobs
         Dictionaries of JSON types. A job's seed derives from `seed` and the job, not from its position.
     cores
@@ -81,7 +81,7 @@ def run_jobs(
     }
 
     bar = tqdm(total=len(jobs), initial=len(results), unit="job", disable=not progress)
-    attempts = _attempts(calls, settings.cores, scheduler, _name(function).startswith("__main__."))
+    attempts = _attempts(calls, settings.cores, scheduler)
     errors = []
     with sigterm_as_interrupt(), bar, closing(attempts):
         for index, (text, error) in attempts:
@@ -136,7 +136,7 @@ def _attempt(function: Function, job: Job, seed: int, version: str) -> _Attempt:
         return None, _described(error)
 
 
-def _attempts(calls: _Calls, cores: int, scheduler: str | None, needs_script: bool) -> _Attempts:
+def _attempts(calls: _Calls, cores: int, scheduler: str | None) -> _Attempts:
     if not calls:
         return
     if scheduler is not None:
@@ -145,16 +145,16 @@ def _attempts(calls: _Calls, cores: int, scheduler: str | None, needs_script: bo
     elif cores == 1:
         yield from ((index, call()) for index, call in calls.items())
     else:
-        yield from _on_local_processes(calls, cores, needs_script)
+        yield from _on_local_processes(calls, cores)
 
 
-def _on_local_processes(calls: _Calls, cores: int, needs_script: bool) -> _Attempts:
+def _on_local_processes(calls: _Calls, cores: int) -> _Attempts:
     """One killed process breaks the whole pool, so new pools are started for as long as they get anywhere."""
     waiting, fruitless = dict(calls), 0
     while waiting and fruitless < 2:
         fruitless += 1
         try:
-            with local_workers(min(cores, len(waiting)), needs_script) as executor:
+            with local_workers(min(cores, len(waiting))) as executor:
                 for index, attempt in _on(executor, dict(waiting)):
                     del waiting[index]
                     fruitless = 0

@@ -12,6 +12,7 @@ from pystan2dsd.errors import StanError
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.summaries import INTERVAL, elements
 from pystan2dsd.maths import Array
+from pystan2dsd.observations import CRITERIA
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.studies.runner import JobResult
 
@@ -130,7 +131,7 @@ class Scores:
             )
             for field in ("truth", "estimate")
         )
-        names = [name for name in truth.dropna(axis=1) if not name.startswith("g[")]
+        names = [name for name in truth.dropna(axis=1) if not name.startswith(f"{CRITERIA.name}[")]
         rows = []
         for true in names if len(truth) > len(names) + len(self.each) + 1 else []:
             others = truth[[name for name in names if name != true]].to_numpy()

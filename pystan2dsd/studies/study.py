@@ -13,17 +13,17 @@ from scipy.stats import zscore
 
 from pystan2dsd.data import Reading, Trials, read_trials
 from pystan2dsd.design import Design, build
-from pystan2dsd.design.hierarchy import parameter_names
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting.summaries import elements
 from pystan2dsd.maths import Array
-from pystan2dsd.models import model_named
+from pystan2dsd.models import AnyModel, model_class, options_of
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.tables import simulate
+from pystan2dsd.observations import CRITERIA, RATING
 from pystan2dsd.sampling.settings import Settings
-from pystan2dsd.studies.outcomes import simulate_outcomes
-from pystan2dsd.studies.population import Population, intercepts_for, without_criteria
+from pystan2dsd.studies.adaptive import simulate_outcomes
 from pystan2dsd.studies.staircase import Staircase, check_can_adapt
+from pystan2dsd.studies.truth import Truth, intercepts_for, without_criteria
 
 MAX_ROWS = 5_000_000
 SLIDER_BINS = 4
@@ -70,7 +70,7 @@ class Study:
         The model's own, such as {"bound": "exponential"}.
     """
 
-    model: str
+    model: AnyModel
     values: dict[str, Any]
     spreads: dict[str, float] = field(default_factory=dict)
     effects: dict[str, float] = field(default_factory=dict)
@@ -106,7 +106,7 @@ class Study:
         table = design.trials.table[["participant"]].assign(
             stimulus=np.where(np.signbit(s), -1, 1), strength=s.abs(), response=outcomes["response"]
         )
-        truth = population.truth(deviation)
+        truth = population.values(deviation)
         if self.has_slider:
             # This puts the criteria near 25, 50 and 75.
             table["confidence"] = np.round(100 * ndtr(0.67 * (outcomes["position"] - 2))).astype(int)
@@ -120,7 +120,7 @@ class Study:
     def design_for(self, simulation: Simulation) -> Design:
         """The model that the study's author would fit: the defaults, with the covariate's formulas."""
         options: dict[str, Any] = {"bins": SLIDER_BINS} if self.has_slider else {}
-        if "g" in self.values:
+        if CRITERIA.name in self.values:
             options["rating_levels"] = [str(level + 1) for level in range(self._n_ratings)]
         if "rt" in simulation.table:
             options["time_unit"] = "s"
@@ -142,12 +142,12 @@ class Study:
     @property
     def freed(self) -> list[str]:
         """The parameters that are off by default and have a value here."""
-        off = [each.name for each in self._model.parameters if each.status == "off"]
-        return [name for name in off if name not in self._held]
+        off = [each.name for each in self.instance.parameters if each.status == "off"]
+        return [name for name in off if name not in self._fixed]
 
     @property
     def has_slider(self) -> bool:
-        return "rating" in self._model.outcomes and "g" not in self.values
+        return RATING in self.instance.outcomes and CRITERIA.name not in self.values
 
     def __str__(self) -> str:
         def listed(numbers: dict[str, Any]) -> str:
@@ -160,7 +160,7 @@ class Study:
             else f"per SD of {self.covariate}"
         )
         sentences = [
-            f"{self.model}, with the median participant at {listed(self.values)}.",
+            f"{self.instance.name}, with the median participant at {listed(self.values)}.",
             f"Options: {listed(self.options)}." * bool(self.options),
             f"SDs between participants (link scale): {listed(self.spreads) or 'none'}.",
             f"Effects {effect} (link scale): {listed(self.effects)}." * bool(self.effects),
@@ -170,43 +170,47 @@ class Study:
         return " ".join(filter(None, sentences))
 
     @property
-    def _model(self) -> Model:
-        return model_named(self.model)(**self.options)
+    def instance(self) -> Model:
+        return model_class(self.model)(**options_of(self.model) | self.options)
 
     @property
     def _n_ratings(self) -> int:
-        return np.shape(np.atleast_1d(self.values["g"]))[-1] + 1 if "g" in self.values else SLIDER_BINS
+        return (
+            np.shape(np.atleast_1d(self.values[CRITERIA.name]))[-1] + 1
+            if CRITERIA.name in self.values
+            else SLIDER_BINS
+        )
 
     @property
-    def _held(self) -> dict[str, Any]:
+    def _fixed(self) -> dict[str, Any]:
         """Those without a value, and those at the end of their range, which no link reaches."""
-        held = {}
-        for each in self._model.parameters + self._model.curve:
+        fixed = {}
+        for each in (*self.instance.parameters, *self.instance.curve):
             value = self.values.get(each.name, each.neutral)
-            ends = {"log": [0], "logit": [0] if each.sampled_as else [0, 1]}.get(each.link, [])
+            ends = {"log": [0], "logit": [0] if each.relative else [0, 1]}.get(each.link, [])
             if each.status != "absent" and (each.name not in self.values or value in ends):
-                held[each.name] = value
-        return held
+                fixed[each.name] = value
+        return fixed
 
     def _check_parameters(self) -> None:
-        model = self._model
-        if set(model.needs) - set(model.outcomes):
+        model = self.instance
+        if model.inputs:
             raise InputError(
-                f"{self.model} does not predict the times of ratings, so it cannot make them up."
+                f"{self.instance.name} does not predict the times of ratings, so it cannot make them up."
             )
         for name in [*self.values, *self.spreads, *self.effects]:
-            if name not in parameter_names(model):
-                raise unknown(f"{self.model} parameter", name, parameter_names(model))
+            if name not in model.parameter_names:
+                raise unknown(f"{self.instance.name} parameter", name, model.parameter_names)
         # The plain simulator has the messages for missing and impossible values.
         levels = [1.0] if isinstance(self.strengths, Staircase) else self.strengths
-        values: dict[str, Any] = self.values | ({"g": [1.0]} if self.has_slider else {})
+        values: dict[str, Any] = self.values | ({CRITERIA.name: [1.0]} if self.has_slider else {})
         simulate(pd.DataFrame({"stimulus": [*levels, *levels]}), self.model, seed=0, **values, **self.options)
         for name, value in [*self.spreads.items(), *self.effects.items()]:
             if np.ndim(value) or self.spreads.get(name, 0) < 0:
                 raise InputError(
                     f"{name} takes one number as its effect, and one of 0 or more as its spread."
                 )
-            if name in self._held or name not in self.values:
+            if name in self._fixed or name not in self.values:
                 raise InputError(f"For {name} to vary between people, give it a value inside its range.")
 
     def _empty_trials(self, people: int, trials: int, rng: np.random.Generator) -> Trials:
@@ -226,10 +230,10 @@ class Study:
             table.assign(response=1, rating=1.0, rt=1.0), predictors, Reading(n_ratings=self._n_ratings)
         )
 
-    def _population(self, trials: Trials) -> Population:
-        options = {"formulas": self.formulas, "free": self.freed, "fixed": self._held} | self.options
+    def _population(self, trials: Trials) -> Truth:
+        options = {"formulas": self.formulas, "free": self.freed, "fixed": self._fixed} | self.options
         design = build(trials, self.model, **options | {"adjust": "none"})
-        for name in self.values.keys() - design.hierarchy.parameters.keys() - self._held.keys():
+        for name in self.values.keys() - design.hierarchy.parameters.keys() - self._fixed.keys():
             raise InputError(
                 f"To simulate {name}, give more fixed strengths: a curve needs three, and a power two."
             )
@@ -239,7 +243,7 @@ class Study:
                 scale = design.hierarchy.predictors[term.parameter].scale[0]
                 coefficient[index] = self.effects[term.parameter] * scale
         spread = np.array([self.spreads.get(design.terms[index].parameter, 0.0) for index in design.varying])
-        return Population(design, coefficient, spread)
+        return Truth(design, coefficient, spread)
 
 
 def _numbers_by_name(given: Any, kind: str) -> dict[str, Any]:

@@ -1,34 +1,35 @@
 """Where jobs run: on local processes, or on a dask cluster. Both are `concurrent.futures` executors."""
 
-import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
-from multiprocessing.context import SpawnContext, SpawnProcess
-from types import ModuleType
 from typing import Any
 
 import psutil
+from loky import ProcessPoolExecutor
+from loky.backend.context import LokyContext
 
 from pystan2dsd.errors import InputError
 
 
 @contextmanager
-def local_workers(count: int, needs_script: bool) -> Iterator[Executor]:
-    """`needs_script` says that the jobs' function is defined in the running script."""
-    context = _Context(needs_script)
-    with ProcessPoolExecutor(count, context, initializer=_prepare_worker) as executor:
+def local_workers(count: int) -> Iterator[Executor]:
+    """loky sends what a script or a notebook defined to its workers, and does not run the script again there."""
+    context = _Context()
+    with ProcessPoolExecutor(
+        count, context=context, initializer=_prepare_worker, initargs=(os.getpid(),)
+    ) as executor:
         try:
             yield executor
         except BaseException:
-            for worker in context.workers:
-                if worker.pid:
-                    _kill_with_chains(worker.pid)
-                    worker.kill()  # One that is still starting has no process group yet.
+            for pid in filter(None, (worker.pid for worker in context.workers)):
+                _kill_with_chains(pid)
+            # One that is still starting has no process group yet.
+            executor.shutdown(kill_workers=True)
             raise
 
 
@@ -60,39 +61,28 @@ def sigterm_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, previous)
 
 
-class _WorkerWithoutScript(SpawnProcess):
-    """Otherwise each worker would run the user's script again, and with it the whole study."""
+class _Context(LokyContext):
+    """Remembers its workers, whose chains outlive them if they are killed."""
 
-    def start(self) -> None:
-        script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-        try:
-            super().start()
-        finally:
-            sys.modules["__main__"] = script
+    def __init__(self) -> None:
+        self.workers: list[Any] = []
 
-
-class _Context(SpawnContext):
-    def __init__(self, needs_script: bool) -> None:
-        self.kind = SpawnProcess if needs_script else _WorkerWithoutScript
-        self.workers: list[SpawnProcess] = []
-
-    def Process(self, **arguments: Any) -> SpawnProcess:  # type: ignore[override]
-        self.workers.append(self.kind(**arguments))
+    def Process(self, **arguments: Any) -> Any:
+        self.workers.append(LokyContext.Process(**arguments))
         return self.workers[-1]
 
 
-def _prepare_worker() -> None:
+def _prepare_worker(parent: int) -> None:
+    def die_with_parent() -> None:
+        with suppress(psutil.Error):
+            psutil.Process(parent).wait()
+        _kill_with_chains(os.getpid())
+
     # The parent alone decides what Ctrl-C stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.setpgid(0, 0)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        _kill_with_chains(os.getpid())
+    threading.Thread(target=die_with_parent, daemon=True).start()
 
 
 def _kill_with_chains(worker: int) -> None:

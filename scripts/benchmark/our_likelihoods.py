@@ -13,7 +13,7 @@ from worker import Folders, Result
 
 import pystan2dsd as p2
 from pystan2dsd.sampling.build import executable
-from pystan2dsd.sampling.search import find_guide
+from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.stan_data import stan_data
 
 
@@ -44,6 +44,6 @@ def _time(folders: Folders, table: pd.DataFrame, repeats: int, model: str = "ddm
     trials = p2.read_trials(cases.collapse_trials())
     trials = replace(trials, table=table, reading=replace(trials.reading, n_ratings=4))
     design = p2.build(trials, model, sensitivity="linear", **options)
-    cmdstanpy.write_stan_json(folders.work / "trials.json", stan_data(design, find_guide(design)))
-    seconds = seconds_per_gradient(executable("diffusion"), folders.work, [0.0] * len(design.terms), repeats)
+    cmdstanpy.write_stan_json(folders.work / "trials.json", stan_data(design, find_laplace(design)))
+    seconds = seconds_per_gradient(executable(design.model), folders.work, [0.0] * len(design.terms), repeats)
     return {"version": p2.__version__, "gradient": True, "seconds_per_trial": seconds / len(design.rows)}

@@ -1,3 +1,2 @@
-// Each cell's slots on their link scales.
-matrix[C, P] linear = x * diag_pre_multiply(coefficient, x_feeds);
-if (Q > 0) linear += (z .* deviation[owner]) * z_feeds;
+matrix[C, P] linear = x * diag_pre_multiply(coefficient, incidence);
+if (Q > 0) linear += (x_varying .* deviation[owner]) * varying_incidence;

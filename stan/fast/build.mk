@@ -1,4 +1,4 @@
-# Read after CmdStan's makefile. Builds $(PROGRAM), which lies in a copy of stan/, on the C++ primitives.
+# Read after CmdStan's makefile. Builds $(PROGRAM), which lies beside a copy of this folder, on the C++ primitives.
 FAST := $(dir $(PROGRAM))fast
 # Threads within a chain, where the compiler has them.
 OPENMP := $(shell echo 'int main() {}' | $(CXX) -fopenmp -x c++ - -o $(FAST)/probe 2>/dev/null && echo -fopenmp)

@@ -1,4 +1,4 @@
-// place_deviations of functions/primitives/deviations.stan, for one block of people.
+// place_deviations of functions/primitives.stan, for one block of people.
 #pragma once
 #include "kernels.h"
 #include "tape.hpp"
@@ -7,11 +7,11 @@ struct PlacedBlock {
   const kernels::People& people;
   const int n;
   int first = 0, filled = 0;
-  std::vector<Num> precision, pull, raw, placed;
+  std::vector<Num> precision, gradient, raw, placed;
   std::vector<Num> root, inverse_diagonal, half_solved;
 
   explicit PlacedBlock(const kernels::People& people)
-      : people(people), n(people.n_deviations), precision(n * n), pull(n), raw(n), placed(n + 1),
+      : people(people), n(people.n_deviations), precision(n * n), gradient(n), raw(n), placed(n + 1),
         root(n * n), inverse_diagonal(n), half_solved(n) {}
 
   Lanes load(const double* matrix, int column) const {
@@ -40,7 +40,7 @@ struct PlacedBlock {
         if (j < i) root[i * n + j] = rest * inverse_diagonal[j];
         else inverse_diagonal[i] = 1 / sqrt(rest);
       }
-      Num rest = pull[i] = tape.input(load(people.pull, i));
+      Num rest = gradient[i] = tape.input(load(people.gradient, i));
       for (int k = 0; k < i; ++k) rest = rest - root[i * n + k] * half_solved[k];
       half_solved[i] = rest * inverse_diagonal[i];
       placed[n] = placed[n] + log(inverse_diagonal[i]);

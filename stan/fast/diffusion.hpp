@@ -1,16 +1,17 @@
-// The density of a time, a response and a rating, as in functions/primitives/diffusion.stan.
+// The density of a time, a response and a rating, as in the Stan functions of ddm, dynamic-2dsd and dynwev.
 #pragma once
+#include "kernels.h"
 #include "normal.hpp"
 #include "passage.hpp"
 
 class Diffusion {
   enum Argument { RT, R, GUESS, S, DELAY, LOG_WEIGHT, K, V0, THETA, Z, CONTAMINANT, OMEGA, SV, SZ, ST0,
                   TAU, LOW, HIGH, W, SVIS, SIGVIS, TIME_PENALTY };
-  enum Bound { CONSTANT, EXPONENTIAL, LINEAR };
+  static constexpr auto CONSTANT = kernels::CONSTANT, EXPONENTIAL = kernels::EXPONENTIAL, LINEAR = kernels::LINEAR;
   static constexpr double IMPOSSIBLE = -1e100;
   static constexpr int STARTS = 12, TIMES = 14;
 
-  const int bound;
+  const kernels::Bound bound;
   const bool rated, sees_visibility;
   Collapse collapse;
   const Num* x = nullptr;
@@ -80,7 +81,7 @@ class Diffusion {
   }
 
  public:
-  Diffusion(int bound, int n_columns, const double* series)
+  Diffusion(kernels::Bound bound, int n_columns, const double* series)
       : bound(bound), rated(n_columns > TAU), sees_visibility(n_columns > W), collapse(series) {}
 
   Num operator()(const Num* columns) {

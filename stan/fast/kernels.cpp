@@ -1,5 +1,9 @@
-// The likelihoods of functions/primitives/, several rows at a time.
+// The built-in models' likelihoods, several rows at a time.
 #include "kernels.h"
+
+#if __has_include(<malloc.h>)
+#include <malloc.h>
+#endif
 
 #include "deviations.hpp"
 #include "diffusion.hpp"
@@ -8,6 +12,11 @@
 
 // Differences of probabilities are exact to about 1e-15, so smaller ones are not resolved.
 constexpr double SMALLEST_PROBABILITY = 1e-13;
+
+#ifdef __GLIBC__
+// Otherwise a chain hands its memory back after every gradient, and spends a sixth of its time on that.
+[[maybe_unused]] static const int keeps_memory = mallopt(M_MMAP_THRESHOLD, 1 << 25) + mallopt(M_TRIM_THRESHOLD, 1 << 25);
+#endif
 
 void kernels::use_threads(int count) { n_threads = count; }
 
@@ -45,7 +54,7 @@ double kernels::lognormal(const Rows& rows) {
   });
 }
 
-double kernels::diffusion(const Rows& rows, int bound, const double* collapse_series) {
+double kernels::diffusion(const Rows& rows, Bound bound, const double* collapse_series) {
   return sum_over(rows, Diffusion(bound, rows.columns.size(), collapse_series));
 }
 
@@ -58,7 +67,7 @@ void kernels::place_deviations(const People& people, double* placed) {
 }
 
 void kernels::place_deviations_gradient(const People& people, const double* by_placed, double* by_precision,
-                                        double* by_pull, double* by_raw) {
+                                        double* by_gradient, double* by_raw) {
   PlacedBlock block(people);
   auto adjoint = [](const Num& x) { return tape.adjoint(x); };
   const int n = people.n_deviations;
@@ -66,7 +75,7 @@ void kernels::place_deviations_gradient(const People& people, const double* by_p
     block.place(first);
     for (int i = 0; i <= n; ++i) tape.adjoint(block.placed[i]) = block.load(by_placed, i);
     tape.propagate();
-    block.store(block.pull, by_pull, adjoint);
+    block.store(block.gradient, by_gradient, adjoint);
     block.store(block.raw, by_raw, adjoint);
     for (int j = 0; j < n; ++j)
       for (int i = j; i < n; ++i)

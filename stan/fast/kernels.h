@@ -24,15 +24,16 @@ double two_stage(const Rows& rows);
 double interval(const Rows& rows);
 double bivariate(const Rows& rows);
 double lognormal(const Rows& rows);
-double diffusion(const Rows& rows, int bound, const double* collapse_series);
+enum Bound { CONSTANT, EXPONENTIAL, LINEAR };
+double diffusion(const Rows& rows, Bound bound, const double* collapse_series);
 
 // Matrices are column-major with one row per person; `precision` is the same for all.
 struct People {
   int size, n_deviations;
-  const double *precision, *information, *pull, *raw;
+  const double *precision, *information, *gradient, *raw;
 };
 void place_deviations(const People& people, double* placed);
 void place_deviations_gradient(const People& people, const double* by_placed, double* by_precision,
-                               double* by_pull, double* by_raw);
+                               double* by_gradient, double* by_raw);
 
 }  // namespace kernels

@@ -37,10 +37,10 @@ constexpr double ROUNDER = 0x1.8p52;
 
 // Exactly 0 below -600, so that products never reach the slow subnormal numbers.
 inline Lanes exp(Lanes x) {
-  Lanes held = min(max(x, all(-600)), all(700));
-  Lanes rounded = held * (1 / LOG_2) + ROUNDER;
+  Lanes bounded = min(max(x, all(-600)), all(700));
+  Lanes rounded = bounded * (1 / LOG_2) + ROUNDER;
   Lanes power_of_two = each([](Register r) { return (Register)(((Bits)r + 1023) << 52); }, rounded);
-  Lanes result = factorial_series<13, 0, 1>(held - (rounded - ROUNDER) * LOG_2) * power_of_two;
+  Lanes result = factorial_series<13, 0, 1>(bounded - (rounded - ROUNDER) * LOG_2) * power_of_two;
   return select(x < -600, 0, result);
 }
 

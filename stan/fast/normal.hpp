@@ -1,4 +1,4 @@
-// Normal probabilities, as in functions/primitives/normal.stan.
+// Normal probabilities, as in functions/normal.stan.
 #pragma once
 #include "tape.hpp"
 

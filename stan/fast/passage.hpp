@@ -1,4 +1,4 @@
-// First-passage densities, as in functions/primitives/passage.stan.
+// First-passage densities, as in functions/passage.stan.
 #pragma once
 #include "tape.hpp"
 

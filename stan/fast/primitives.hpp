@@ -69,8 +69,8 @@ class Arguments {
     return *this;
   }
   template <typename... T>
-  Arguments& by_cell(const Index& cell, const T&... x) {
-    (add(x, cell.data()), ...);
+  Arguments& by_pattern(const Index& pattern, const T&... x) {
+    (add(x, pattern.data()), ...);
     return *this;
   }
 
@@ -94,28 +94,28 @@ class Arguments {
 
 inline void use_threads(int count, std::ostream*) { kernels::use_threads(count); }
 
-template <typename Count, typename S, typename R, typename Cells, typename Low, typename High>
-auto two_stage_sum(const Count& count, const S& s, const R& r, const glue::Index& cell, const Cells& by_cell,
+template <typename Count, typename S, typename R, typename Patterns, typename Low, typename High>
+auto two_stage_kernel(const Count& count, const S& s, const R& r, const glue::Index& pattern, const Patterns& by_pattern,
                    const Low& low, const High& high, std::ostream*) {
-  return glue::Arguments(count).by_row(s, r).by_cell(cell, by_cell).by_row(low, high)
-      .template sum<stan::return_type_t<S, Cells, Low, High>>(kernels::two_stage);
+  return glue::Arguments(count).by_row(s, r).by_pattern(pattern, by_pattern).by_row(low, high)
+      .template sum<stan::return_type_t<S, Patterns, Low, High>>(kernels::two_stage);
 }
 
 template <typename Count, typename Mean, typename Low, typename High>
-auto interval_sum(const Count& count, const Mean& mean, const Low& low, const High& high, std::ostream*) {
+auto interval_kernel(const Count& count, const Mean& mean, const Low& low, const High& high, std::ostream*) {
   return glue::Arguments(count).by_row(mean, low, high)
       .template sum<stan::return_type_t<Mean, Low, High>>(kernels::interval);
 }
 
 template <typename Count, typename Lead, typename Mean, typename Sd, typename Rho, typename Low, typename High>
-auto bivariate_sum(const Count& count, const Lead& lead, const Mean& mean, const Sd& sd, const Rho& rho,
+auto bivariate_kernel(const Count& count, const Lead& lead, const Mean& mean, const Sd& sd, const Rho& rho,
                    const Low& low, const High& high, std::ostream*) {
   return glue::Arguments(count).by_row(lead, mean, sd, rho, low, high)
       .template sum<stan::return_type_t<Lead, Mean, Sd, Rho, Low, High>>(kernels::bivariate);
 }
 
 template <typename Count, typename Lead, typename Noise, typename Low, typename High>
-auto lognormal_sum(const Count& count, const Lead& lead, const Noise& noise, const Low& low, const High& high,
+auto lognormal_kernel(const Count& count, const Lead& lead, const Noise& noise, const Low& low, const High& high,
                    std::ostream*) {
   return glue::Arguments(count).by_row(lead, noise, low, high)
       .template sum<stan::return_type_t<Lead, Noise, Low, High>>(kernels::lognormal);
@@ -123,28 +123,29 @@ auto lognormal_sum(const Count& count, const Lead& lead, const Noise& noise, con
 
 template <typename Count, typename Observed, typename S, typename Delay, typename Weight, typename Decision,
           typename Rating, typename Visibility, typename Series>
-auto diffusion_sum(const Count& count, const Observed& observed, const S& s, const Delay& delay, const Weight& log_weight,
-                   const glue::Index& cell, const Decision& decision, const Rating& rating,
-                   const Visibility& visibility, int bound, const Series& series, std::ostream*) {
-  return glue::Arguments(count).by_row(observed, s, delay, log_weight).by_cell(cell, decision).by_row(rating)
-      .by_cell(cell, visibility)
+auto diffusion_kernel(const Count& count, const Observed& observed, const S& s, const Delay& delay, const Weight& log_weight,
+                   const glue::Index& pattern, const Decision& decision, const Rating& rating,
+                   const Visibility& visibility, int exponential, int linear, const Series& series, std::ostream*) {
+  const kernels::Bound bound = exponential ? kernels::EXPONENTIAL : linear ? kernels::LINEAR : kernels::CONSTANT;
+  return glue::Arguments(count).by_row(observed, s, delay, log_weight).by_pattern(pattern, decision).by_row(rating)
+      .by_pattern(pattern, visibility)
       .template sum<stan::return_type_t<S, Delay, Weight, Decision, Rating, Visibility>>(kernels::diffusion, bound,
                                                                                          series.data());
 }
 
-template <typename Precision, typename Information, typename Pull, typename Raw>
-auto place_deviations(const Precision& precision, const Information& information, const Pull& pull, const Raw& raw,
+template <typename Precision, typename Information, typename Gradient, typename Raw>
+auto place_deviations(const Precision& precision, const Information& information, const Gradient& gradient, const Raw& raw,
                       std::ostream*) {
-  glue::Operand shared(precision), pulls(pull), raws(raw);
-  kernels::People people{int(raw.rows()), int(raw.cols()), shared.value, information.data(), pulls.value, raws.value};
+  glue::Operand shared(precision), gradients(gradient), raws(raw);
+  kernels::People people{int(raw.rows()), int(raw.cols()), shared.value, information.data(), gradients.value, raws.value};
   Eigen::MatrixXd placed(people.size, people.n_deviations + 1);
   kernels::place_deviations(people, placed.data());
   if constexpr (stan::is_var<stan::scalar_type_t<Raw>>::value) {
     stan::arena_t<Eigen::Matrix<glue::var, -1, -1>> result = placed;
     stan::math::reverse_pass_callback([=] {
       Eigen::MatrixXd by_placed = result.adj();
-      kernels::place_deviations_gradient(people, by_placed.data(), shared.gradient, pulls.gradient, raws.gradient);
-      for (const glue::Operand& operand : {shared, pulls, raws}) operand.pass_back(1);
+      kernels::place_deviations_gradient(people, by_placed.data(), shared.gradient, gradients.gradient, raws.gradient);
+      for (const glue::Operand& operand : {shared, gradients, raws}) operand.pass_back(1);
     });
     return Eigen::Matrix<glue::var, -1, -1>(result);
   } else {

@@ -14,11 +14,11 @@ inline int n_threads = 1;
 struct Block {
   int first, filled;
 
-  bool in_one_cell(const kernels::Column& column) const { return column.index[first] == column.index[first + filled - 1]; }
+  bool in_one_pattern(const kernels::Column& column) const { return column.index[first] == column.index[first + filled - 1]; }
 
   Lanes load(const kernels::Column& column) const {
     Lanes value;
-    if (column.index && in_one_cell(column)) {
+    if (column.index && in_one_pattern(column)) {
       value = column.value[column.index[first] - 1];
     } else if (!column.index && filled == WIDTH) {
       std::memcpy(&value, column.value + first, sizeof value);
@@ -31,28 +31,28 @@ struct Block {
     return value;
   }
 
-  // The chunk's first cell may have begun in another thread's chunk, so its gradient goes to `held_back`.
-  void add_gradient(const kernels::Column& column, const Lanes& adjoint, int chunk_start, double& held_back) const {
+  // The chunk's first pattern may have begun in another thread's chunk, so its gradient goes to `deferred`.
+  void add_gradient(const kernels::Column& column, const Lanes& adjoint, int chunk_start, double& deferred) const {
     if (!column.index) {
       for (int lane = 0; lane < filled; ++lane) column.gradient[first + lane] += adjoint[lane];
       return;
     }
-    auto of = [&](int cell) -> double& { return cell == column.index[chunk_start] ? held_back : column.gradient[cell - 1]; };
-    if (in_one_cell(column)) {
+    auto of = [&](int pattern) -> double& { return pattern == column.index[chunk_start] ? deferred : column.gradient[pattern - 1]; };
+    if (in_one_pattern(column)) {
       of(column.index[first]) += sum(adjoint);
       return;
     }
     for (int lane = 0; lane < filled;) {
-      const int cell = column.index[first + lane];
+      const int pattern = column.index[first + lane];
       double run = 0;
-      for (; lane < filled && column.index[first + lane] == cell; ++lane) run += adjoint[lane];
-      of(cell) += run;
+      for (; lane < filled && column.index[first + lane] == pattern; ++lane) run += adjoint[lane];
+      of(pattern) += run;
     }
   }
 };
 
 struct ChunkSum {
-  double total = 0, held_back[MOST_COLUMNS] = {};
+  double total = 0, deferred[MOST_COLUMNS] = {};
 };
 
 template <typename LogLikelihood>
@@ -74,7 +74,7 @@ template <typename LogLikelihood>
     tape.adjoint(value) = count;
     tape.propagate();
     for (size_t i = 0; i < rows.columns.size(); ++i)
-      if (rows.columns[i].gradient) block.add_gradient(rows.columns[i], tape.adjoint(x[i]), start, result.held_back[i]);
+      if (rows.columns[i].gradient) block.add_gradient(rows.columns[i], tape.adjoint(x[i]), start, result.deferred[i]);
   }
   result.total = sum(total);
   return result;
@@ -92,7 +92,7 @@ double sum_over(const kernels::Rows& rows, LogLikelihood log_likelihood) {
     total += sums[chunk].total;
     for (size_t i = 0; i < rows.columns.size(); ++i) {
       const kernels::Column& column = rows.columns[i];
-      if (column.gradient && column.index) column.gradient[column.index[chunk * CHUNK] - 1] += sums[chunk].held_back[i];
+      if (column.gradient && column.index) column.gradient[column.index[chunk * CHUNK] - 1] += sums[chunk].deferred[i];
     }
   }
   return total;

@@ -1,10 +1,39 @@
-// The costly pieces that models share, in plain Stan. fast/ has the same in C++.
-// Each *_sum returns the sum over rows of count * log-likelihood.
-#include functions/primitives/normal.stan
-#include functions/primitives/two_stage.stan
-#include functions/primitives/passage.stan
-#include functions/primitives/diffusion.stan
-#include functions/primitives/deviations.stan
+// Three functions in plain Stan that fast/functions/primitives.stan hands to C++.
 
-/** Only the C++ primitives have threads. */
+/** Only the C++ has threads. */
 void use_threads(int count) {}
+
+/**
+ * Each person's deviations, from numbers that are close to standard normal in the posterior.
+ *
+ * If person j's log-likelihood were gradient[j] * d - d' * information[j] * d / 2, and the population had this
+ * precision, then raw[j] would be exactly standard normal. With no information it is the non-centred form.
+ * Returns one row per person: the deviations, then the log Jacobian.
+ */
+matrix place_deviations(matrix precision, data matrix information, matrix gradient, matrix raw) {
+  int Q = cols(raw);
+  matrix[rows(raw), Q + 1] placed;
+  for (j in 1:rows(raw)) {
+    matrix[Q, Q] root = cholesky_decompose(precision + to_matrix(information[j], Q, Q));
+    placed[j, 1:Q] = mdivide_right_tri_low(mdivide_left_tri_low(root, gradient[j]')' + raw[j], root);
+    placed[j, Q + 1] = -sum(log(diagonal(root)));
+  }
+  return placed;
+}
+
+/**
+ * The sum over rows of count * log-likelihood, for a diffusion with noise SD 1 that is mixed with contaminants.
+ * Each row has its own delay, and its log_weight is added before mixing. k to omega are by pattern.
+ */
+real decision_sum(vector count, array[] int pattern, vector s, vector r, vector rt, vector contaminant_density,
+                  vector delay, vector log_weight, vector k, vector v0, vector theta, vector z, vector contaminant,
+                  vector omega, int exponential, int linear, vector series) {
+  real total = 0;
+  for (n in 1:rows(count)) {
+    int i = pattern[n];
+    real decision = log_decision(rt[n] - delay[n], r[n] * (v0[i] + k[i] * s[n]), r[n] * z[i], theta[i], omega[i], 0, 0, 0,
+                                 exponential, linear, series);
+    total += count[n] * with_contaminants(contaminant[i], contaminant_density[n], decision + log_weight[n]);
+  }
+  return total;
+}

@@ -17,6 +17,7 @@ import pystan2dsd as p2
 from pystan2dsd import paths
 from pystan2dsd.cli import main
 from pystan2dsd.sampling import build, toolchain
+from pystan2dsd.sampling.compose import Program
 
 ROUGH = ["--method", "approximate", "--draws", "100", "--quiet"]
 
@@ -48,7 +49,7 @@ def started():
             signal.signal(signal.SIGINT, signal.SIG_DFL)
             resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
 
-        build.executable("static")
+        build.compiled(Program.shared("static"))
         scratch.mkdir()
         command = [sys.executable, "-m", "pystan2dsd", *arguments]
         streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
@@ -120,13 +121,13 @@ def test_draws_outlive_a_failure_in_scoring(arguments, tmp_path, monkeypatch, ca
 
 
 def test_a_damaged_program_is_compiled_again(tmp_path, monkeypatch):
-    sound, found = build.executable("static"), toolchain.find_toolchain()
+    sound, found = build.compiled(Program.shared("static")), toolchain.find_toolchain()
     monkeypatch.setattr(build, "find_toolchain", lambda: found)
     monkeypatch.setattr(build, "_compile", lambda *arguments: shutil.copy(sound, arguments[-1]))
     monkeypatch.setenv("PYSTAN2DSD_CACHE", str(tmp_path))
-    cached = build.executable("static")
+    cached = build.compiled(Program.shared("static"))
     cached.write_bytes(sound.read_bytes()[:50_000])
-    assert build.executable("static").read_bytes() == sound.read_bytes()
+    assert build.compiled(Program.shared("static")).read_bytes() == sound.read_bytes()
 
 
 def test_the_cache_is_keyed_by_what_a_program_includes(tmp_path, monkeypatch):
@@ -134,11 +135,11 @@ def test_the_cache_is_keyed_by_what_a_program_includes(tmp_path, monkeypatch):
     monkeypatch.setattr(paths, "STAN", copy)
 
     def keys():
-        return [build._key(program, False, found) for program in ("static", "diffusion")]
+        return [build._key(Program.shared(program), found) for program in ("static", "diffusion")]
 
-    for file, changed in (("functions/rivals.stan", [True, False]), ("fast/tape.hpp", [True, True])):
+    for file, changed in (("blocks/ridge/follow.stan", [True, False]), ("fast/tape.hpp", [True, True])):
         before = keys()
-        (copy / file).write_text((copy / file).read_text() + "\n")
+        (copy / file).write_text((copy / file).read_text() + "// changed\n")
         assert [old != new for old, new in zip(before, keys(), strict=True)] == changed
 
 

@@ -8,7 +8,7 @@ from scipy.stats import beta, norm
 from support import QUICK, ROUGH, VALUES, study
 
 import pystan2dsd as p2
-from pystan2dsd.comparison.evidence import Evidence, Population, evidence
+from pystan2dsd.comparison.evidence import Evidence, Normal, evidence
 from pystan2dsd.comparison.loo import clustered_error, loo
 from pystan2dsd.comparison.selection import select, select_jointly
 from pystan2dsd.fitting.arviz_bridge import smoothed_log_weights
@@ -75,7 +75,7 @@ def test_joint_selection_finds_a_mixture_that_one_population_blurs():
     rng = np.random.default_rng(0)
     values = np.repeat([-2.0, 2.0], [45, 15]) + rng.normal(0, 0.4, 60)
     samples = [rng.normal(value, 0.2, (300, 1)) for value in values]
-    starts = [Population(np.array([mean]), np.array([[4.0]])) for mean in (-1.5, -0.5)]
+    starts = [Normal(np.array([mean]), np.array([[4.0]])) for mean in (-1.5, -0.5)]
     evidences = [Evidence(start, samples, [np.zeros(300)] * 60) for start in starts]
     np.testing.assert_allclose(select_jointly(evidences).frequency, [0.75, 0.25], atol=0.05)
 
@@ -146,7 +146,7 @@ def test_with_quantile_bins_the_criterias_prior_does_not_count_as_evidence(model
     slider = study("2dsd", 20, 120, g=np.linspace(-3, 5, 300))
     found = []
     for floor in (0.75, 3):
-        monkeypatch.setattr("pystan2dsd.design.hierarchy.BINNED_SPREAD_FLOOR", floor)
+        monkeypatch.setattr("pystan2dsd.design.criteria_terms.BINNED_SPREAD_FLOOR", floor)
         samples = evidence(p2.fit(slider, model, criteria=criteria, **ROUGH))
         found.append(samples.under(samples.fitted)[0].mean())
     # Unconditioned, each of three criteria would cost ln 4. Differences between the responses still do.

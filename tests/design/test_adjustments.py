@@ -41,7 +41,7 @@ def test_a_predictor_reaches_every_parameter_that_can_differ(table, model):
 def test_adjustments_can_move_the_criteria_in_any_way_and_in_only_one(table, model, criteria, n_ratings):
     rated = table.assign(rating=1 + table.index % n_ratings)
     design = p2.build(rated, model, formulas=["k ~ anxiety"], criteria=criteria)
-    moves = design.feeds[[bool(term.source) and term.parameter == "g" for term in design.terms]]
+    moves = design.incidence[[bool(term.source) and term.parameter == "g" for term in design.terms]]
     assert len(moves) == np.linalg.matrix_rank(moves) == design.hierarchy.sides * (n_ratings - 1)
 
 

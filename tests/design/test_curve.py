@@ -44,7 +44,7 @@ def test_the_fitted_curve_follows_powers_and_saturation(curve):
     fit = p2.fit(observed(table, curve(table["stimulus"].abs())), "sdt", **ROUGH)
     design, s = fit.design, np.abs(fit.design.rows.s)
     linear = design.linear(fit.draws.coefficient.mean(axis=(0, 1)), fit.draws.deviation.mean(axis=(0, 1)))
-    drift = pd.Series(design.row_values(linear, design.rows, design.cell)["k"] * s).groupby(s).mean()
+    drift = pd.Series(design.row_values(linear, design.rows, design.pattern)["k"] * s).groupby(s).mean()
     np.testing.assert_allclose(drift, curve(np.array(LEVELS)), atol=0.05)
     typical = np.sqrt(np.mean(np.square(LEVELS)))
     assert fit.posterior["k"].dims == ("chain", "draw", "participant")

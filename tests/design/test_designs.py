@@ -33,7 +33,9 @@ def test_collapsed_rows_give_each_trial_its_own_likelihood(table, model, n_ratin
     design = p2.build(rated, model, formulas=["k ~ condition"], sensitivity="linear", **options)
     coefficient = rng.normal(design.prior_mean, 0.2)
     linear = design.linear(coefficient, rng.normal(0, 0.2, (4, len(design.varying))))
-    by_trial = {name: value[design.trial_cell] for name, value in design.values(linear).items() if value.ndim}
+    by_trial = {
+        name: value[design.trial_pattern] for name, value in design.values(linear).items() if value.ndim
+    }
     expected = p2.log_likelihood(rated, model, **by_trial, **options)
     np.testing.assert_allclose(design.log_likelihood(linear)[design.row_of_trial], expected)
     assert design.count.sum() == len(table)
@@ -51,7 +53,7 @@ def test_accuracy_coding_fixes_the_bias_and_says_so(table):
     accuracy = table.assign(correct=1 * (table["response"] * table["stimulus"] > 0))
     for model, bias in (("ddm", "z"), ("sdt", "c")):
         design = p2.build(accuracy.drop(columns=["response", "stimulus"]), model)
-        assert design.hierarchy.held[bias] == 0
+        assert design.hierarchy.fixed[bias] == 0
         assert f"{bias} is fixed at 0" in str(design)
 
 

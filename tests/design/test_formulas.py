@@ -93,7 +93,7 @@ def test_reported_coefficients_rebuild_each_trials_parameter(table, formula, col
     design, coefficients = fit.design, fit.posterior["k_coef"][0, 0].to_series()
     by_hand = pd.DataFrame({"Intercept": 1.0} | columns(table)).astype(float) @ coefficients
     linear = design.linear(fit.draws.coefficient[0, 0], fit.draws.deviation[0, 0])
-    np.testing.assert_allclose(np.log(design.values(linear)["k"][design.trial_cell]), by_hand, atol=1e-9)
+    np.testing.assert_allclose(np.log(design.values(linear)["k"][design.trial_pattern]), by_hand, atol=1e-9)
 
 
 def test_a_predictors_unit_and_origin_change_only_its_coefficient(table):

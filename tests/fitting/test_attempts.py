@@ -10,7 +10,7 @@ import pystan2dsd as p2
 from pystan2dsd.fitting import attempts
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.nuts import Chains
-from pystan2dsd.sampling.search import find_guide
+from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.settings import Settings
 
 QUIET = {"seed": 1, "cores": 1, "progress": False}
@@ -51,7 +51,7 @@ def test_an_extended_chain_goes_on_where_it_stopped(model, options):
     design = p2.build(study(model, 4, 40), model, **options)
     # With a single step for each draw, a chain moves little from one draw to the next.
     settings = Settings(chains=2, warmup=60, draws=200, max_treedepth=1, adapt_delta=0.99, **QUIET)
-    chains = Chains(design, find_guide(design), settings)
+    chains = Chains(design, find_laplace(design), settings)
     chains.extend(100)
     assert chains.draws.shape == (2, 300)
     assert (np.ptp(chains.draws.stats["step_size"], axis=1) < 1e-5).all()

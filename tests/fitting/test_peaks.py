@@ -1,4 +1,4 @@
-"""Posteriors that a single climb gets wrong, against sums over a grid."""
+"""Posteriors that a single search gets wrong, against sums over a grid."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from scipy.stats import halfnorm, multivariate_normal, norm
 from support import QUICK, ROUGH, by_person, layout, study
 
 import pystan2dsd as p2
-from pystan2dsd.sampling.search import find_guide
+from pystan2dsd.sampling.search import find_laplace
 
 KNOWN = {"k": 1.2, "theta": 0.8, "z": 0, "contaminant": 0.01}
 T0 = np.geomspace(0.2, 0.7, 500)
@@ -45,7 +45,7 @@ def exact_posterior(table):
 @example(fast=5, at=0.45, pooled=False, seed=0)
 @example(fast=20, at=0.38, pooled=True, seed=0)
 @given(fast=st.integers(1, 25), at=st.floats(0.35, 0.5), pooled=st.booleans(), seed=st.integers(0, 99))
-def test_the_guide_stands_on_the_highest_peak(fast, at, pooled, seed):
+def test_the_approximation_stands_on_the_highest_peak(fast, at, pooled, seed):
     table = with_fast_cluster(1 + pooled, fast, at, seed)
     fit = p2.fit(table, "ddm", fixed=KNOWN, pooled=["t0"] * pooled, **ROUGH)
     heights = sum(profile(table, person) for person in fit.design.participants)
@@ -76,20 +76,20 @@ def test_draws_are_shared_between_two_peaks_as_their_masses_are(people):
     np.testing.assert_allclose(below, exact.cumsum() - exact / 2, atol=0.06)
 
 
-def test_the_guide_knows_the_wall_of_a_rating_that_was_never_used():
+def test_the_approximation_knows_the_curvature_from_a_rating_that_was_never_used():
     table = study("sdt", 6, 1500)
     table["rating"] = table["rating"].mask((table["participant"] == "p000") & (table["rating"] == 4), 3)
     design = p2.build(table, "sdt")
-    guide = find_guide(design)
+    laplace = find_laplace(design)
 
     def height(step):
-        deviation = guide.deviation.copy()
+        deviation = laplace.deviation.copy()
         deviation[0, -1] += step
-        return design.count @ design.log_likelihood(design.linear(guide.coefficient, deviation))
+        return design.count @ design.log_likelihood(design.linear(laplace.coefficient, deviation))
 
     curvature = (2 * height(0) - height(1e-3) - height(-1e-3)) / 1e-6
     assert curvature > 10
-    assert guide.information[0, -1, -1] == pytest.approx(curvature, rel=0.1)
+    assert laplace.information[0, -1, -1] == pytest.approx(curvature, rel=0.1)
 
 
 @pytest.mark.parametrize(
@@ -101,15 +101,15 @@ def test_the_guide_knows_the_wall_of_a_rating_that_was_never_used():
         ("dynamic-2dsd", {"timing": "simultaneous", "pooled": ["t0"]}),
     ],
 )
-def test_odd_times_leave_the_guide_finite(model, options):
+def test_odd_times_leave_the_approximation_finite(model, options):
     table = study(model, 5, 30)
     person = table["participant"]
     table.loc[person == "p000", "rt"] = np.resize([0.6, 0.7, 0.8], 30)
     table.loc[person == "p001", "rt"] = np.geomspace(0.001, 90, 30)
     table.loc[person == "p002", "rt"] = np.resize([0.1, 2.0], 30) + np.linspace(0, 0.01, 30)
-    guide = find_guide(p2.build(table.drop(table.index[person == "p003"][1:]), model, **options))
-    assert all(np.isfinite(value).all() for value in guide.stan_data().values())
-    assert all(peak.basin_low < peak.basin_high for peak in guide.peaks)
+    laplace = find_laplace(p2.build(table.drop(table.index[person == "p003"][1:]), model, **options))
+    assert all(np.isfinite(value).all() for value in laplace.stan_data().values())
+    assert all(peak.basin_low < peak.basin_high for peak in laplace.peaks)
 
 
 def test_mostly_equal_times_are_refused_only_where_times_are_fitted():
@@ -127,5 +127,5 @@ def test_a_peak_is_found_where_the_fast_trials_are_all_in_one_condition():
     t0 = by_person(table, 0.55, 0.1, seed=1) * by_person(table, 1, 0.3, seed=2) ** rushed
     table = p2.simulate(table, "ddm", seed=1, t0=t0, **KNOWN | {"contaminant": 0})
     table.loc[1:29:2, "rt"] = t0[1] - np.linspace(0.25, 0.24, 15)
-    guide = find_guide(p2.build(table, "ddm", fixed=KNOWN, formulas=["t0 ~ condition"]))
-    assert [peak.owner for peak in guide.peaks] == [0, 0]
+    laplace = find_laplace(p2.build(table, "ddm", fixed=KNOWN, formulas=["t0 ~ condition"]))
+    assert [peak.owner for peak in laplace.peaks] == [0, 0]

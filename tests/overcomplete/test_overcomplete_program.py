@@ -1,20 +1,19 @@
 """The Stan program against NumPy, at chosen points."""
 
-import json
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
-from cmdstanpy import CmdStanModel, write_stan_json
+from cmdstanpy import CmdStanModel
 from scipy.special import logsumexp
 
 import pystan2dsd as p2
 from pystan2dsd.maths.passage import share_left
 from pystan2dsd.maths.perturbations import no_barrier_moments
+from pystan2dsd.models.outcomes import log_density
 from pystan2dsd.models.overcomplete import counts_as_correct
 from pystan2dsd.sampling.build import executable
-from pystan2dsd.sampling.search import find_guide
+from pystan2dsd.sampling.evaluate import log_density_and_gradient
+from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.stan_data import initial_values, stan_data
 
 VARIANTS = {
@@ -42,36 +41,31 @@ class Probe:
     """The program at one random point, where only the trials' own parameters can be changed."""
 
     def __init__(self, design, folder):
-        guide, self.folder = find_guide(design), folder
-        self.data = stan_data(design, guide) | {"report_eta": 1}
-        point = initial_values(design, guide, np.random.default_rng(0))
+        laplace = find_laplace(design)
+        self.data, self.program = stan_data(design, laplace), executable(design.model)
+        point = initial_values(design, laplace, np.random.default_rng(0))
         point["coefficient_raw"] /= 4
         point["deviation_raw"] /= 4
         self.raw = point["trial_raw"]
         self.shared = [*point["coefficient_raw"], *point["spread_raw"], *point["deviation_raw"].T.ravel()]
         once = {"fixed_param": True, "adapt_engaged": False, "iter_sampling": 1, "chains": 1, "sig_figs": 16}
-        program = CmdStanModel(exe_file=executable("overcomplete"))
+        program = CmdStanModel(exe_file=executable(design.model))
         run = program.sample(self.data, inits=point, output_dir=folder, show_progress=False, **once)
-        coefficient, deviation, self.eta = (
-            run.stan_variable(name)[0] for name in ("coefficient", "deviation", "eta")
-        )
-        self.p = design.row_values(design.linear(coefficient, deviation), design.rows, design.cell)
+        coefficient, deviation = (run.stan_variable(name)[0] for name in ("coefficient", "deviation"))
+        self.eta = run.stan_variable("eta")[0] if design.model.moments else None
+        self.p = design.row_values(design.linear(coefficient, deviation), design.rows, design.pattern)
 
     def log_density(self, raws):
         """Less the hierarchy's own prior."""
         return self._target(raws, 0) - self._target([np.zeros_like(self.raw)], 1)
 
     def _target(self, raws, prior_only):
-        data, points, output = (self.folder / name for name in ("data.json", "points.json", "target.csv"))
-        write_stan_json(str(data), self.data | {"prior_only": prior_only})
-        points.write_text(json.dumps({"params_r": [[*self.shared, *raw] for raw in raws]}))
-        arguments = (
-            f"log_prob|unconstrained_params={points}|data|file={data}|output|file={output}|sig_figs=16"
+        points = [[*self.shared, *raw] for raw in raws]
+        values, gradients = log_density_and_gradient(
+            self.program, self.data | {"prior_only": prior_only}, points
         )
-        subprocess.run([executable("overcomplete"), *arguments.split("|")], check=True, capture_output=True)
-        table = pd.read_csv(output, comment="#")
-        assert np.isfinite(table.to_numpy()).all(), "a value or a gradient is not finite"
-        return table["lp__"].to_numpy()
+        assert np.isfinite(np.column_stack([values, gradients])).all(), "a value or a gradient is not finite"
+        return values
 
 
 @pytest.mark.parametrize("options", VARIANTS.values(), ids=VARIANTS)
@@ -86,7 +80,7 @@ def test_barrier_with_eta_integrated_out_is_the_numpy_density(options, tmp_path)
     by_trial = logsumexp(np.reshape(moved, (n_rows, -1)) - at_zero, axis=1) + np.log(
         0.25 / np.sqrt(2 * np.pi)
     )
-    expected = design.model.log_likelihood(design.rows, probe.p).sum()
+    expected = log_density(design.model, design.rows, probe.p).sum()
     assert at_zero + by_trial.sum() == pytest.approx(expected, abs=1e-4)
 
 
@@ -97,7 +91,7 @@ def test_moments_enforces_its_targets_and_has_the_stated_density(options, tmp_pa
     walk, time, slack = design.model.plain_walk(probe.p), rows.rt - probe.p["t0"], probe.p["slack"]
     height = walk["theta"] * share_left(design.model.options["bound"], walk["omega"], time)
     implied = (height - rows.r * (walk["z"] + (walk["v0"] + walk["k"] * rows.s) * time)) / np.sqrt(time)
-    classes = pd.Series(rows.r * probe.eta).groupby([design.owner[design.cell], counts_as_correct(rows)])
+    classes = pd.Series(rows.r * probe.eta).groupby([design.owner[design.pattern], counts_as_correct(rows)])
     assert sorted(classes.size() >= 8) == [False, True, True, True]
 
     expected = 0

@@ -1,21 +1,19 @@
 """The compiled programs against NumPy, against their plain Stan twins, and against finite differences."""
 
-import subprocess
 from dataclasses import replace
 from itertools import chain, product
 
 import numpy as np
-import pandas as pd
 import pytest
-from cmdstanpy import write_stan_json
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
-from support import STATIC, VALUES, study
+from support import STATIC, VALUES, plain_program, study
 
 import pystan2dsd as p2
 from pystan2dsd.sampling.build import executable
+from pystan2dsd.sampling.evaluate import log_density_and_gradient
 from pystan2dsd.sampling.peaks import Peak
-from pystan2dsd.sampling.search import find_guide
+from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.stan_data import initial_metric, stan_data
 
 CASES = [
@@ -48,30 +46,28 @@ def small_design(model, options, people=3, trials=23, strengths=(0, 0.4, 0.9, 1.
 
 def neutral_data(design, peaks=(), **changes):
     """Makes the coefficients Stan's own parameters, and the deviations spread × raw."""
-    guide = find_guide(p2.build(design.trials, **_prior_only(design)))
-    flat = replace(
-        guide, coefficient=0 * guide.coefficient, covariance=np.eye(len(design.terms)), peaks=peaks
-    )
-    curving = ("summed_", "wall", "leading_", "ridge_")
-    data = {name: value for name, value in stan_data(design, flat).items() if not name.startswith(curving)}
-    plain = {"spread_unit": np.ones(len(design.varying)), "n_summed": 0, "n_walled": 0, "n_leading": 0}
-    return data | plain | changes
+    data = stan_data(design)
+    if peaks:
+        in_parts = stan_data(design, replace(find_laplace(design), peaks=peaks))
+        coordinates = (
+            "coefficient_c",
+            "coefficient_r",
+            "variance_",
+            "spread_unit",
+            "information",
+            "gradient",
+            "cross_",
+        )
+        data |= {name: value for name, value in in_parts.items() if not name.startswith(coordinates)}
+        data = {name: value for name, value in data.items() if not name.startswith(("summed_", "softplus_"))}
+    return data | {"n_summed": 0, "n_softplus": 0} | changes
 
 
-def _prior_only(design):
-    spec = vars(design.spec) | {"prior_only": True}
-    return spec.pop("options") | spec
-
-
-def log_density(design, data, points, folder, plain=False):
-    """Value and gradient at each unconstrained point."""
-    write_stan_json(str(folder / "data.json"), data)
-    write_stan_json(str(folder / "points.json"), {"params_r": np.atleast_2d(points)})
-    command = [executable(design.model.program, plain=plain), "log_prob", "unconstrained_params=points.json"]
-    command += ["data", "file=data.json", "output", "file=out.csv", "sig_figs=17"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    table = pd.read_csv(folder / "out.csv", comment="#").to_numpy()
-    return table[:, 0], table[:, 1:]
+def log_density(design, data, points, plain=False):
+    if not plain:
+        return log_density_and_gradient(executable(design.model), data, points)
+    program, path = plain_program()
+    return log_density_and_gradient(path, program.data(design.model, data), points)
 
 
 def point_near_prior(design, seed, scale=0.3):
@@ -91,99 +87,99 @@ def numpy_likelihood(design, point):
     return design.count @ design.log_likelihood(design.linear(coefficient, spread * raw))
 
 
-def check_value_and_gradient(design, point, folder, tolerance=1e-8):
+def check_value_and_gradient(design, point, tolerance=1e-8):
     steps = 1e-6 * np.eye(len(point))
-    values, gradients = log_density(
-        design, neutral_data(design), [point, *(point + steps), *(point - steps)], folder
-    )
-    prior = log_density(design, neutral_data(design, prior_only=1), point, folder)[0][0]
+    values, gradients = log_density(design, neutral_data(design), [point, *(point + steps), *(point - steps)])
+    prior = log_density(design, neutral_data(design, prior_only=1), point)[0][0]
     assert values[0] - prior == pytest.approx(numpy_likelihood(design, point), abs=tolerance, rel=1e-12)
     differences = np.subtract(*values[1:].reshape(2, -1)) / 2e-6
     np.testing.assert_allclose(gradients[0], differences, rtol=2e-6, atol=1e-6 + 2e-9 * abs(values[0]))
 
 
 @pytest.mark.parametrize(("model", "options"), CASES)
-def test_value_matches_numpy_and_gradient_matches_differences(model, options, tmp_path):
+def test_value_matches_numpy_and_gradient_matches_differences(model, options):
     design = small_design(model, options)
     # These two have ratings that their priors' centres all but rule out, where probabilities lose digits.
     point = point_near_prior(design, 1)
     if model in ("wev", "pe"):
-        point[: len(design.terms)] = find_guide(design).coefficient
-    check_value_and_gradient(design, point, tmp_path)
+        point[: len(design.terms)] = find_laplace(design).coefficient
+    check_value_and_gradient(design, point)
 
 
 @pytest.mark.parametrize(("model", "options"), CASES)
-def test_fast_primitives_match_their_plain_definitions(model, options, tmp_path):
-    design = small_design(model, options | {"correlated": True})
-    guide = find_guide(design)
-    points = np.random.default_rng(2).normal(0, 0.4, (2, len(initial_metric(design, guide))))
-    fast, plain = (
-        log_density(design, stan_data(design, guide), points, tmp_path, plain) for plain in (False, True)
+def test_the_c_plus_plus_matches_each_models_own_stan_function(model, options):
+    design = small_design(
+        model, options | {"correlated": True}, trials=8 if "st0" in options.get("free", []) else 23
     )
+    laplace = find_laplace(design)
+    points = np.random.default_rng(2).normal(0, 0.4, (2, len(initial_metric(design, laplace))))
+    fast, plain = (log_density(design, stan_data(design, laplace), points, plain) for plain in (False, True))
     np.testing.assert_allclose(fast[0], plain[0], rtol=0, atol=1e-7)
     np.testing.assert_allclose(fast[1], plain[1], rtol=1e-6, atol=1e-6)
 
 
 @pytest.mark.parametrize("model", ["2dsd", "sdt", "meta-d", "dynamic-2dsd"])
 @pytest.mark.parametrize("factor", [1e-12, 1e-4, 40])
-def test_zero_drift_and_far_tails(model, factor, tmp_path):
+def test_zero_drift_and_far_tails(model, factor):
     design = small_design(model, {})
     point = point_near_prior(design, 3)
     point[0] += np.log(factor)
-    check_value_and_gradient(design, point, tmp_path)
+    check_value_and_gradient(design, point)
 
 
 @pytest.mark.parametrize("model", [*STATIC, "dynavite"])
-def test_wild_parameters_give_finite_values_and_gradients(model, tmp_path):
+def test_wild_parameters_give_finite_values_and_gradients(model):
     design = small_design(model, {"bound": "exponential", "free": ["sv"]} if model == "dynavite" else {})
     points = [point_near_prior(design, seed, scale=2.5) for seed in range(30)]
-    values, gradients = log_density(design, neutral_data(design), points, tmp_path)
+    values, gradients = log_density(design, neutral_data(design), points)
     assert np.isfinite(values).all()
     assert np.isfinite(gradients).all()
 
 
 @pytest.mark.parametrize(("model", "people"), [("2dsd", 60), ("dynamic-2dsd", 9), ("ddm", 1)])
-def test_threads_change_no_digit(model, people, tmp_path):
+def test_threads_change_no_digit(model, people):
     design = small_design(model, {}, people, 1500 // people)
     point = point_near_prior(design, 4)
-    one, three = (log_density(design, neutral_data(design, threads=n), point, tmp_path) for n in (1, 3))
+    one, three = (log_density(design, neutral_data(design, threads=n), point) for n in (1, 3))
     assert len(design.rows) > 512
     assert one[0] == three[0]
     np.testing.assert_array_equal(one[1], three[1])
-    check_value_and_gradient(design, point, tmp_path, tolerance=1e-7)
+    check_value_and_gradient(design, point, tolerance=1e-7)
 
 
 @pytest.mark.parametrize(
     ("model", "options", "n_summed", "n_leading"),
     [("dynwev", {"timing": "simultaneous"}, 2, 0), ("wev", {}, 0, 2), ("logn", {}, 0, 1)],
 )
-def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(
+def test_the_approximation_changes_coordinates_and_leaves_the_posterior_alone(
     model, options, n_summed, n_leading, tmp_path
 ):
     design = small_design(model, options | {"formulas": ["k ~ anxiety"]})
-    guide = replace(find_guide(design), peaks=())
-    data = stan_data(design, guide)
+    laplace = replace(find_laplace(design), peaks=())
+    data = stan_data(design, laplace)
 
     def placed(point):
         raw_coefficient, relative, raw = split(design, point)
         spread = relative * data["spread_unit"]
         scale = np.sqrt(data["variance_floor"] + data["variance_slope"] @ spread**2)
         shift = scale * (data["coefficient_root"] @ raw_coefficient)
-        deviation = guide.place(shift, spread, raw)
-        at = data["walled_person"] - 1, data["walled_deviation"] - 1
+        deviation = laplace.place(shift, spread, raw)
+        at = data["softplus_person"] - 1, data["softplus_deviation"] - 1
         height = (
-            (guide.coefficient + shift)[data["walled_coefficient"] - 1] + deviation[at] - data["wall_knee"]
+            (laplace.coefficient + shift)[data["softplus_coefficient"] - 1]
+            + deviation[at]
+            - data["softplus_threshold"]
         )
         taken = spread[at[1]] ** 2 / (spread[at[1]] ** 2 + 0.09)
-        deviation[at] -= taken * (height - np.log(np.logaddexp(0, height)) - data["wall_offset"])
+        deviation[at] -= taken * (height - np.log(np.logaddexp(0, height)) - data["softplus_offset"])
         for i, pair in enumerate(data["summed_deviation"] - 1):
             power, share = data["summed_power"][i], data["summed_share"][:, i]
-            moved = deviation[:, pair] - guide.deviation[:, pair] + shift[data["summed_coefficient"][i] - 1]
+            moved = deviation[:, pair] - laplace.deviation[:, pair] + shift[data["summed_coefficient"][i] - 1]
             weights = np.column_stack([share, 1 - share])
             bend = logsumexp(power * moved, 1, weights) / power - (weights * moved).sum(axis=1)
             deviation[:, pair] -= np.outer(bend, np.tanh(4 * relative[pair]))
         if n_leading:
-            leading = ((guide.coefficient + shift)[design.varying] + deviation)[
+            leading = ((laplace.coefficient + shift)[design.varying] + deviation)[
                 :, data["leading_deviation"] - 1
             ]
             features = design.model.ridge_features(
@@ -191,7 +187,7 @@ def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(
             )
             along = np.vstack([*features.values(), *leading.T]) - data["ridge_centre"]
             deviation += np.einsum("fj,fjq->jq", along, data["ridge_slope"]) * np.tanh(4 * relative)
-        return guide.coefficient + shift, spread, deviation
+        return laplace.coefficient + shift, spread, deviation
 
     def expected(point):
         def flat(at):
@@ -200,11 +196,9 @@ def test_the_guide_changes_coordinates_and_leaves_the_posterior_alone(
         jacobian = [(flat(point + step) - flat(point - step)) / 2e-5 for step in 1e-5 * np.eye(len(point))]
         return log_posterior(design, *placed(point)) + np.linalg.slogdet(jacobian)[1]
 
-    points = np.random.default_rng(5).normal(0, 0.8, (3, len(initial_metric(design, guide))))
-    assert (data["n_summed"], data["n_leading"], data["n_walled"] > 0) == (n_summed, n_leading, True)
-    assert (
-        np.ptp(log_density(design, data, points, tmp_path)[0] - [expected(point) for point in points]) < 1e-6
-    )
+    points = np.random.default_rng(5).normal(0, 0.8, (3, len(initial_metric(design, laplace))))
+    assert (data["n_summed"], data["n_leading"], data["n_softplus"] > 0) == (n_summed, n_leading, True)
+    assert np.ptp(log_density(design, data, points)[0] - [expected(point) for point in points]) < 1e-6
 
 
 def log_posterior(design, coefficient, spread, deviation):
@@ -224,7 +218,7 @@ def log_posterior(design, coefficient, spread, deviation):
         ("dynamic-2dsd", {"tau_from": "confidence-rt"}, 1, [0]),
     ],
 )
-def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners, tmp_path):
+def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners):
     design, rng = small_design(model, options, people), np.random.default_rng(6)
     point = point_near_prior(design, 7)
     coefficient, spread, raw = split(design, point)
@@ -255,15 +249,15 @@ def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners
 
     steps = 1e-6 * np.eye(len(point))
     points, data = [point, *(point + steps), *(point - steps)], neutral_data(design, tuple(chain(*by_owner)))
-    values, gradients = log_density(design, data, points, tmp_path)
-    without = log_density(design, neutral_data(design), point, tmp_path)[0][0]
+    values, gradients = log_density(design, data, points)
+    without = log_density(design, neutral_data(design), point)[0][0]
     expected = logsumexp(terms) - log_posterior(design, coefficient, spread, spread * raw)
     assert values[0] - without == pytest.approx(expected, abs=1e-7)
     np.testing.assert_allclose(gradients[0], np.subtract(*values[1:].reshape(2, -1)) / 2e-6, 1e-5, 1e-5)
 
 
 @pytest.mark.parametrize("model", STATIC)
-def test_no_extreme_person_hides_the_others_likelihood(model, tmp_path):
+def test_no_extreme_person_hides_the_others_likelihood(model):
     table = study(model, 3, 40)
     perfect = table["participant"] == "p000"
     table.loc[perfect, "response"] = np.sign(table["stimulus"]).astype(int)
@@ -273,7 +267,5 @@ def test_no_extreme_person_hides_the_others_likelihood(model, tmp_path):
     others = design.count[design.first_row[1] :].sum()
     # The first person's deviation in log k, far out on the plateau that perfect answers leave.
     point[len(design.terms) + len(design.varying)] = 150
-    value, prior = (
-        log_density(design, neutral_data(design, prior_only=i), point, tmp_path)[0][0] for i in (0, 1)
-    )
+    value, prior = (log_density(design, neutral_data(design, prior_only=i), point)[0][0] for i in (0, 1))
     assert value - prior < -0.5 * others

@@ -1,8 +1,7 @@
 import numpy as np
 import pandas as pd
+from calibration import POINTS, RANKED_DRAWS, Uniformity, replicate
 from scipy.special import ndtr
-
-from pystan2dsd.studies.calibration import POINTS, RANKED_DRAWS, Uniformity, replicate
 
 
 def test_uniform_ranks_leave_the_band_about_as_often_as_it_allows():

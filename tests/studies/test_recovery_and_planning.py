@@ -6,11 +6,11 @@ import pystan2dsd as p2
 from pystan2dsd.cli import main
 from pystan2dsd.studies import recovery as recovery_module
 from pystan2dsd.studies.planning import plan
-from pystan2dsd.studies.population import Population
 from pystan2dsd.studies.recovery import Generator, recover
 from pystan2dsd.studies.scoring import Scores, unreliable
 from pystan2dsd.studies.staircase import Staircase
 from pystan2dsd.studies.study import Study
+from pystan2dsd.studies.truth import Truth
 
 QUICK = {"method": "approximate", "draws": 100, "seed": 1, "cores": 1, "progress": False}
 STUDY = Study("2dsd", {"k": 0.6, "tau": 0.3, "g": [0.7, 1.1, 1.5]}, {"k": 0.5}, strengths=[0.5, 1, 2])
@@ -71,7 +71,7 @@ def test_estimates_as_the_source_are_the_participants_own_and_say_so(fits):
 
 def test_quantile_bins_are_cut_again_with_the_real_ties_and_gaps(slider_fit):
     real = slider_fit.trials.table
-    outcomes, truth = Generator(Population.fitted(slider_fit), None, None).simulate(np.random.default_rng(1))
+    outcomes, truth = Generator(Truth.fitted(slider_fit), None, None).simulate(np.random.default_rng(1))
     assert pd.crosstab(real["participant"], outcomes["rating"]).equals(
         pd.crosstab(real["participant"], real["rating"])
     )
@@ -83,7 +83,7 @@ def test_quantile_bins_are_cut_again_with_the_real_ties_and_gaps(slider_fit):
 
 def test_a_staircase_is_noticed_and_can_be_run_again(slider_fit):
     assert "seem to follow a staircase" in str(recover(slider_fit, datasets=1, **QUICK))
-    generator = Generator(Population.fitted(slider_fit), None, Staircase(step=4, lowest=2))
+    generator = Generator(Truth.fitted(slider_fit), None, Staircase(step=4, lowest=2))
     outcomes, _ = generator.simulate(np.random.default_rng(1))
     s, people = outcomes["stimulus"], slider_fit.trials.table["participant"]
     assert set(s.abs().groupby(people).first()) == {12}

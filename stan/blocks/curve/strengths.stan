@@ -1,7 +1,10 @@
-// Defines bent: each point's strength as the curve bends it, and then the negatives of those.
+// gain multiplies the sensitivity at each point. bent is each point's strength times that, and then the negatives.
+vector[n_points] gain;
 vector[2 * n_points] bent;
 if (curved) {
-  vector[n_points] positive = point_strength .* exp(bends[1, point_cell] .* log_ratio
-                                                    - bends[2, point_cell] .* log_cosh_ratio);
+  vector[C] bend = by_pattern(linear, link, bend_column, bend_fixed);
+  vector[C] bend_saturation = by_pattern(linear, link, bend_saturation_column, bend_saturation_fixed);
+  gain = exp(bend[point_pattern] .* log_ratio - bend_saturation[point_pattern] .* log_cosh_ratio);
+  vector[n_points] positive = point_strength .* gain;
   bent = append_row(positive, -positive);
 }

@@ -1,18 +1,18 @@
-// The curve is worked out once for each distinct strength in a cell, which is called a point.
-array[N] int point;
+// The curve is worked out once for each distinct strength in a pattern, which is called a point.
+array[N] int point = zeros_int_array(N);
 array[N] int row_at_point;
 int n_points = 0;
 if (curved) {
-  for (n in sort_indices_asc(to_vector(cell) * (2 * max(abs(s)) + 1) + abs(s))) {
+  for (n in sort_indices_asc(to_vector(pattern) * (2 * max(abs(s)) + 1) + abs(s))) {
     int last = n_points > 0 ? row_at_point[n_points] : 0;
-    if (last == 0 || cell[n] != cell[last] || abs(s[n]) != abs(s[last])) {
+    if (last == 0 || pattern[n] != pattern[last] || abs(s[n]) != abs(s[last])) {
       n_points += 1;
       row_at_point[n_points] = n;
     }
     point[n] = n_points;
   }
 }
-array[n_points] int point_cell = cell[row_at_point[:n_points]];
+array[n_points] int point_pattern = pattern[row_at_point[:n_points]];
 vector[n_points] point_strength = abs(s[row_at_point[:n_points]]);
 vector[n_points] log_ratio = log(fmax(point_strength ./ typical_strength[row_at_point[:n_points]], 1e-100));
 vector[n_points] log_cosh_ratio = log(cosh(log_ratio));

@@ -1,8 +1,8 @@
 // A cluster of fast trials may be decisions or contaminants, so a person's posterior can have several peaks
-// along the delay, and NUTS cannot cross between them. Such a person's cells and rows are repeated for each
-// peak, after everyone else's. The sampler stays at the guide's peak, and adds up the densities that are a
+// along the delay, and NUTS cannot cross between them. Such a person's patterns and rows are repeated for each
+// peak, after everyone else's. The sampler stays at the highest peak, and adds up the densities that are a
 // jump away from it. A draw from the posterior is its draw plus one of the person's jumps, chosen with
-// probabilities softmax(peak_log_density). With n_peaks = 0, the rest can be left out.
+// probabilities softmax(peak_log_density). docs/sampler.md derives this. With n_peaks = 0, the rest can be left out.
 int<lower=0> n_peaks;
 array[n_peaks] int<lower=1, upper=N> peak_first_row;  // one person's peaks are adjacent
 matrix[n_peaks, K] coefficient_jump;  // 0 unless there is only one participant
@@ -11,3 +11,7 @@ matrix[n_peaks, Q] deviation_jump;
 vector[n_peaks] basin_low;
 vector[n_peaks] basin_high;
 vector<lower=0>[n_peaks] basin_blur;  // of the edges; the same for all of a person's peaks
+// The delay is the sum of these columns' exponentials, and of a fixed part.
+int<lower=0> n_delays;
+array[n_delays] int<lower=1, upper=P> delay_column;
+real fixed_delay;

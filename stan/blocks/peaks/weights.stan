@@ -1,7 +1,8 @@
 // Adds to each peak's likelihood what its jump costs under the prior, and its basin's weight.
+log_likelihood = by_part[1];
 for (i in 1:n_peaks) {
   vector[K] from_prior = coefficient - prior_mean + coefficient_jump[i]' / 2;
-  peak_log_density[i] -= coefficient_jump[i] * (from_prior ./ square(prior_sd));
+  peak_log_density[i] = by_part[i + 1] - coefficient_jump[i] * (from_prior ./ square(prior_sd));
   if (Q > 0) {
     matrix[Q, Q] root = population_root(spread, correlation_root, lkj_shape);
     row_vector[Q] here = deviation[peak_owner[i]];
@@ -9,7 +10,8 @@ for (i in 1:n_peaks) {
     peak_log_density[i] += (dot_self(standard[1]) - dot_self(standard[2])) / 2;
   }
   // inv_logit(a) - inv_logit(-b), which sums to 1 over a person's basins.
-  real own_delay = mean(delay[first_cell[i + 1]:(first_cell[i + 2] - 1)]);
+  int from = first_pattern[i + 1], to = first_pattern[i + 2] - 1;
+  real own_delay = fixed_delay + sum(exp(linear[from:to, delay_column])) / (to - from + 1);
   real a = (own_delay - basin_low[i]) / basin_blur[i];
   real b = (basin_high[i] - own_delay) / basin_blur[i];
   peak_log_density[i] += log_inv_logit(a) + log_inv_logit(b) + log1m_exp((basin_low[i] - basin_high[i]) / basin_blur[i]);

@@ -1,0 +1,34 @@
+from . import plots as plots
+from .comparators import method_of_moments as method_of_moments
+from .comparators import method_of_trial_means as method_of_trial_means
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .data import Trials as Trials
+from .data import read_trials as read_trials
+from .design import build as build
+from .errors import InputError as InputError
+from .errors import StanError as StanError
+from .fitting import Fit as Fit
+from .fitting import fit as fit
+from .fitting import load as load
+from .measures import measure as measure
+from .measures import observed_measures as observed_measures
+from .model_check import check_model as check_model
+from .models.base import Model as Model
+from .models.base import Option as Option
+from .models.base import Outcome as Outcome
+from .models.tables import log_likelihood as log_likelihood
+from .models.tables import simulate as simulate
+from .observations import CHOICE as CHOICE
+from .observations import CONTAMINANT as CONTAMINANT
+from .observations import RATING as RATING
+from .observations import TIME as TIME
+from .parameter import SENSITIVITY as SENSITIVITY
+from .parameter import Parameter as Parameter
+from .reporting import report as report
+from .studies.planning import plan as plan
+from .studies.recovery import recover as recover
+from .studies.staircase import Staircase as Staircase
+from .studies.study import Study as Study
+
+__version__: str

@@ -1,0 +1,70 @@
+"""A user's own model in a saved fit. The file describes it, but holds none of its code."""
+
+import json
+from dataclasses import asdict
+from typing import Any, ClassVar, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from pystan2dsd.design import Design
+from pystan2dsd.errors import InputError
+from pystan2dsd.fitting.effects import effects
+from pystan2dsd.models.base import Model, Option
+from pystan2dsd.observations import KINDS
+from pystan2dsd.parameter import Parameter
+from pystan2dsd.sampling.draws import Draws
+
+
+class Described(Model):
+    """Stands in for the model. It is enough for the fit's tables, and refuses whatever would need its code."""
+
+    description: ClassVar[dict[str, Any]]
+
+    def refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise InputError(
+            f"{self.name} is not a built-in model, and a saved fit holds no code. Without the model, the fit gives "
+            "only its tables. Name it with --model FILE.py, or with load(path, model=...) in Python."
+        )
+
+    log_likelihood = simulate = natural = refuse
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        return pd.DataFrame(**self.description["effects"])
+
+
+def describe(design: Design, draws: Draws) -> dict[str, Any]:
+    model = design.model
+    if isinstance(model, Described):
+        return model.description
+    description = {
+        name: getattr(model, name) for name in ("title", "positive_criteria", "typical_criterion", "notes")
+    }
+    description |= {name: [kind.column for kind in getattr(model, name)] for name in ("outcomes", "inputs")}
+    description |= {
+        "parameters": [asdict(each) for each in model.parameters],
+        "choices": model.choices,
+        "log_likelihood": _log_likelihood(design, draws),
+        # They are in natural units, which only the model can work out.
+        "effects": effects(design, draws).to_dict("split", index=False),
+    }
+    return json.loads(json.dumps(description, default=lambda number: number.tolist()))
+
+
+def described(name: str, description: dict[str, Any]) -> type[Model]:
+    parts = {key: description[key] for key in ("title", "positive_criteria", "typical_criterion", "notes")}
+    parts |= {key: tuple(KINDS[column] for column in description[key]) for key in ("outcomes", "inputs")}
+    parts["parameters"] = [Parameter(**each) for each in description["parameters"]]
+    parts["choices"] = tuple(Option(*each) for each in description["choices"])
+    return type("Described", (Described,), parts | {"name": name, "description": description})
+
+
+def is_unchanged(design: Design, draws: Draws, description: dict[str, Any]) -> bool:
+    return bool(np.isclose(_log_likelihood(design, draws), description["log_likelihood"], rtol=1e-7))
+
+
+def _log_likelihood(design: Design, draws: Draws) -> float:
+    return float(
+        design.count @ design.log_likelihood(design.linear(draws.coefficient[0, 0], draws.deviation[0, 0]))
+    )

@@ -1,0 +1,54 @@
+"""A time in seconds. A contaminant's has the heavy-tailed density 1 / (1 + t)², whatever the model."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pystan2dsd.errors import InputError, listing
+from pystan2dsd.maths import Array
+from pystan2dsd.observations.base import Observation, Rows
+from pystan2dsd.parameter import Parameter
+
+CONTAMINANT = Parameter(
+    "contaminant",
+    "share of guesses and lapses",
+    "logit",
+    (-4, 1),
+    domain="at least 0 and below 1",
+    neutral=0,
+    role="contaminant",
+)
+_FEWEST_TIES = 5
+_NODES = 2000
+
+
+class Time(Observation):
+    def coding(self, values: pd.Series, n_ratings: int) -> tuple[str, Any]:
+        return "a time in seconds", (values >= 0) & (values < np.inf)
+
+    def quadrature(self, n_ratings: int) -> tuple[Any, Array]:
+        # Even in t / (1 + t), which follows the contaminants' tail.
+        share = (np.arange(_NODES) + 0.5) / _NODES
+        return share / (1 - share), 1 / _NODES / (1 - share) ** 2
+
+    def contaminant_density(self, rows: Rows) -> Array:
+        return 1 / (1 + getattr(rows, self.field)) ** 2
+
+    def draw_contaminants(self, size: int, rng: np.random.Generator) -> Array:
+        return rng.pareto(1, size)
+
+    def check_fit_for_sampling(self, table: pd.DataFrame) -> None:
+        """Equal times have an endless density as a bound goes to 0, which would distort the whole population."""
+        counts = table.groupby(["participant", self.column]).size()
+        of_person = counts.groupby("participant").transform("sum")
+        if len(tied := counts[(counts >= _FEWEST_TIES) & (2 * counts >= of_person)]):
+            people = listing(f"{person} ({time:g} s)" for person, time in tied.index)
+            raise InputError(
+                f"Half or more of the trials have one and the same time for these participants: {people}. If that is "
+                "a deadline or a placeholder, declare it with --missing. Otherwise leave them out with --where."
+            )
+
+
+TIME = Time("rt", "rt", "times", "--rt")
+RATING_TIME = Time("confidence_rt", "confidence_rt", "ratings' times", "--confidence-rt")

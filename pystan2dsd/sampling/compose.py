@@ -1,0 +1,115 @@
+"""A Stan program, composed from stan/program.stan.jinja, the shared blocks and the models' own functions."""
+
+import re
+from collections.abc import Sequence
+from textwrap import fill, indent
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+
+from pystan2dsd import paths
+from pystan2dsd.models import PROGRAMS
+from pystan2dsd.models.base import Model
+from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.sampling.signatures import Calls, stan_pieces
+
+_INCLUDE = re.compile(r"^( *)#include (\S+) *\n", re.MULTILINE)
+_WIDTH = 120
+
+
+class Program:
+    """With `plain`, it is Stan alone. Otherwise it needs the C++ in stan/fast."""
+
+    def __init__(self, name: str, models: Sequence[Model], plain: bool) -> None:
+        self.name, self.plain, self._models = name, plain, models
+        self._folders = [paths.STAN] if plain else [paths.STAN / "fast", paths.STAN]
+        # A subclass may have changed what its parent's function does, so only a built-in model is accelerated.
+        accelerated = "" if plain or name not in PROGRAMS else self._read("functions/accelerated.stan")
+        self._trial_parameters = isinstance(models[0], HasTrialParameters)
+        self._peaks = any(model.delays for model in models) and not self._trial_parameters
+        self.calls = {model.name: Calls(model, accelerated, self._peaks) for model in models}
+        self._accelerated = bool(accelerated)
+
+    @classmethod
+    def of(cls, model: Model, plain: bool = False) -> "Program":
+        """The one that a model is sampled with, which it may share."""
+        for name, kinds in PROGRAMS.items():
+            if type(model) in kinds:
+                return cls.shared(name, plain)
+        return cls.alone(model, plain)
+
+    @classmethod
+    def shared(cls, name: str, plain: bool = False) -> "Program":
+        return cls(name, [kind() for kind in PROGRAMS[name]], plain)
+
+    @classmethod
+    def alone(cls, model: Model, plain: bool = True) -> "Program":
+        return cls("model_" + model.name.replace("-", "_"), [type(model)()], plain)
+
+    @property
+    def source(self) -> str:
+        """With its `#include` lines, which are relative to stan/."""
+        environment = Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
+        text = environment.from_string(self._read("program.stan.jinja")).render(
+            models=list(self.calls.values()),
+            functions=dict.fromkeys(piece for model in self._models for piece in stan_pieces(model)),
+            declarations=self._declarations(),
+            plain=self.plain,
+            accelerated=self._accelerated,
+            peaks=self._peaks,
+            ridge=any(calls.ridge_features for calls in self.calls.values()),
+            trial_parameters=self._trial_parameters,
+        )
+        return re.sub(rf"^( *)(?![ /*]).{{{_WIDTH},}}$", _wrapped, text, flags=re.MULTILINE)
+
+    @property
+    def code(self) -> str:
+        """Whole, in one text."""
+        return self._inlined(self.source)
+
+    def data(self, model: Model, given: dict[str, Any]) -> dict[str, Any]:
+        """For what is declared here. `given` has the model's constants. What is another model's gets 0."""
+        self.calls[model.name].check_constants(given)
+        data: dict[str, Any] = {calls.flag: int(name == model.name) for name, calls in self.calls.items()}
+        for calls in self.calls.values():
+            data |= {f"{name}_{part}": 0 for name in calls.parameters for part in ("column", "fixed")}
+            for name, kind in calls.constants.items():
+                data |= {name: 0} if kind in ("int", "real") else {f"n_{name}": np.size(given.get(name, []))}
+        return data | given
+
+    def _declarations(self) -> list[str]:
+        lines = []
+        for model, calls in zip(self._models, self.calls.values(), strict=True):
+            lines += [f"int<lower=0, upper=1> {calls.flag};"] * (len(self.calls) > 1)
+            lines += [
+                f"vector<lower=0>[N] {name};" for name in ("rt", "confidence_rt") if name in calls.arguments
+            ]
+            lines += ["vector<lower=0>[N] contaminant_density;"] * bool(model.contaminant)
+            for name in calls.parameters:
+                lines += [f"int<lower=0, upper=P> {name}_column;", f"real {name}_fixed;"]
+            lines += [f"vector[C] {name};" for name in model.participant_statistics]
+            for name, kind in calls.constants.items():
+                sized = f"vector[n_{name}]" if kind == "vector" else f"array[n_{name}] int"
+                lines += (
+                    [f"{kind} {name};"] if kind in ("int", "real") else [f"int n_{name};", f"{sized} {name};"]
+                )
+            lines += ["int<lower=0, upper=1> report_eta;"] * bool(calls.eta)
+        return list(dict.fromkeys(lines))
+
+    def _inlined(self, text: str) -> str:
+        return _INCLUDE.sub(lambda line: indent(self._inlined(self._read(line[2])), line[1]), text)
+
+    def _read(self, name: str) -> str:
+        path = next(
+            (folder / name for folder in self._folders if (folder / name).exists()), paths.STAN / name
+        )
+        return path.read_text(encoding="utf-8")
+
+
+def _wrapped(line: re.Match[str]) -> str:
+    if "//" in line[0] or '"' in line[0]:
+        return line[0]
+    return fill(
+        line[0], _WIDTH, subsequent_indent=line[1] + "    ", break_long_words=False, break_on_hyphens=False
+    )

@@ -1,0 +1,90 @@
+"""A Laplace approximation to the posterior, found in NumPy before sampling. docs/sampler.md derives its use.
+
+Stan samples in coordinates that make it a standard normal, and starts from draws of it, so warm-up
+is short.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pystan2dsd.maths import Array
+from pystan2dsd.sampling.peaks import Peak
+
+
+@dataclass(frozen=True, eq=False)
+class Laplace:
+    coefficient: Array
+    covariance: Array
+    """Of the coefficients, with the deviations integrated out."""
+    spread: Array
+    spread_excess: Array
+    """Over its floor, which is usually 0."""
+    spread_error: Array
+    deviation: Array
+    information: Array
+    """Each person's, over their deviations: (J, Q, Q)."""
+    gradient: Array
+    """The gradient of each person's log-likelihood where their deviations are 0: (J, Q)."""
+    cross_information: Array
+    """How that falls as the coefficients rise: (J, Q, K)."""
+    peaks: tuple[Peak, ...] = ()
+    """Of the people who have several. The rest is of their highest."""
+
+    def place(self, shift: Array, spread: Array, raw: Array) -> Array:
+        """Deviations from standard normal numbers, as in stan/functions/primitives.stan."""
+        precision = self.information + np.diag(spread**-2.0)
+        gradient = (self.gradient - self.cross_information @ shift)[..., None]
+        noise: Any = np.linalg.cholesky(precision) @ raw[..., None]
+        return np.linalg.solve(precision, gradient + noise)[..., 0]
+
+    def corrected(self, coefficient: Array, spread: Array, raw: Array) -> "Laplace":
+        """With each person's approximation moved and reshaped to fit a pilot run, where it is clearly off.
+
+        The search finds a peak, and with response times that is often a narrow, local one.
+        """
+        n_draws, _, n_deviations = raw.shape
+        shift, spread = coefficient.mean(axis=0) - self.coefficient, spread.mean(axis=0)
+        population = np.diag(spread**-2.0)
+        root = np.linalg.cholesky(self.information + population)
+
+        # Sampling noise alone spreads the log variances and the means about this far from 0.
+        offset, centred = raw.mean(axis=0), (raw - raw.mean(axis=0)).transpose(1, 0, 2)
+        variance, axes = np.linalg.eigh(centred.mT @ centred / n_draws)
+        noise = 3 * np.sqrt((n_deviations + 2) / n_draws)
+        variance = np.where(
+            np.abs(np.log(np.maximum(variance, 1e-12))) > noise, np.maximum(variance, 0.05), 1
+        )
+        mean = self.place(shift, spread, np.where(np.abs(offset) > 5 / np.sqrt(n_draws), offset, 0))
+
+        precision = root @ (axes / variance[:, None]) @ axes.mT @ root.mT
+        excess, axes = np.linalg.eigh((precision - population) * np.outer(spread, spread))
+        information = (axes * np.maximum(excess, 0)[:, None]) @ axes.mT / np.outer(spread, spread)
+        cross_information = information @ np.linalg.solve(
+            self.information + 1e-6 * population, self.cross_information
+        )
+        gradient = np.einsum("jab,jb->ja", information + population, mean) + cross_information @ shift
+        return replace(self, information=information, gradient=gradient, cross_information=cross_information)
+
+    def stan_data(self) -> dict[str, Any]:
+        variance = np.diag(self.covariance)
+        following = np.linalg.solve(self.information + np.diag(self.spread**-2.0), self.cross_information)
+        slope = ((following @ self.covariance) ** 2).sum(axis=0).T / self.spread**4
+        n_people, n_deviations, n_coefficients = self.cross_information.shape
+        return {
+            "coefficient_centre": self.coefficient,
+            "coefficient_root": np.linalg.cholesky(self.covariance / np.sqrt(np.outer(variance, variance))),
+            "variance_floor": np.maximum(variance - slope @ self.spread**2, 1e-3 * variance),
+            "variance_slope": slope,
+            "spread_unit": self.spread_unit,
+            "information": self.information.reshape(n_people, n_deviations**2),
+            "gradient": self.gradient.T.ravel(),
+            "cross_information": self.cross_information.transpose(1, 0, 2).reshape(
+                n_people * n_deviations, n_coefficients
+            ),
+        }
+
+    @property
+    def spread_unit(self) -> Array:
+        return np.maximum(self.spread_excess, self.spread_error)

@@ -1,0 +1,122 @@
+"""A model's Stan functions, and the calls to them. Each argument is filled by its name."""
+
+import re
+from textwrap import dedent
+from typing import NamedTuple
+
+from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.models.base import Model
+
+TRIAL_DATA = ("s", "r", "rating", "rt", "confidence_rt")
+_ALL_ROWS = ("count", "contaminant_density", "bent_s", "bent_r_s", "trial_raw")
+_EDGES = {"low": "below", "high": "above"}
+_COMMENT = re.compile(r"//.*?$|/\*.*?\*/", re.DOTALL | re.MULTILINE)
+_FUNCTION = re.compile(r"^\s*(?:real|vector)\s+(\w+)\s*\(([^()]*)\)\s*\{", re.MULTILINE)
+_ARGUMENT = re.compile(r"(?:data )?(real|int|vector|array ?\[ ?\] int) (\w+)")
+
+
+class Function(NamedTuple):
+    name: str
+    arguments: dict[str, str]
+    """Each one's type."""
+
+
+def functions_in(code: str, ending: str) -> list[Function]:
+    """Those whose names end in this regular expression."""
+    found = []
+    for name, listed in _FUNCTION.findall(_COMMENT.sub("", code)):
+        if re.search(f"{ending}$", name):
+            texts = [" ".join(text.split()) for text in listed.split(",") if text.strip()]
+            if odd := [text for text in texts if not _ARGUMENT.fullmatch(text)]:
+                raise InputError(f"In {name}, '{odd[0]}' must be a real, an int, a vector or an array[] int.")
+            found.append(Function(name, {text.split()[-1]: _ARGUMENT.sub(r"\1", text) for text in texts}))
+    return found
+
+
+def stan_pieces(model: Model) -> list[str]:
+    return [dedent(piece).strip() for piece in ([model.stan] if isinstance(model.stan, str) else model.stan)]
+
+
+def option_flags(model: Model) -> dict[str, int]:
+    """Such as bound_linear, which is 1 if the option `bound` is "linear"."""
+    return {
+        re.sub(r"\W", "_", f"{option.name}_{value}"): int(model.options[option.name] == value)
+        for option in model.choices
+        for value in option.values
+    }
+
+
+class Calls:
+    """What stan/program.stan.jinja needs of one model. There, n counts rows and i patterns.
+
+    `accelerated` is Stan code in which NAME_sum may stand in for NAME_log_likelihood. With `in_parts`, the rows
+    from `from` to `to` are scored at a time, and their patterns run from `first` to `last`.
+    """
+
+    def __init__(self, model: Model, accelerated: str, in_parts: bool) -> None:
+        self._model, self._in_parts, code = model, in_parts, "\n".join(stan_pieces(model))
+        self._names = [each.name for each in model.parameters]
+        self.title, self.contaminant = model.title, model.contaminant
+        self.flag = "is_" + model.name.replace("-", "_")
+        self.lowest = "0" if model.positive_criteria else "-1e10"
+        self.arguments: dict[str, str] = {}
+        self.constants: dict[str, str] = {}
+        """The arguments that are neither trials nor parameters, with their types."""
+
+        if len(found := functions_in(code, "_log_likelihood")) != 1:
+            raise InputError(
+                f"The Stan code of {model.name} needs one function like `real NAME_log_likelihood(real s, ...)`, at "
+                f"the start of a line, and has {len(found)}."
+            )
+        function, *_ = (
+            functions_in(accelerated, "^" + found[0].name.replace("_log_likelihood", "_sum")) or found
+        )
+        self.takes_all_rows = "count" in function.arguments
+        self.likelihood = self._call(function, self._all_rows() if self.takes_all_rows else self._one_row())
+
+        by_pattern = self._by_pattern("[i]")
+        self.natural = {
+            each.name.rpartition("_natural_")[2]: self._call(each, by_pattern)
+            for each in functions_in(code, f"_natural_({'|'.join(self._names)})")
+        }
+        centre, unit = (self._optional(code, f"_criteria_{part}", by_pattern) for part in ("centre", "unit"))
+        self.criteria_frame = (centre or "0", unit or "1") if centre or unit else None
+        self.eta = self._optional(code, "_eta", self._all_rows()) if self.takes_all_rows else ""
+        self.ridge_features = ""
+        for each in functions_in(code, "_ridge_features"):
+            leading = [f"leading[j, {position}]" for position, _ in enumerate(each.arguments, 1)]
+            self.ridge_features = f"{each.name}({', '.join(leading)})"
+        self.parameters = [
+            name for name in self._names if name in (*self.arguments, *self.natural, model.contaminant)
+        ]
+
+    def check_constants(self, supplied: dict[str, object]) -> None:
+        for name in self.constants.keys() - supplied.keys():
+            known = [*self._one_row(), *supplied]
+            raise unknown(f"value for the Stan function of {self._model.name} to take as", name, known)
+
+    def _by_pattern(self, index: str) -> dict[str, str]:
+        return {name: name + index for name in (*self._names, *self._model.participant_statistics)}
+
+    def _one_row(self) -> dict[str, str]:
+        values = {name: f"{name}[n]" for name in TRIAL_DATA} | self._by_pattern("[i]")
+        if sensitivity := self._model.sensitivity:
+            values[sensitivity] = f"on_curve({sensitivity}[i], gain, point[n])"
+        return values | {name: f"edges[{index}[n]]" for name, index in _EDGES.items()}
+
+    def _all_rows(self) -> dict[str, str]:
+        rows, patterns = ("[from:to]", "[first:last]") if self._in_parts else ("", "")
+        return (
+            {name: name + rows for name in (*TRIAL_DATA, *_ALL_ROWS)}
+            | {"pattern": "pattern_in_part[from:to]" if self._in_parts else "pattern"}
+            | {name: f"edges[{index}{rows}]" for name, index in _EDGES.items()}
+            | self._by_pattern(patterns)
+        )
+
+    def _optional(self, code: str, ending: str, values: dict[str, str]) -> str:
+        return "".join(self._call(each, values) for each in functions_in(code, ending)[:1])
+
+    def _call(self, function: Function, values: dict[str, str]) -> str:
+        self.arguments |= function.arguments
+        self.constants |= {name: kind for name, kind in function.arguments.items() if name not in values}
+        return f"{function.name}({', '.join(values.get(name, name) for name in function.arguments)})"

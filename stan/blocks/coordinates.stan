@@ -1,0 +1,39 @@
+// docs/sampler.md derives each step.
+vector[K] coefficient;
+// Unlike exp, log1p_exp keeps the curvature bounded for a spread that may be near 0.
+vector[Q] spread = spread_floor + spread_unit .* log1p_exp(spread_raw);
+matrix[J, Q] deviation;
+{
+  vector[K] scale = sqrt(variance_floor + variance_slope * square(spread));
+  vector[K] shift = scale .* (coefficient_root * coefficient_raw);
+  coefficient = coefficient_centre + shift;
+  jacobian += sum(log(scale)) + sum(log_inv_logit(spread_raw));
+  if (Q > 0) {
+    matrix[Q, Q] precision = chol2inv(population_root(spread, correlation_root, lkj_shape));
+    matrix[J, Q + 1] placed = place_deviations(precision, information, to_matrix(gradient - cross_information * shift, J, Q), deviation_raw);
+    deviation = placed[:, 1:Q];
+    jacobian += sum(placed[:, Q + 1]);
+    // With d the excess over the threshold, d becomes log(log1p_exp(d)). A spread near 0 leaves no room for that.
+    if (n_softplus > 0) {
+      vector[n_softplus] excess = coefficient[softplus_coefficient] - softplus_threshold;
+      for (i in 1:n_softplus) excess[i] += deviation[softplus_person[i], softplus_deviation[i]];
+      vector[n_softplus] softened = log(log1p_exp(fmax(excess, -30)));
+      vector[n_softplus] taken = (square(spread) ./ (square(spread) + 0.09))[softplus_deviation];
+      vector[n_softplus] lowered = taken .* (fmax(excess, -30) - softened - softplus_offset);
+      for (i in 1:n_softplus) deviation[softplus_person[i], softplus_deviation[i]] -= lowered[i];
+      jacobian += sum(log1m(taken .* (1 - exp(log_inv_logit(fmax(excess, -30)) - softened))));
+    }
+    // The logs of a summed pair lie on a curved ridge. Lowering both by a function of their difference makes
+    // it straight. One whose spread is near 0 has no room to move, and takes less of the bend.
+    for (i in 1:n_summed) {
+      array[2] int pair = summed_deviation[i];
+      vector[J] share = summed_share[:, i];
+      vector[J] apart = summed_power[i] * (deviation[:, pair] * [1, -1]' - summed_centre[:, i]
+                                           + [1, -1] * shift[summed_coefficient[i]]);
+      vector[J] bend = (log1m(share) + log1p_exp(apart + logit(share)) - share .* apart) / summed_power[i];
+      vector[2] taken = tanh(4 * spread[pair] ./ spread_unit[pair]);
+      deviation[:, pair] = deviation[:, pair] - bend * taken';
+      jacobian += sum(log1m((inv_logit(apart + logit(share)) - share) * (taken[1] - taken[2])));
+    }
+  }
+}

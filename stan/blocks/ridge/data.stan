@@ -1,0 +1,10 @@
+// A person's other parameters may follow a few leading ones along a curved ridge. They are sampled relative to
+// it, as docs/sampler.md derives. With n_leading = 0, the rest can be left out.
+int<lower=0> n_leading;
+array[n_leading] int<lower=1, upper=K> leading_coefficient;
+array[n_leading] int<lower=1, upper=Q> leading_deviation;
+array[n_leading] int<lower=1, upper=4> leading_link;
+// For each of the model's ridge features, and then each leading parameter: its value at the peak, and how far
+// each deviation follows a change in it. The leading deviations follow nothing, so the Jacobian is 1.
+array[2 * n_leading] vector[J] ridge_centre;
+array[2 * n_leading] matrix[J, Q] ridge_slope;

@@ -1,0 +1,63 @@
+// Generated from the models' Python files by pystan2dsd. Do not edit it.
+// It fits SDT with Gaussian noise in confidence (GN).
+functions {
+  #include functions/normal.stan
+  #include functions/passage.stan
+  #include functions/hierarchy.stan
+  #include functions/primitives.stan
+
+  real gn_log_likelihood(real s, real r, real low, real high, real k, real c, real noise) {
+    real lead = r * (k * s - c);
+    return log_readout(lead, lead, 1 + square(noise), 1, low, high);
+  }
+  real gn_criteria_unit(real noise) { return sqrt(1 + square(noise)); }
+}
+data {
+  #include blocks/data.stan
+  int<lower=0, upper=P> k_column;
+  real k_fixed;
+  int<lower=0, upper=P> c_column;
+  real c_fixed;
+  int<lower=0, upper=P> noise_column;
+  real noise_fixed;
+}
+transformed data {
+  #include blocks/transformed_data.stan
+  #include blocks/curve/transformed_data.stan
+}
+parameters {
+  #include blocks/parameters.stan
+}
+transformed parameters {
+  #include blocks/coordinates.stan
+  real log_likelihood = 0;
+  if (!prior_only) {
+    #include blocks/linear.stan
+    #include blocks/criteria.stan
+    #include blocks/curve/strengths.stan
+    {
+      vector[C] k = by_pattern(linear, link, k_column, k_fixed);
+      vector[C] c = by_pattern(linear, link, c_column, c_fixed);
+      vector[C] noise = by_pattern(linear, link, noise_column, noise_fixed);
+      if (criteria_estimated) {
+        vector[C] centre, unit;
+        for (i in 1:C) {
+          centre[i] = 0;
+          unit[i] = gn_criteria_unit(noise[i]);
+        }
+        criteria = natural_criteria(criteria, centre, unit);
+      }
+      vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
+      for (n in 1:N) {
+        int i = pattern[n];
+        real trial = gn_log_likelihood(s[n], r[n], edges[below[n]], edges[above[n]], on_curve(k[i], gain, point[n]),
+            c[i], noise[i]);
+        log_likelihood += count[n] * trial;
+      }
+    }
+  }
+}
+model {
+  #include blocks/priors.stan
+  target += log_likelihood;
+}

@@ -1,0 +1,56 @@
+// Generated from the models' Python files by pystan2dsd. Do not edit it.
+// It fits the meta-d′ model.
+functions {
+  #include functions/normal.stan
+  #include functions/passage.stan
+  #include functions/hierarchy.stan
+  #include functions/primitives.stan
+
+  real meta_d_log_likelihood(real s, real r, real low, real high, real k, real c, real m_ratio,
+                             int truncation_scaled) {
+    real second = fmin(fmax(r * (m_ratio * k * s - (truncation_scaled ? m_ratio * c : c)), -300), 300);
+    return log_lower_tail(r * (k * s - c)) + log_interval(low - second, high - second) - log_lower_tail(second);
+  }
+}
+data {
+  #include blocks/data.stan
+  int<lower=0, upper=P> k_column;
+  real k_fixed;
+  int<lower=0, upper=P> c_column;
+  real c_fixed;
+  int<lower=0, upper=P> m_ratio_column;
+  real m_ratio_fixed;
+  int truncation_scaled;
+}
+transformed data {
+  #include blocks/transformed_data.stan
+  #include blocks/curve/transformed_data.stan
+}
+parameters {
+  #include blocks/parameters.stan
+}
+transformed parameters {
+  #include blocks/coordinates.stan
+  real log_likelihood = 0;
+  if (!prior_only) {
+    #include blocks/linear.stan
+    #include blocks/criteria.stan
+    #include blocks/curve/strengths.stan
+    {
+      vector[C] k = by_pattern(linear, link, k_column, k_fixed);
+      vector[C] c = by_pattern(linear, link, c_column, c_fixed);
+      vector[C] m_ratio = by_pattern(linear, link, m_ratio_column, m_ratio_fixed);
+      vector[size(criteria) + 2] edges = with_ends(criteria, 0);
+      for (n in 1:N) {
+        int i = pattern[n];
+        real trial = meta_d_log_likelihood(s[n], r[n], edges[below[n]], edges[above[n]], on_curve(k[i], gain, point[n]),
+            c[i], m_ratio[i], truncation_scaled);
+        log_likelihood += count[n] * trial;
+      }
+    }
+  }
+}
+model {
+  #include blocks/priors.stan
+  target += log_likelihood;
+}

@@ -1,0 +1,62 @@
+// Generated from the models' Python files by pystan2dsd. Do not edit it.
+// It fits the post-decisional accumulation model (PDA).
+functions {
+  #include functions/normal.stan
+  #include functions/passage.stan
+  #include functions/hierarchy.stan
+  #include functions/primitives.stan
+
+  real pda_log_likelihood(real s, real r, real low, real high, real k, real c, real b) {
+    return log_readout(r * (k * s - c), r * ((1 + b) * k * s - c), 1 + b, 1, low, high);
+  }
+  real pda_criteria_unit(real b) { return sqrt(1 + b); }
+}
+data {
+  #include blocks/data.stan
+  int<lower=0, upper=P> k_column;
+  real k_fixed;
+  int<lower=0, upper=P> c_column;
+  real c_fixed;
+  int<lower=0, upper=P> b_column;
+  real b_fixed;
+}
+transformed data {
+  #include blocks/transformed_data.stan
+  #include blocks/curve/transformed_data.stan
+}
+parameters {
+  #include blocks/parameters.stan
+}
+transformed parameters {
+  #include blocks/coordinates.stan
+  real log_likelihood = 0;
+  if (!prior_only) {
+    #include blocks/linear.stan
+    #include blocks/criteria.stan
+    #include blocks/curve/strengths.stan
+    {
+      vector[C] k = by_pattern(linear, link, k_column, k_fixed);
+      vector[C] c = by_pattern(linear, link, c_column, c_fixed);
+      vector[C] b = by_pattern(linear, link, b_column, b_fixed);
+      if (criteria_estimated) {
+        vector[C] centre, unit;
+        for (i in 1:C) {
+          centre[i] = 0;
+          unit[i] = pda_criteria_unit(b[i]);
+        }
+        criteria = natural_criteria(criteria, centre, unit);
+      }
+      vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
+      for (n in 1:N) {
+        int i = pattern[n];
+        real trial = pda_log_likelihood(s[n], r[n], edges[below[n]], edges[above[n]], on_curve(k[i], gain, point[n]),
+            c[i], b[i]);
+        log_likelihood += count[n] * trial;
+      }
+    }
+  }
+}
+model {
+  #include blocks/priors.stan
+  target += log_likelihood;
+}

@@ -1,0 +1,58 @@
+// Generated from the models' Python files by pystan2dsd. Do not edit it.
+// It fits the positive evidence model (PE).
+functions {
+  #include functions/normal.stan
+  #include functions/passage.stan
+  #include functions/hierarchy.stan
+  #include functions/primitives.stan
+
+  real pe_log_likelihood(real s, real r, real low, real high, real k, real c) {
+    return log_readout(r * (k * s - c), (r * k * s + abs(k * s)) / 2, 0.5, 0.5, low, high);
+  }
+  real pe_criteria_unit() { return sqrt(0.5); }
+}
+data {
+  #include blocks/data.stan
+  int<lower=0, upper=P> k_column;
+  real k_fixed;
+  int<lower=0, upper=P> c_column;
+  real c_fixed;
+}
+transformed data {
+  #include blocks/transformed_data.stan
+  #include blocks/curve/transformed_data.stan
+}
+parameters {
+  #include blocks/parameters.stan
+}
+transformed parameters {
+  #include blocks/coordinates.stan
+  real log_likelihood = 0;
+  if (!prior_only) {
+    #include blocks/linear.stan
+    #include blocks/criteria.stan
+    #include blocks/curve/strengths.stan
+    {
+      vector[C] k = by_pattern(linear, link, k_column, k_fixed);
+      vector[C] c = by_pattern(linear, link, c_column, c_fixed);
+      if (criteria_estimated) {
+        vector[C] centre, unit;
+        for (i in 1:C) {
+          centre[i] = 0;
+          unit[i] = pe_criteria_unit();
+        }
+        criteria = natural_criteria(criteria, centre, unit);
+      }
+      vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
+      for (n in 1:N) {
+        int i = pattern[n];
+        real trial = pe_log_likelihood(s[n], r[n], edges[below[n]], edges[above[n]], on_curve(k[i], gain, point[n]), c[i]);
+        log_likelihood += count[n] * trial;
+      }
+    }
+  }
+}
+model {
+  #include blocks/priors.stan
+  target += log_likelihood;
+}
