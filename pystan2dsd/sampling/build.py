@@ -97,7 +97,7 @@ def _compile(program: Program, toolchain: Toolchain, target: Path) -> None:
             )
         if result.returncode:
             raise StanError(
-                f"{program.name}.stan did not compile (it needs 3.5 GB of memory):\n{result.stderr[-3000:]}"
+                f"{program.name}.stan did not compile (it needs 4 GB of memory):\n{result.stderr[-3000:]}"
             )
         with replacing(target) as copy:
             shutil.copy(built, copy)
