@@ -1,6 +1,6 @@
 """How well does the Space Observer design recover tau, and how often does it confuse 2dsd with sdt?
 
-Takes fits of both models to that task's trials. docs/recovery.md has the answers.
+Takes fits of both models to that task's trials. docs/validation.md has the answers.
 """
 
 import argparse

@@ -16,9 +16,13 @@ PACKAGE = Path(p2.__file__).parent
 def lines_that_name_a_parameter():
     names = {each.name for kind in MODELS.values() for each in (*kind().parameters, *kind().curve)} | {"g"}
     found = set()
-    for path in (path for path in PACKAGE.rglob("*.py") if path.parent.name not in ("models", "observations")):
+    for path in (
+        path for path in PACKAGE.rglob("*.py") if path.parent.name not in ("models", "observations")
+    ):
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
-        formats = [part for node in nodes if getattr(node, "format_spec", None) for part in node.format_spec.values]
+        formats = [
+            part for node in nodes if getattr(node, "format_spec", None) for part in node.format_spec.values
+        ]
         texts = [node for node in nodes if isinstance(node, ast.Constant) and node not in formats]
         found |= {f"{path.relative_to(PACKAGE)}:{node.lineno}" for node in texts if node.value in names}
     return found

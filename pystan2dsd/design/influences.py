@@ -47,7 +47,9 @@ class Influences:
         notes = list(self._adjustments.notes)
         for name, text in self.written.items():
             if name not in known:
-                notes.append(f"{model} has no {name}, so '{text}' only lends it the predictors.")
+                notes.append(
+                    f"{model} has no {name}, so '{text}' only gives it the predictors, as adjustments."
+                )
             elif name not in estimated:
                 raise InputError(
                     f"'{text}' is on {name}, which is not estimated here. Free it, or do not fix it."
@@ -55,7 +57,7 @@ class Influences:
             elif name != CRITERIA.name and (lacking := distinct(self._adjustments.columns, self.asked(name))):
                 notes.append(
                     f"'{text}' keeps {listing(column.label for column in lacking)} from changing {name}. If that "
-                    "is wrong, another parameter will take the blame."
+                    "is wrong, the effect will show in another parameter."
                 )
         return notes
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pystan2dsd.checks import checks_of
 from pystan2dsd.comparison.comparable import explains
+from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.fitting import Fit
 from pystan2dsd.observations import RATING
 from pystan2dsd.reporting import page
@@ -102,9 +103,12 @@ def _formulas(fit: Fit) -> str:
     hierarchy = fit.design.hierarchy
     if not hierarchy.predictors:
         return ""
-    text = f"predictors entered on the link scale as {joined(fit.design.spec.formulas)}"
+    own = [text for text in fit.design.spec.formulas if parameter_of(text) in hierarchy.parameters]
+    parts = [f"predictors entered on the link scale as {joined(own)}"] * bool(own)
     if adjusted := hierarchy.adjusted_parameters:
-        text += f", and as adjustments they could also change {joined(adjusted)}"
+        subject = "they could also" if own else f"{joined(sorted(hierarchy.predictor_names))} could"
+        parts.append(f"as adjustments {subject} change {joined(adjusted)}")
+    text = ", and ".join(parts)
     if any(term.source and term.spread_prior for term in hierarchy.terms):
         text += ", with slopes by participant for effects within people"
     return text

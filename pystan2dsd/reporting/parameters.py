@@ -130,8 +130,8 @@ def _effects(name: str, fit: Fit) -> list[page.Block]:
     # Without adjustments, the only unasked effects are those on the criteria, which only protect the others.
     if fit.design.hierarchy.adjusted and len(unasked := effects.query("adjustment")):
         introduction = (
-            "No formula asked for these. They are in the model so that one parameter cannot take the blame for "
-            "another. One interval in twenty excludes 0 by chance, so rely only on those marked as clear, which "
+            "No formula asked for these. They are in the model so that a change in one parameter is not mistaken for "
+            "one in another. One interval in twenty excludes 0 by chance, so rely only on those marked as clear, which "
             "allows for their number."
         )
         table = _contrasts(unasked, Clear=unasked["clear"].map({True: "yes", False: "no"}))

@@ -20,9 +20,6 @@ CAVANAGH = "`ddm`, Cavanagh 2011, drift by `stim`"
 COLLAPSE = "Exponential bound, 200 distinct drifts"
 VARIABILITY = "Constant bound with sv, sz and st0"
 ONE_DRIFT = "Exponential bound, one drift"
-EVERY_MODEL = "Hellmann 2023, 8 people, short run"
-MODELS = ["sdt", "2dsd", "gn", "logn", "wev", "pda", "pe", "meta-d"]
-MODELS += ["ddm", "dynamic-2dsd", "dynwev", "dynavite", "overcomplete"]
 OURS = "pystan2dsd"
 
 JOBS = {
@@ -37,5 +34,4 @@ JOBS = {
     "ours-collapse": Job(COLLAPSE, OURS, "our_likelihoods:time_collapse", "our_fits:prepare"),
     "ours-one-drift": Job(ONE_DRIFT, OURS, "our_likelihoods:time_one_drift", "our_fits:prepare"),
     "ours-variability": Job(VARIABILITY, OURS, "our_likelihoods:time_variability", "our_fits:prepare"),
-    **{name: Job(EVERY_MODEL, f"`{name}`", "our_fits:fit_hellmann", "our_fits:prepare") for name in MODELS},
 }

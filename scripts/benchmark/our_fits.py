@@ -7,15 +7,16 @@ from worker import Folders, Result
 
 import pystan2dsd as p2
 from pystan2dsd.data import Trials
-from pystan2dsd.models import MODELS
-from pystan2dsd.sampling import build
+from pystan2dsd.models import PROGRAMS
+from pystan2dsd.sampling.build import compiled
+from pystan2dsd.sampling.compose import Program
 
 _AS_THE_PEERS = {"sensitivity": "linear", "adjust": "none", "draws": 1000, "adapt_delta": 0.9, "warmup": 200}
 
 
 def prepare(folders: Folders) -> None:
-    for program in build.programs():
-        build.executable(program)
+    for program in PROGRAMS:
+        compiled(Program.shared(program))
 
 
 def fit_2dsd(folders: Folders) -> Result:
@@ -28,13 +29,6 @@ def fit_ddm(folders: Folders) -> Result:
 
 def fit_cavanagh(folders: Folders) -> Result:
     return _fit(studies.cavanagh(folders.data), "ddm", formulas=["k ~ stim + (1 | participant)"])
-
-
-def fit_hellmann(folders: Folders) -> Result:
-    """The job, and so its folder, has the model's name."""
-    model = folders.work.name
-    timing = {"timing": "simultaneous"} if "timing" in MODELS[model].choices else {}
-    return _fit(studies.hellmann(folders.data), model, chains=2, draws=300, **timing)
 
 
 def _fit(trials: Trials, model: str, **options: Any) -> Result:

@@ -25,8 +25,3 @@ def cavanagh(data: Path) -> Trials:
 
 def _first(table: pd.DataFrame, column: str, count: int) -> pd.DataFrame:
     return table[table[column].isin(table[column].unique()[:count])]
-
-
-def hellmann(data: Path) -> Trials:
-    rows = "session == 1 and participant <= 8"
-    return read_trials(data / "hellmann_2023_expt1.csv", strength="SOA", confidence="disc_rating", where=rows)

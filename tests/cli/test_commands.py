@@ -42,7 +42,9 @@ def test_fit_then_compare(file, capsys):
     )
     assert main(["compare", str(out / "2dsd.nc"), str(out / "sdt.nc"), "--out", str(again)]) == status
     pd.testing.assert_frame_equal(pd.read_csv(again / "comparison.csv"), comparison)
-    assert "<h1" in (again / "report.html").read_text(encoding="utf-8")
+    assert "For sdt, as adjustments anxiety could change k" in (again / "report.html").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_an_unconverged_fit_is_written_and_exits_with_3(file, tmp_path, capsys):

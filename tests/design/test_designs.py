@@ -78,7 +78,7 @@ def test_the_time_columns_name_sets_the_timing(table):
     ("model", "options", "message"),
     [
         ("2sdd", {}, "Did you mean '2dsd'"),
-        (None, {}, "no model 'None'"),
+        (None, {}, "A model is a name"),
         ("2dsd", {"bound": "linear"}, "no 2dsd option 'bound'"),
         ("2dsd", {"fixed": {"tau": -1}}, "tau must be positive"),
         ("2dsd", {"fixed": {"g": [1, 2]}}, "3 increasing numbers"),

@@ -44,11 +44,10 @@ def test_draws_from_the_prior_alone_do_not_pass_for_recovery():
         assert_recovers(fit, {"k_group": 0.9, "noise_group": 0.7})
 
 
-@pytest.mark.parametrize(("model", "least"), [("2dsd", 0.0), ("wev", 0.0), ("ddm", 0.0)])
+@pytest.mark.parametrize(("model", "least"), [("2dsd", 0.058), ("wev", 0.012), ("ddm", 0.03)])
 def test_effective_draws_per_gradient(model, least):
     """Of the slowest population parameter. The limits are half of what was measured."""
     fit = p2.fit(study(model, 20, 150), model, **QUICK | {"warmup": 200, "draws": 400})
-    print("ESSG", model, fit.convergence.smallest_ess / fit.draws.stats["n_steps"].sum())
     assert fit.convergence.smallest_ess / fit.draws.stats["n_steps"].sum() > least
 
 

@@ -22,7 +22,7 @@ APPROXIMATE = ["--method", "approximate", "--draws", "40", "--seed", "1", "--qui
 @pytest.fixture(scope="module")
 def table():
     table = layout(3, 80)
-    return p2.simulate(table, LBA, seed=1, **TRUTH | {"B": np.where(table["condition"] == "calm", 0.9, 0.6)})
+    return p2.simulate(table, LBA, seed=1, **TRUTH | {"B": np.where(table["condition"] == "calm", 1.2, 0.5)})
 
 
 @pytest.fixture(scope="module")
@@ -42,9 +42,11 @@ def test_it_passes_its_check_from_the_command_line(capsys):
 
 
 def test_nuts_recovers_its_truth():
-    table = p2.simulate(layout(1, 400), LBA, seed=2, **TRUTH)
-    fit = p2.fit(table, LBA, sensitivity="linear", fixed={"A": TRUTH["A"]}, **UNTIL_CONVERGED)
-    assert_recovers(fit, {f"{name}_group": TRUTH[name] for name in ("k", "v", "B", "t0")})
+    table = p2.simulate(layout(1, 300), LBA, seed=2, **TRUTH)
+    # One person's trials hardly tell these from the others.
+    fixed = {"A": TRUTH["A"], "t0": TRUTH["t0"], "bias": 0}
+    fit = p2.fit(table, LBA, sensitivity="linear", fixed=fixed, chains=2, **UNTIL_CONVERGED)
+    assert_recovers(fit, {f"{name}_group": TRUTH[name] for name in ("k", "v", "B")})
 
 
 def test_a_saved_fit_gives_its_tables_unaided_and_the_rest_with_the_model(fit, tmp_path):

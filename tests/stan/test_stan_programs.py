@@ -67,7 +67,9 @@ def log_density(design, data, points, plain=False):
     if not plain:
         return log_density_and_gradient(executable(design.model), data, points)
     program, path = plain_program()
-    return log_density_and_gradient(path, program.data(design.model, data), points)
+    return log_density_and_gradient(
+        path, program.data(design.model, {"contaminant_density": data["count"]} | data), points
+    )
 
 
 def point_near_prior(design, seed, scale=0.3):
