@@ -110,10 +110,10 @@ def test_value_matches_numpy_and_gradient_matches_differences(model, options):
 
 @pytest.mark.parametrize(("model", "options"), CASES)
 def test_the_c_plus_plus_matches_each_models_own_stan_function(model, options):
-    design = small_design(
-        model, options | {"correlated": True}, trials=8 if "st0" in options.get("free", []) else 23
-    )
-    laplace = find_laplace(design)
+    design = small_design(model, options | {"correlated": True})
+    # Any coordinates will do, and a search with quadrature over st0 is slow.
+    of_prior = {"prior_only": True} if "st0" in options.get("free", []) else {}
+    laplace = find_laplace(small_design(model, options | of_prior))
     points = np.random.default_rng(2).normal(0, 0.4, (2, len(initial_metric(design, laplace))))
     fast, plain = (log_density(design, stan_data(design, laplace), points, plain) for plain in (False, True))
     np.testing.assert_allclose(fast[0], plain[0], rtol=0, atol=1e-7)
