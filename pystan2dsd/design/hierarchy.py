@@ -100,8 +100,8 @@ class Hierarchy:
                     raise InputError(
                         f"Only accuracy is known, so {each.name}, a bias to one side, cannot be freed."
                     )
-                fixed[each.name] = 0.0
-                self.notes.append(f"Only accuracy is known, so the bias {each.name} is fixed at 0.")
+                fixed[each.name] = neutral = float(each.neutral or 0)
+                self.notes.append(f"Only accuracy is known, so the bias {each.name} is fixed at {neutral:g}.")
             elif coding == "response" and each.adds_to_drift and k and k not in spec.fixed:
                 redundant = k if each.name in spec.free else each.name
                 fixed[redundant] = 0.0
