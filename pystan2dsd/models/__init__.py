@@ -18,6 +18,7 @@ from pystan2dsd.models.pda import PostDecisional
 from pystan2dsd.models.pe import PositiveEvidence
 from pystan2dsd.models.sdt import SignalDetection
 from pystan2dsd.models.two_stage import TwoStage
+from pystan2dsd.models.uvsd import UnequalVariance
 from pystan2dsd.models.wev import WeightedVisibility
 from pystan2dsd.observations import CHOICE, CRITERIA, RATING, TIME, Rows
 
@@ -31,6 +32,7 @@ PROGRAMS: dict[str, tuple[type[Model], ...]] = {
         PostDecisional,
         PositiveEvidence,
         MetaD,
+        UnequalVariance,
     ),
     "diffusion": (Diffusion, DynamicTwoStage, DynamicVisibility, TimedVisibility),
     "overcomplete": (Overcomplete,),

@@ -1,0 +1,55 @@
+// Generated from the models' Python files by pystan2dsd. Do not edit it.
+// It fits unequal-variance SDT.
+functions {
+  #include functions/normal.stan
+  #include functions/passage.stan
+  #include functions/hierarchy.stan
+  #include functions/primitives.stan
+
+  real uvsd_log_likelihood(real s, real r, real low, real high, real k, real c, real sd_ratio) {
+    real lead = r * (k * s - c);
+    real sigma = s > 0 ? sd_ratio : (s < 0 ? 1.0 : sqrt(sd_ratio));
+    return log_interval((low - lead) / sigma, (high - lead) / sigma);
+  }
+}
+data {
+  #include blocks/data.stan
+  int<lower=0, upper=P> k_column;
+  real k_fixed;
+  int<lower=0, upper=P> c_column;
+  real c_fixed;
+  int<lower=0, upper=P> sd_ratio_column;
+  real sd_ratio_fixed;
+}
+transformed data {
+  #include blocks/transformed_data.stan
+  #include blocks/curve/transformed_data.stan
+}
+parameters {
+  #include blocks/parameters.stan
+}
+transformed parameters {
+  #include blocks/coordinates.stan
+  real log_likelihood = 0;
+  if (!prior_only) {
+    #include blocks/linear.stan
+    #include blocks/criteria.stan
+    #include blocks/curve/strengths.stan
+    {
+      vector[C] k = by_pattern(linear, link, k_column, k_fixed);
+      vector[C] c = by_pattern(linear, link, c_column, c_fixed);
+      vector[C] sd_ratio = by_pattern(linear, link, sd_ratio_column, sd_ratio_fixed);
+      vector[size(criteria) + 2] edges = with_ends(criteria, 0);
+      for (n in 1:N) {
+        int i = pattern[n];
+        real trial = uvsd_log_likelihood(s[n], r[n], edges[below[n]], edges[above[n]], on_curve(k[i], gain, point[n]),
+            c[i], sd_ratio[i]);
+        log_likelihood += count[n] * trial;
+      }
+    }
+  }
+}
+model {
+  #include blocks/priors.stan
+  target += log_likelihood;
+}
