@@ -21,7 +21,7 @@ from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.evaluate import disagreement, log_density_and_gradient
 from pystan2dsd.sampling.stan_data import non_centred_point, stan_data
 
-_STIMULI = (-1.5, -0.5, 0.0, 1.0)
+_STIMULI = (1.0, -1.5, -0.5, 0.0)
 _PEOPLE, _TRIALS, _N_RATINGS = 2, 24, 4
 _SIMULATED = 20_000
 _TIME_QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9)
@@ -77,7 +77,7 @@ def _variants(model: AnyModel) -> Iterator[tuple[str, Design]]:
     stimulus, ids = np.resize(_STIMULI, _PEOPLE * _TRIALS), np.repeat(np.arange(_PEOPLE), _TRIALS).astype(str)
     table = pd.DataFrame({"participant": ids, "stimulus": stimulus} | dict.fromkeys(KINDS, 1.0))
     trials = Trials(table, pd.DataFrame(index=table.index), Reading(n_ratings=_N_RATINGS))
-    yield "its defaults", (default := build(trials, model))
+    yield "its defaults", (default := build(trials, model, sensitivity="linear"))
     changes: dict[str, dict[str, Any]] = {
         f"{each.name} free": {"free": [each.name]}
         for each in default.model.parameters
@@ -88,7 +88,7 @@ def _variants(model: AnyModel) -> Iterator[tuple[str, Design]]:
     for label, options in changes.items():
         # A model may refuse a variant that nothing would identify.
         with suppress(InputError):
-            yield label, build(trials, model, **options)
+            yield label, build(trials, model, sensitivity="linear", **options)
 
 
 def _problems(blank: Design, stan: bool) -> list[str]:

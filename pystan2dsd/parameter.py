@@ -52,7 +52,7 @@ class Parameter:
     domain: str = ""
     """The values that it may be given. By default they are those that its link can reach."""
     neutral: float | None = None
-    """The value that has no effect, if there is one. `log_likelihood` and `simulate` default to it."""
+    """The value, in natural units, that has no effect. `log_likelihood` and `simulate` default to it."""
     status: Literal["on", "off", "absent"] = "on"
     """An `off` parameter is neutral unless freed. An `absent` one is always neutral, under these options."""
     role: Role | None = None
@@ -62,6 +62,8 @@ class Parameter:
     """Such a parameter is neutral where only accuracy is known."""
     adds_to_drift: bool = False
     """Such a parameter cannot be told from k where there is no stimulus."""
+    needs_both_stimuli: bool = False
+    """Such a parameter is neutral unless the trials have stimuli on both sides."""
     moves_criteria: bool = False
     """Whether its predictors enter the criteria too, because the criteria are read in units of it."""
     sampled_as: str = ""
@@ -79,8 +81,9 @@ class Parameter:
             raise unknown("role", self.role, get_args(Role))
         if self.role == "delay" and self.link != "log" and not self.relative:
             raise InputError(f"{self.name} is a delay, so it needs the log link.")
-        if self.status != "on" and self.neutral is None:
-            raise InputError(f"{self.name} is {self.status}, so it needs a neutral value.")
+        may_be_fixed = self.favours_response or self.adds_to_drift or self.needs_both_stimuli
+        if (may_be_fixed or self.status != "on") and self.neutral is None:
+            raise InputError(f"{self.name} is not always estimated, so it needs a neutral value.")
 
     def absent(self, value: float | None = None) -> "Parameter":
         return replace(self, status="absent", neutral=self.neutral if value is None else value)

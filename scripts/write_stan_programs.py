@@ -17,3 +17,4 @@ def programs() -> dict[Path, str]:
 if __name__ == "__main__":
     for path, source in programs().items():
         path.write_text(source, encoding="utf-8")
+        print(f"Wrote {path}")

@@ -91,27 +91,34 @@ class Hierarchy:
     def _fixed_values(self) -> dict[str, float]:
         spec, coding, k, fixed = self._spec, self._trials.reading.coding, self._model.sensitivity, {}
         for each in self._model.parameters:
-            if each.name in spec.fixed:
-                fixed[each.name] = self._given(each)
-            elif each.status != "on" and each.name not in spec.free:
-                fixed[each.name] = float(each.neutral or 0)
-            elif coding == "accuracy" and each.favours_response:
-                if each.name in spec.free:
-                    raise InputError(
-                        f"Only accuracy is known, so {each.name}, a bias to one side, cannot be freed."
-                    )
-                fixed[each.name] = neutral = float(each.neutral or 0)
-                self.notes.append(f"Only accuracy is known, so the bias {each.name} is fixed at {neutral:g}.")
+            name, neutral = each.name, float(each.neutral or 0)
+            if name in spec.fixed:
+                fixed[name] = self._given(each)
+            elif each.status != "on" and name not in spec.free:
+                fixed[name] = neutral
+            elif reason := self._why_unidentified(each):
+                if name in spec.free:
+                    raise InputError(f"{reason}, so {name} cannot be freed.")
+                fixed[name] = neutral
+                self.notes.append(f"{reason}, so {name} is fixed at {neutral:g}.")
             elif coding == "response" and each.adds_to_drift and k and k not in spec.fixed:
-                redundant = k if each.name in spec.free else each.name
-                fixed[redundant] = 0.0
+                redundant, value = (k, 0.0) if name in spec.free else (name, neutral)
+                fixed[redundant] = value
                 self.notes.append(
-                    f"Without a stimulus, {k} and {each.name} do the same, so {redundant} is fixed at 0."
+                    f"Without a stimulus, {k} and {name} do the same, so {redundant} is fixed at {value:g}."
                 )
         if coding == "accuracy" and self._model.options.get("criteria") == "per-response":
             raise InputError("Only accuracy is known, so there are no responses for criteria to differ by.")
         self._model.check_fixed(fixed)
         return fixed
+
+    def _why_unidentified(self, parameter: Parameter) -> str:
+        stimulus = self._trials.table["stimulus"]
+        if parameter.favours_response and self._trials.reading.coding == "accuracy":
+            return "Only accuracy is known"
+        if parameter.needs_both_stimuli and not stimulus.min() < 0 < stimulus.max():
+            return "The trials do not have stimuli on both sides"
+        return ""
 
     def _given(self, parameter: Parameter) -> float:
         if (value := parameter.checked(self._spec.fixed[parameter.name])).ndim:

@@ -23,8 +23,8 @@ class Described(Model):
 
     def refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise InputError(
-            f"{self.name} is not a built-in model, and a saved fit holds no code. Without the model, the fit gives "
-            "only its tables. Name it with --model FILE.py, or with load(path, model=...) in Python."
+            f"This fit of {self.name} is of a model of your own, and a saved fit holds no code. It gives only its "
+            "tables, unless you give the model with --model FILE.py, or with load(path, model=...) in Python."
         )
 
     log_likelihood = simulate = natural = refuse

@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -118,9 +118,10 @@ def _parts(tree: xr.DataTree, model: AnyModel | None) -> Parts:
     spec = Spec(**migrated(description["spec"], trials, tree.attrs["pystan2dsd_format"]))
     own = description.get("model")
     kind = described(spec.model, own) if own and model is None else model_class(model or spec.model)
-    if kind.name != spec.model:
+    # A model must be renamed once a built-in one takes its name.
+    if kind.name != spec.model and not (own and spec.model in MODELS):
         raise InputError(f"This is a fit of {spec.model}, and the model given is {kind.name}.")
-    design = Design(trials, kind, spec)
+    design = Design(trials, kind, replace(spec, model=kind.name))
     sampled = {
         name: tree["sampled"][name].to_numpy() for name in [*_SAMPLED, "eta"] if name in tree["sampled"]
     }

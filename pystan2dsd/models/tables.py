@@ -42,8 +42,9 @@ def simulate(
 ) -> pd.DataFrame:
     """A copy of a table that has a `stimulus` column, with simulated outcomes in the tidy columns.
 
-    `values` are as for `log_likelihood`. With `walk`, 2dsd runs the two-stage walk itself in place of its
-    closed form. With `eta`, models with times add each trial's true perturbation as a column.
+    `values` holds the model's options and its parameters in natural units, each a number or one value per row.
+    With L ratings, `g` is the L − 1 criteria between them. With `walk`, 2dsd runs the two-stage walk itself in
+    place of its closed form. With `eta`, diffusion models add each trial's true perturbation as a column.
     """
     table = _tidy(table)
     chosen, p = _parameters(table, model, values)

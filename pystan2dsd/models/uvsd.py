@@ -6,7 +6,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.maths.normal import log_interval
 from pystan2dsd.models.base import Model, Outcome
 from pystan2dsd.models.sdt import CRITERION, lead
-from pystan2dsd.observations import CHOICE, RATING, Rows, Values
+from pystan2dsd.observations import Rows, Values
 from pystan2dsd.parameter import SENSITIVITY, Parameter
 
 SD_RATIO = Parameter(
@@ -16,7 +16,7 @@ SD_RATIO = Parameter(
     (0, 0.5),
     spread=0.3,
     neutral=1,
-    favours_response=True,
+    needs_both_stimuli=True,
 )
 
 
@@ -28,7 +28,6 @@ def evidence_sd(rows: Rows, p: Values) -> Array:
 class UnequalVariance(Model):
     name = "uvsd"
     title = "unequal-variance SDT"
-    outcomes = (CHOICE, RATING)
     parameters = (SENSITIVITY, CRITERION, SD_RATIO)
     positive_criteria = True
     stan = """

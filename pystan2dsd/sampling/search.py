@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from pystan2dsd.design import Design
+from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array
 from pystan2dsd.parameter import LINKS
 from pystan2dsd.sampling.delay_scan import scan_delays
@@ -16,9 +17,16 @@ _MOST_ROUNDS = 80
 
 
 def find_laplace(design: Design) -> Laplace:
-    coefficient, deviation, spread = _maximise(
-        design, *_start(design), design.spread_floor + design.spread_prior / 2
-    )
+    coefficient, deviation = _start(design)
+    with np.errstate(all="ignore"):
+        undefined = np.isnan(design.log_likelihood(design.linear(coefficient, deviation)))
+    if undefined.any() and not design.spec.prior_only:
+        raise InputError(
+            f"The likelihood of {design.model.name} is NaN for {design.count @ undefined:,.0f} trials at its starting "
+            "values. Check the values that are fixed, and check a model of your own with check_model."
+        )
+    spread = design.spread_floor + design.spread_prior / 2
+    coefficient, deviation, spread = _maximise(design, coefficient, deviation, spread)
     scan = scan_delays(design, coefficient, deviation, spread)
     if scan and (higher := scan.better_start()):
         coefficient, deviation = higher

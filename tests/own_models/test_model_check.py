@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import LBA_FILE, QUICK, layout
+from support import LBA_FILE, QUICK, ROUGH, layout
 
 import pystan2dsd as p2
 from pystan2dsd import model_check
@@ -134,3 +134,18 @@ def test_a_file_without_a_sound_model_gets_a_message(code, words, tmp_path, caps
     (tmp_path / "mine.py").write_text(code)
     assert main(["check-model", str(tmp_path / "mine.py")]) == 2
     assert words in capsys.readouterr().err
+
+
+def test_a_likelihood_that_is_nan_is_not_fitted_even_approximately():
+    broken = changed(LBA, log_likelihood=lambda self, rows, p: np.log(rows.rt - 0.6 + 0 * p["t0"]))
+    table = p2.simulate(layout(2, 60), LBA, seed=1, k=1, v=2, A=0.5, B=1, t0=0.2)
+    with pytest.raises(p2.InputError, match=r"is NaN for \d+ trials"):
+        p2.fit(table, broken, **ROUGH)
+
+
+def test_a_fit_outlives_a_built_in_model_that_takes_its_name(tmp_path, monkeypatch):
+    table = p2.simulate(layout(2, 60), LBA, seed=1, k=1, v=2, A=0.5, B=1, t0=0.2)
+    (fit := p2.fit(table, LBA, **ROUGH)).save(tmp_path / "lba.nc")
+    monkeypatch.setattr("pystan2dsd.fitting.storage.MODELS", MODELS | {"lba": None})
+    renamed = p2.load(tmp_path / "lba.nc", model=changed(LBA, name="my-lba"))
+    np.testing.assert_equal(renamed.predict(2), fit.predict(2))
