@@ -43,7 +43,12 @@ def run(args: argparse.Namespace) -> int:
         write_csv(table, path)
     print(f"{study}\n\nWrote {len(simulation.table):,} simulated trials from seed {seed}. To fit them:")
     options = [
-        *(f"--option {name}={value}" for name, value in study.options.items()),
+        *(
+            f"--{name.replace('_', '-')} {value}"
+            for name, value in study.options.items()
+            if hasattr(args, name)
+        ),
+        *(f"--option {text}" for text in args.option),
         *(f"--free {name}" for name in study.freed),
         *(f'--formula "{text}"' for text in study.formulas),
     ]

@@ -26,6 +26,8 @@ MAX_EVIDENCE_ERROR = 0.3
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
+    """What `compare` returns. Print it for the conclusion and the scores."""
+
     table: pd.DataFrame
     """One row per model, the best predictor first. docs/comparison.md explains the columns."""
     participants: pd.DataFrame

@@ -36,7 +36,7 @@ def own_typical_strengths(trials: Trials, columns: list[Array]) -> tuple[Array, 
     x = log_ratio(stimulus, typical)
     explained, own = fitted(x, predictors)[0], fitted_by_group(x, predictors, person)[0]
     centre = own
-    if _follows_errors(x, correct, person):
+    if follows_errors(trials):
         centre = explained + _from_the_start(x, correct, person, predictors)
     elif _equalised(correct, person):
         centre = explained
@@ -62,8 +62,11 @@ def _from_the_start(x: Array, correct: Array, person: Array, predictors: Array) 
     return lasting * (first - fitted(first, predictors)[0])
 
 
-def _follows_errors(x: Array, correct: Array, person: Array) -> bool:
+def follows_errors(trials: Trials) -> bool:
     """Whether, at equal strength, an error brings a stronger stimulus next, by more than four standard errors."""
+    shown = trials.table.query("stimulus != 0")
+    x, person = np.log(shown["stimulus"].abs().to_numpy()), pd.factorize(shown["participant"])[0]
+    correct = (shown["stimulus"] * shown["response"]).gt(0).to_numpy(float)
     following = pd.Series(x).groupby(person).shift(-1).to_numpy()
     pairs = np.column_stack([following, correct, x])[~np.isnan(following)]
     if not len(pairs):

@@ -28,6 +28,8 @@ from pystan2dsd.sampling.stan_data import stan_data
 
 @dataclass(eq=False, repr=False)
 class Fit:
+    """What `fit` and `load` return. Print it for the verdict and the population's parameters."""
+
     design: Design
     draws: Draws
     posterior: xr.Dataset

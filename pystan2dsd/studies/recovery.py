@@ -12,6 +12,7 @@ import xarray as xr
 
 from pystan2dsd.comparison import compare, named
 from pystan2dsd.comparison.comparable import check_comparable
+from pystan2dsd.design.centring import follows_errors
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting import Fit, fit_design
 from pystan2dsd.maths import Array
@@ -22,7 +23,7 @@ from pystan2dsd.studies.adaptive import simulate_outcomes
 from pystan2dsd.studies.folder import check_datasets, jobs_folder
 from pystan2dsd.studies.recovery_result import Recovery
 from pystan2dsd.studies.runner import Job, run_jobs
-from pystan2dsd.studies.staircase import Staircase, check_can_adapt, looks_adaptive
+from pystan2dsd.studies.staircase import Staircase, check_can_adapt
 from pystan2dsd.studies.truth import Truth, model_fingerprint, without_criteria
 
 SOURCES = ("population", "estimates")
@@ -232,7 +233,7 @@ def _warnings(fits: dict[str, Fit], source: str, staircase: Staircase | None) ->
             "so they differ less than people do, and recovery looks worse than it is. Judge the design by "
             "true values from the population."
         )
-    if not staircase and looks_adaptive(next(iter(fits.values())).design):
+    if not staircase and follows_errors(next(iter(fits.values())).trials):
         found.append(
             "The strengths seem to follow a staircase. They were shown again as they were, and did not "
             "follow the simulated choices. Describe the staircase with --staircase to run it again."

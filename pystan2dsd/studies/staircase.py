@@ -55,13 +55,3 @@ def check_can_adapt(design: Design) -> None:
             "A staircase cannot be run where a parameter depends on the stimulus, as it does with "
             "sensitivity per level or with the strength in a formula."
         )
-
-
-def looks_adaptive(design: Design) -> bool:
-    """Whether strength rises after errors and falls after correct choices, far beyond chance."""
-    rows, order = design.trial_rows, np.argsort(design.trial_owner, kind="stable")
-    strength, wrong = np.abs(rows.s[order]), (rows.s * rows.r)[order] < 0
-    usable = (np.diff(design.trial_owner[order]) == 0) & (np.diff(strength) != 0)
-    rose, after_error = np.diff(strength)[usable] > 0, wrong[:-1][usable]
-    # Shuffled levels also tend to rise after errors, which fall on weak stimuli, but not as a rule.
-    return len(rose) >= 20 and bool(np.mean(rose == after_error) > 0.9)

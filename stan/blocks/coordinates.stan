@@ -24,16 +24,23 @@ matrix[J, Q] deviation;
       jacobian += sum(log1m(taken .* (1 - exp(log_inv_logit(fmax(excess, -30)) - softened))));
     }
     // The logs of a summed pair lie on a curved ridge. Lowering both by a function of their difference makes
-    // it straight. One whose spread is near 0 has no room to move, and takes less of the bend.
+    // it straight. The coefficients take what is common to everyone. Each deviation takes the rest as far as
+    // the person's data outweigh the population.
     for (i in 1:n_summed) {
       array[2] int pair = summed_deviation[i];
       vector[J] share = summed_share[:, i];
-      vector[J] apart = summed_power[i] * (deviation[:, pair] * [1, -1]' - summed_centre[:, i]
-                                           + [1, -1] * shift[summed_coefficient[i]]);
-      vector[J] bend = (log1m(share) + log1p_exp(apart + logit(share)) - share .* apart) / summed_power[i];
-      vector[2] taken = tanh(4 * spread[pair] ./ spread_unit[pair]);
-      deviation[:, pair] = deviation[:, pair] - bend * taken';
-      jacobian += sum(log1m((inv_logit(apart + logit(share)) - share) * (taken[1] - taken[2])));
+      real shared = summed_power[i] * ([1, -1] * shift[summed_coefficient[i]]);
+      vector[J] apart = shared + summed_power[i] * (deviation[:, pair] * [1, -1]' - summed_centre[:, i]);
+      real common = mean(ridge_bend(rep_vector(shared, J), share)) / summed_power[i];
+      coefficient[summed_coefficient[i]] = coefficient[summed_coefficient[i]] - common;
+      vector[J] rest = ridge_bend(apart, share) / summed_power[i] - common;
+      array[2] vector[J] taken;
+      for (member in 1:2) {
+        int q = pair[member];
+        taken[member] = 1 - inv(1 + information[:, (q - 1) * Q + q] * square(spread[q]));
+        deviation[:, q] = deviation[:, q] - rest .* taken[member];
+      }
+      jacobian += sum(log1m((inv_logit(apart + logit(share)) - share) .* (taken[1] - taken[2])));
     }
   }
 }

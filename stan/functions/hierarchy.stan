@@ -35,3 +35,8 @@ real with_contaminants(real share, real contaminant_density, real log_likelihood
 matrix population_root(vector spread, matrix correlation_root, real lkj_shape) {
   return lkj_shape > 0 ? diag_pre_multiply(spread, correlation_root) : diag_matrix(spread);
 }
+
+/** How far the log of a sum of two terms lies above its tangent, where their logs have moved apart. */
+vector ridge_bend(vector apart, vector share) {
+  return log1m(share) + log1p_exp(apart + logit(share)) - share .* apart;
+}

@@ -174,12 +174,26 @@ def test_the_approximation_changes_coordinates_and_leaves_the_posterior_alone(
         )
         taken = spread[at[1]] ** 2 / (spread[at[1]] ** 2 + 0.09)
         deviation[at] -= taken * (height - np.log(np.logaddexp(0, height)) - data["softplus_offset"])
+        coefficient = laplace.coefficient + shift
         for i, pair in enumerate(data["summed_deviation"] - 1):
-            power, share = data["summed_power"][i], data["summed_share"][:, i]
-            moved = deviation[:, pair] - laplace.deviation[:, pair] + shift[data["summed_coefficient"][i] - 1]
+            power, share, of_pair = (
+                data["summed_power"][i],
+                data["summed_share"][:, i],
+                data["summed_coefficient"][i] - 1,
+            )
             weights = np.column_stack([share, 1 - share])
-            bend = logsumexp(power * moved, 1, weights) / power - (weights * moved).sum(axis=1)
-            deviation[:, pair] -= np.outer(bend, np.tanh(4 * relative[pair]))
+            shared, own = (
+                logsumexp(power * moved, 1, weights) / power - (weights * moved).sum(axis=1)
+                for moved in (
+                    shift[of_pair] + 0 * weights,
+                    shift[of_pair] + (deviation - laplace.deviation)[:, pair],
+                )
+            )
+            coefficient[of_pair] -= shared.mean()
+            information = laplace.information[:, pair, pair]
+            deviation[:, pair] -= (
+                (own - shared.mean())[:, None] * information / (information + spread[pair] ** -2)
+            )
         if n_leading:
             leading = ((laplace.coefficient + shift)[design.varying] + deviation)[
                 :, data["leading_deviation"] - 1
@@ -189,7 +203,7 @@ def test_the_approximation_changes_coordinates_and_leaves_the_posterior_alone(
             )
             along = np.vstack([*features.values(), *leading.T]) - data["ridge_centre"]
             deviation += np.einsum("fj,fjq->jq", along, data["ridge_slope"]) * np.tanh(4 * relative)
-        return laplace.coefficient + shift, spread, deviation
+        return coefficient, spread, deviation
 
     def expected(point):
         def flat(at):

@@ -6,7 +6,8 @@ import pytest
 import pystan2dsd as p2
 from pystan2dsd import paths
 from pystan2dsd.cli import main
-from pystan2dsd.studies.staircase import Staircase, looks_adaptive
+from pystan2dsd.design.centring import follows_errors
+from pystan2dsd.studies.staircase import Staircase
 from pystan2dsd.studies.study import Study
 
 STAIRCASE = Staircase(start=12, step=4, lowest=2, highest=20)
@@ -23,9 +24,9 @@ def test_a_staircase_follows_the_simulated_choices():
             run = run + 1 if trial.response == trial.stimulus else -1
             if run in (-1, 2):
                 strength, run = (min(strength + 4, 20) if run < 0 else max(strength - 4, 2)), 0
-    assert looks_adaptive(study.design_for(simulation))
+    assert follows_errors(study.design_for(simulation).trials)
     shuffled = Study("2dsd", VALUES, strengths=[2, 20])
-    assert not looks_adaptive(shuffled.design_for(shuffled.simulate(5, 120, seed=1)))
+    assert not follows_errors(shuffled.design_for(shuffled.simulate(5, 120, seed=1)).trials)
 
 
 def test_people_have_the_medians_spreads_and_effect_that_were_asked_for():
