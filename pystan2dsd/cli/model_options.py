@@ -83,9 +83,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 def add_sampler_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("sampler").add_argument
     for each in _SETTINGS:
-        meaning = each.metadata["meaning"] + "; adapts until the fit converges, unless given" * (
-            each.name in ADAPTABLE
-        )
+        adapts = "; adapts until the fit converges, unless given" * (each.name in ADAPTABLE)
+        meaning = each.metadata["meaning"] + adapts
         add(f"--{each.name.replace('_', '-')}", type=each.metadata["kind"], help=meaning)
     add("--quiet", action="store_true", help="show no progress bars")
 

@@ -48,15 +48,14 @@ def fit_and_report(designs: dict[str, Design], settings: Settings, out: Path, in
     if len(designs) > 1 and not any(design.spec.prior_only for design in designs.values()):
         check_comparable(designs)
     with _folder_for_fits(out) as out:
-        results = {(out / name).resolve(): name for name in _files_of([*_models_in(out), *designs])}
+        models = [*_models_in(out), *designs]
+        results = {(out / name).resolve(): name for name in _files_of(models)}
         if clashing := [name for path in inputs if (name := results.get(path.expanduser().resolve()))]:
             raise InputError(
                 f"The results would overwrite the input file {out / clashing[0]}. Choose another --out."
             )
         outdated = _outdated(out, designs)
-        set_aside(
-            out, [f"{name}.new.nc" for name in [*_models_in(out), *designs]]
-        )  # Left by a run that was killed.
+        set_aside(out, [f"{name}.new.nc" for name in models])  # Left by a run that was killed.
         fits: dict[str, Fit] = {}
         with closing(fit_each(list(designs.values()), settings)) as finished:
             for fit in finished:
@@ -110,10 +109,8 @@ def _fits_in(folder: Path) -> list[str]:
 
 def _models_in(folder: Path) -> list[str]:
     """Those that may have results here. A fit that the user saved under another name is none of these."""
-    return [
-        *MODELS,
-        *(path.stem for path in sorted(folder.glob("*.nc")) if model_name(path) == path.stem not in MODELS),
-    ]
+    saved = [path.stem for path in sorted(folder.glob("*.nc")) if model_name(path) == path.stem]
+    return list(dict.fromkeys([*MODELS, *saved]))
 
 
 def _is_of(path: Path, trials: Trials) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from pystan2dsd.data import Trials, read_trials
+from pystan2dsd.data.options import as_list
 from pystan2dsd.design.design import Design
 from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.design.misreadings import check_formula
@@ -57,7 +58,7 @@ def build(
     spec = Spec.of(kind.name, **options_of(model) | options)
     for text in spec.formulas:
         check_formula(text, trials)
-    _check_subjects(spec, kind(**spec.options), [*MODELS, *rivals])
+    _check_subjects(spec, kind(**spec.options), [*MODELS, *as_list(rivals)])
     return Design(trials, kind, spec)
 
 

@@ -29,9 +29,9 @@ MAX_DESIGN_NUMBERS = 20_000_000
 class Design:
     """Print it to see the links and priors.
 
-    Trials with the same participant and predictors share a pattern, and identical trials with one pattern form one row
-    with a count. Patterns are sorted by participant and rows by pattern, as in stan/blocks/data.stan. In the methods,
-    `coefficient` has the shape (..., K) and `deviation` (..., J, Q).
+    Trials with the same participant and predictors share a pattern, and identical trials with one pattern form
+    one row with a count. Patterns are sorted by participant and rows by pattern, as in stan/blocks/data.stan. In
+    the methods, `coefficient` has the shape (..., K) and `deviation` (..., J, Q).
     """
 
     def __init__(self, trials: Trials, kind: type[Model], spec: Spec) -> None:

@@ -41,6 +41,12 @@ PROGRAMS: dict[str, tuple[type[Model], ...]] = {
 MODELS = MappingProxyType({model.name: model for models in PROGRAMS.values() for model in models})
 
 AnyModel = str | type[Model] | Model
+# The criteria around a rating, the dimensions of a posterior, and the keywords of `simulate`.
+_RESERVED = (
+    *("low", "high"),
+    *("chain", "draw", "criterion", "response", "strength", "difficulty", "correlation", "pair"),
+    *("table", "model", "seed", "walk", "eta"),
+)
 
 
 def model_class(model: AnyModel) -> type[Model]:
@@ -74,8 +80,10 @@ def _check_definition(kind: type[Model]) -> None:
             f"The outcomes of {kind.name} must be (CHOICE, RATING), (CHOICE, TIME) or (CHOICE, RATING, TIME)."
         )
     names = [each.name for each in (*kind().parameters, CRITERIA, *CURVE)]
+    derived = [f"{name}_{suffix}" for name in names for suffix in ("group", "sd", "coef", "slope", "term")]
+    taken = {*Rows.__annotations__, *_RESERVED, *kind.all_choices(), *derived}
     for name in names:
-        if names.count(name) > 1 or name in (*Rows.__annotations__, "low", "high") or not name.isidentifier():
+        if names.count(name) > 1 or name in taken or not name.isidentifier():
             raise InputError(
                 f"{kind.name} cannot have a parameter called '{name}'. That name is taken, or no word."
             )

@@ -103,6 +103,7 @@ def test_released_fits_open_and_mean_what_they_meant(name):
         json.loads((RELEASED / "expected.json").read_text())[name],
     )
     assert fit.summary()["mean"].to_dict() == pytest.approx(expected["means"])
+    assert sorted(fit.effects()["mean"]) == pytest.approx(expected["effects"])
     assert loo(fit).elpd.sum() == pytest.approx(expected["elpd"], abs=0.01)
     for variable, values in posterior(fit.design, fit.draws).items():
         np.testing.assert_allclose(values, fit.posterior[variable], rtol=1e-5, atol=1e-7)

@@ -112,6 +112,7 @@ def test_a_mistake_in_stan_is_named_without_a_long_compile(old, new, words):
         (changed(LBA, name="../lba"), "letters, digits and hyphens"),
         (changed(LBA, outcomes=("response", "rt")), "must be .CHOICE, RATING."),
         (changed(LBA, parameters=(*LBA.parameters, p2.Parameter("s", "SD", "log", (0, 1)))), "called 's'"),
+        (changed(LBA, parameters=(p2.Parameter("criterion", "", "log", (0, 1)),)), "called 'criterion'"),
         (len, "a subclass of Model"),
     ],
 )
