@@ -66,7 +66,7 @@ def _for_each_participant(
 ) -> pd.DataFrame:
     for option in options.keys() - _OPTIONS:
         raise unknown("option", option, _OPTIONS)
-    options = options | {"perturbations": "moments", "sensitivity": "linear"}
+    options = options | {"perturbations": "moments", "sensitivity": "linear", "careless": "keep"}
     usable, estimates = build(trials, "overcomplete", **options).trials, {}
     for participant, table in usable.table.groupby("participant"):
         own = Trials(table, usable.predictors.loc[table.index], usable.reading)

@@ -14,8 +14,9 @@ from pystan2dsd.design import Design, build
 from pystan2dsd.errors import InputError, StanError, listing
 from pystan2dsd.maths import Array
 from pystan2dsd.models import AnyModel, model_class, options_of
-from pystan2dsd.models.outcomes import for_likelihood, log_density, replicate
+from pystan2dsd.models.outcomes import for_likelihood, log_density
 from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.models.replicates import replicate
 from pystan2dsd.observations import KINDS, RATING, TIME, Observation, Values
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.evaluate import disagreement, log_density_and_gradient
@@ -23,6 +24,7 @@ from pystan2dsd.sampling.stan_data import non_centred_point, stan_data
 
 _STIMULI = (1.0, -1.5, -0.5, 0.0)
 _PEOPLE, _TRIALS, _N_RATINGS = 2, 24, 4
+_DEADLINE = 1.0
 _SIMULATED = 20_000
 _TIME_QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9)
 _BY_CHANCE = 1e-7
@@ -77,7 +79,20 @@ def _variants(model: AnyModel) -> Iterator[tuple[str, Design]]:
     stimulus, ids = np.resize(_STIMULI, _PEOPLE * _TRIALS), np.repeat(np.arange(_PEOPLE), _TRIALS).astype(str)
     table = pd.DataFrame({"participant": ids, "stimulus": stimulus} | dict.fromkeys(KINDS, 1.0))
     trials = Trials(table, pd.DataFrame(index=table.index), Reading(n_ratings=_N_RATINGS))
-    yield "its defaults", (default := build(trials, model, sensitivity="linear"))
+    plain: dict[str, Any] = {"sensitivity": "linear", "careless": "keep"}
+    yield "its defaults", (default := build(trials, model, **plain))
+    if TIME not in default.model.outcomes:
+        yield "slips", build(trials, model, free=[each.name for each in default.model.lapses], **plain)
+    elif not default.model.why_no_density:
+        yield (
+            "a deadline",
+            build(
+                Trials(table.assign(deadline=_DEADLINE), trials.predictors, trials.reading),
+                model,
+                free=[default.model.omission],
+                **plain,
+            ),
+        )
     changes: dict[str, dict[str, Any]] = {
         f"{each.name} free": {"free": [each.name]}
         for each in default.model.parameters
@@ -88,7 +103,7 @@ def _variants(model: AnyModel) -> Iterator[tuple[str, Design]]:
     for label, options in changes.items():
         # A model may refuse a variant that nothing would identify.
         with suppress(InputError):
-            yield label, build(trials, model, sensitivity="linear", **options)
+            yield label, build(trials, model, **plain | options)
 
 
 def _problems(blank: Design, stan: bool) -> list[str]:
@@ -99,7 +114,9 @@ def _problems(blank: Design, stan: bool) -> list[str]:
         with np.errstate(all="ignore"):
             design = blank.with_outcomes(blank.simulate(coefficient, deviation, rng))
             found = [
-                *_of_probabilities(design, coefficient, deviation, rng),
+                *(_of_deadline if design.rows.deadline.any() else _of_probabilities)(
+                    design, coefficient, deviation, rng
+                ),
                 *_of_draws(design, coefficient, deviation),
             ]
             return list(dict.fromkeys([*found, *(_of_stan(design, coefficient, deviation) if stan else [])]))
@@ -141,6 +158,26 @@ def _of_probabilities(
         )
         if mismatch := _mismatch(model.outcomes, nodes, mass, made):
             yield f"The simulator and the likelihood differ {at}: {mismatch}."
+            return
+
+
+def _of_deadline(
+    design: Design, coefficient: Array, deviation: Array, rng: np.random.Generator
+) -> Iterator[str]:
+    model, by_trial = design.model, design.trial_values(coefficient, deviation)
+    for trial, stimulus in enumerate(_STIMULI):
+        same = np.full(_SIMULATED, trial)
+        made = replicate(
+            model, design.trial_rows.take(same), {name: v[same] for name, v in by_trial.items()}, rng
+        )
+        late = replace(design.trial_rows.take(same[:1]), r=np.zeros(1), rt=np.zeros(1))
+        share = np.exp(log_density(model, late, for_likelihood(model, late, by_trial, same[:1]))).item()
+        count = np.isnan(made[TIME.column]).sum()
+        if not min(binom.cdf(count, _SIMULATED, share), binom.sf(count - 1, _SIMULATED, share)) > _BY_CHANCE:
+            yield (
+                f"At a stimulus of {stimulus:g} and {_listed(by_trial, trial)}, {count / _SIMULATED:.2%} of the "
+                f"simulated trials miss a deadline of {_DEADLINE:g} s, and `answered` makes that {share:.2%}."
+            )
             return
 
 

@@ -34,7 +34,7 @@ _DOMAINS: dict[str, Callable[[Array], object]] = {
     "between -1 and 1": lambda value: np.abs(value) < 1,
 }
 
-Role = Literal["sensitivity", "delay", "contaminant"]
+Role = Literal["sensitivity", "delay", "contaminant", "slip", "omission"]
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class Parameter:
     """Such a parameter is neutral unless the trials have stimuli on both sides."""
     moves_criteria: bool = False
     """Whether its predictors enter the criteria too, because the criteria are read in units of it."""
+    adjusted: bool = True
+    """Whether the predictors of other parameters may change it too."""
     sampled_as: str = ""
     """What the link applies to, if that is not the parameter itself."""
     relative: bool = False

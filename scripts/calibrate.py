@@ -32,6 +32,7 @@ def arguments() -> argparse.Namespace:
         "--option", action="append", default=[], metavar="NAME=VALUE", help="such as bound=linear"
     )
     parser.add_argument("--free", action="append", default=[], metavar="NAME", help="such as sv")
+    parser.add_argument("--deadline", type=float, metavar="SECONDS", help="for the models with times")
     for name, default in {"replicates": 100, "people": 5, "trials": 60, "draws": 500, "seed": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help="default: %(default)s")
     parser.add_argument(
@@ -48,6 +49,7 @@ def run(args: argparse.Namespace, model: str, weight: int) -> list[JobResult]:
         "model": model,
         "options": dict(text.split("=", 1) for text in args.option) | {"free": args.free},
         "weight": weight,
+        "deadline": args.deadline,
         "people": args.people,
         "trials": args.trials,
         "sampler": {"chains": 1, "warmup": 200, "draws": args.draws, "adapt_delta": 0.9},

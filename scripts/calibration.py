@@ -29,11 +29,13 @@ _NULL_SAMPLES = 100_000
 def replicate(job: Job, seed: int) -> dict[str, Any]:
     """Draw a truth from the default priors, simulate, fit, and rank the truth among the draws.
 
-    The job names `model`, `options`, `people`, `trials` and `sampler`. With a `weight` other than 1, the
-    likelihood counts each trial that many times, which is wrong on purpose.
+    The job names `model`, `options`, `people`, `trials` and `sampler`, and may give a `deadline`.
+    With a `weight` other than 1, the likelihood counts each trial that many times, which is wrong on purpose.
     """
     rng = np.random.default_rng([seed, 1])
-    blank = build(_blank_trials(job["people"], job["trials"]), job["model"], **job["options"])
+    blank = build(
+        _blank_trials(job["people"], job["trials"], job.get("deadline")), job["model"], **job["options"]
+    )
     coefficient = blank.prior_mean + blank.prior_sd * rng.standard_normal(len(blank.terms))
     spread = blank.spread_prior * np.abs(rng.standard_normal(len(blank.varying)))
     deviation = rng.normal(0, spread, (job["people"], len(spread)))
@@ -91,11 +93,11 @@ class Uniformity:
         return list(self.excess.index[((self.excess < self.lower) | (self.excess > self.upper)).any(axis=1)])
 
 
-def _blank_trials(people: int, trials: int) -> Trials:
+def _blank_trials(people: int, trials: int, deadline: float | None) -> Trials:
     stimulus = np.resize(np.outer(_STRENGTHS, [-1, 1]), trials)
     ids = np.repeat([f"{number + 1:03}" for number in range(people)], trials)
     table = pd.DataFrame({"participant": ids, "stimulus": np.tile(stimulus, people)})
-    placeholders = table.assign(response=1, rating=1.0, rt=1.0)
+    placeholders = table.assign(response=1, rating=1.0, rt=1.0, **{"deadline": deadline} if deadline else {})
     return Trials(placeholders, pd.DataFrame(index=table.index), Reading(n_ratings=_N_RATINGS))
 
 

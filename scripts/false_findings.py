@@ -13,7 +13,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from audit.experiments import Experiment as E
-from audit.questions import EarlyStop, Estimate, FalseAlarms, Lead, NamedAdjustments, Power, Refusals
+from audit.mishaps import Mishaps as M
+from audit.questions import (
+    Accuracy,
+    CarelessAlarms,
+    Contest,
+    EarlyStop,
+    Estimate,
+    FalseAlarms,
+    Lead,
+    LeadKept,
+    NamedAdjustments,
+    Power,
+    Refusals,
+)
 
 from pystan2dsd.studies.runner import run_jobs
 
@@ -37,6 +50,12 @@ ON_K, M_RATIO = (
     Estimate("sdt", "k ~ anxiety", variable="k_coef[anxiety]"),
     Estimate("meta-d", variable="m_ratio_group"),
 )
+TIMED: dict[str, Any] = {"people": 20, "strengths": (6, 12, 24)}
+EASY: dict[str, Any] = {"people": 16, "trials": 400, "strengths": (3.6, 9, 18, 29, 43)}
+THETA_AND_K, COLLAPSING = Accuracy("ddm", names=("theta", "k")), Contest("ddm", rival={"bound": "linear"})
+TAU, EFFICIENCY = Accuracy("2dsd", names=("tau",)), Accuracy("meta-d", names=("m_ratio",))
+ON_TAU = Estimate("2dsd", "tau ~ anxiety", variable="tau_coef[anxiety]")
+SDT = {"model": "sdt"}
 
 # ruff: noqa: E501
 # fmt: off
@@ -71,7 +90,6 @@ SCENARIOS = [
     S("True `wev`, in one person with 4,000 trials", E("wev", people=1, trials=4000, strengths=LEVELS), Lead("wev", rival="gn"), 0, 4),
     S("The same, with a cue that correlates 0.96 with strength", E("wev", people=1, trials=4000, strengths=LEVELS), Lead("wev", "k ~ cue", rival="gn"), 0, 4),
     S("No effect at all, with a slider", E("2dsd", slider=True, strengths=LEVELS), NamedAdjustments("2dsd", "tau ~ anxiety * condition")),
-    S("True `2dsd` at one strength", E("2dsd"), Lead("2dsd", rival="sdt"), 0, 4),
     S("Eight people, where divergences are rare", E("2dsd", people=8), EarlyStop("2dsd"), 0, 8),
 
     S("Only the top criterion × 1.3", E("sdt", {"top": log(1.3)}), FalseAlarms("sdt", "k ~ condition")),
@@ -82,6 +100,38 @@ SCENARIOS = [
     S("Exponents have an SD of 0.25, and the true M-ratio is 1", E("sdt", spreads={"exponent": 0.25}, **BENT), M_RATIO),
     S("No effect, with four levels of `--difficulty`", E("sdt", spreads={"k": 0.4}, labelled=True, **BENT), FalseAlarms("sdt", "k ~ anxiety")),
     S("No effect, and each person's criteria move together", E("sdt", spreads={"g": 0.4}), FalseAlarms("sdt", "g ~ anxiety")),
+
+    S("A deadline that 2% miss", E("ddm", mishaps=M(late=(0.02,)), **TIMED), THETA_AND_K, 20),
+    S("A deadline that 5% miss", E("ddm", mishaps=M(late=(0.05,)), **TIMED), THETA_AND_K, 20),
+    S("A deadline that 10% miss", E("ddm", mishaps=M(late=(0.1,)), **TIMED), THETA_AND_K, 20),
+    S("A deadline that 20% miss", E("ddm", mishaps=M(late=(0.2,)), **TIMED), THETA_AND_K, 20),
+    S("A deadline by block, which 5% and 20% miss", E("ddm", mishaps=M(late=(0.05, 0.2)), **TIMED), THETA_AND_K, 20),
+    S("A deadline that 10% miss, whose trials were deleted", E("ddm", mishaps=M(late=(0.1,), deleted=True), **TIMED), THETA_AND_K, 20),
+    S("No deadline, and 5% blank at random", E("ddm", mishaps=M(blank=0.05), **TIMED), THETA_AND_K, 20),
+    S("A deadline that 5% miss, and 5% blank at random", E("ddm", mishaps=M(late=(0.05,), blank=0.05), **TIMED), THETA_AND_K, 20),
+    S("A deadline that 10% miss, in go/no-go", E("ddm", mishaps=M(late=(0.1,), go_no_go=True), **TIMED), THETA_AND_K, 20),
+    S("A constant bound, and 5% late", E("ddm", mishaps=M(late=(0.05,)), **TIMED), COLLAPSING, 0, 4),
+    S("A constant bound, and 20% late", E("ddm", mishaps=M(late=(0.2,)), **TIMED), COLLAPSING, 0, 4),
+    S("A bound that loses 30% a second, and 5% late", E("ddm", collapse=0.3, mishaps=M(late=(0.05,)), **TIMED), COLLAPSING, 0, 4),
+    S("A bound that loses 30% a second, and 20% late", E("ddm", collapse=0.3, mishaps=M(late=(0.2,)), **TIMED), COLLAPSING, 0, 4),
+
+    S("Easy trials, and 4% of keys at random", E("sdt", mishaps=M(random_keys=0.04), **EASY), Accuracy("sdt", names=("k",))),
+    S("Easy trials, and 4% of keys at random", E("sdt", mishaps=M(random_keys=0.04), **EASY), Contest("sdt", rival={"model": "wev"}), 0, 4),
+    S("Easy trials under true `wev`", E("wev", **EASY), Contest("wev", rival=SDT), 0, 4),
+    S("Easy trials with no slips", E("2dsd", **EASY), TAU),
+    S("10% careless people, 1 SD more anxious, 300 × 80", E("2dsd", people=300, trials=80, mishaps=M(careless=0.1)), CarelessAlarms("2dsd", "tau ~ anxiety")),
+    S("10% careless people, 1 SD more anxious, 200 × 200", E("2dsd", people=200, mishaps=M(careless=0.1)), CarelessAlarms("2dsd", "tau ~ anxiety")),
+    S("Nobody careless, and a group with k × 0.3, 100 × 80", E("sdt", {"k": log(0.3)}, "group", 100, 80), Estimate("sdt", "k ~ group", variable="k_coef[group]")),
+    S("No slips, at one strength", E("2dsd"), TAU),
+    S("No slips, at one strength", E("meta-d"), EFFICIENCY),
+    S("No slips, on a staircase", E("2dsd", tuning="staircase"), TAU),
+    S("No slips, on a staircase", E("meta-d", tuning="staircase"), EFFICIENCY),
+    S("No slips, at one strength; log tau falls 0.2 per SD", E("2dsd", {"tau": -0.2}, "anxiety", 100), ON_TAU, 30),
+    S("No slips, on a staircase; log tau falls 0.2 per SD", E("2dsd", {"tau": -0.2}, "anxiety", 100, tuning="staircase"), ON_TAU, 30),
+    S("True `2dsd` at one strength", E("2dsd"), LeadKept("2dsd", rival=SDT), 0, 4),
+    S("True `2dsd` on a staircase", E("2dsd", tuning="staircase"), LeadKept("2dsd", rival=SDT), 0, 4),
+    S("True `meta-d` at one strength", E("meta-d"), LeadKept("meta-d", rival=SDT), 0, 4),
+    S("True `meta-d` on a staircase", E("meta-d", tuning="staircase"), LeadKept("meta-d", rival=SDT), 0, 4),
 ]
 # fmt: on
 

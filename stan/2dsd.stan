@@ -3,6 +3,7 @@
 functions {
   #include functions/normal.stan
   #include functions/passage.stan
+  #include functions/answered.stan
   #include functions/hierarchy.stan
   #include functions/primitives.stan
 
@@ -16,6 +17,7 @@ functions {
 }
 data {
   #include blocks/data.stan
+  vector<lower=0>[N] contaminant_density;
   int<lower=0, upper=P> k_column;
   real k_fixed;
   int<lower=0, upper=P> v0_column;
@@ -24,6 +26,10 @@ data {
   real z_fixed;
   int<lower=0, upper=P> tau_column;
   real tau_fixed;
+  int<lower=0, upper=P> slip_column;
+  real slip_fixed;
+  int<lower=0, upper=P> contaminant_column;
+  real contaminant_fixed;
 }
 transformed data {
   #include blocks/transformed_data.stan
@@ -44,6 +50,8 @@ transformed parameters {
       vector[C] v0 = by_pattern(linear, link, v0_column, v0_fixed);
       vector[C] z = by_pattern(linear, link, z_column, z_fixed);
       vector[C] tau = by_pattern(linear, link, tau_column, tau_fixed);
+      vector[C] slip = by_pattern(linear, link, slip_column, slip_fixed);
+      vector[C] contaminant = by_pattern(linear, link, contaminant_column, contaminant_fixed);
       if (criteria_estimated) {
         vector[C] centre, unit;
         for (i in 1:C) {
@@ -55,9 +63,11 @@ transformed parameters {
       vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
       for (n in 1:N) {
         int i = pattern[n];
-        real trial = two_stage_log_likelihood(s[n], r[n], edges[below[n]], edges[above[n]], on_curve(k[i], gain,
+        real trial = two_stage_log_likelihood(s[n], r[n], edges[below[1, n]], edges[above[1, n]], on_curve(k[i], gain,
             point[n]), v0[i], z[i], tau[i]);
-        log_likelihood += count[n] * trial;
+        if (slip[i] > 0) trial = log_mix(slip[i], two_stage_log_likelihood(s[n], -r[n], edges[below[2, n]],
+            edges[above[2, n]], on_curve(k[i], gain, point[n]), v0[i], z[i], tau[i]), trial);
+        log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }
   }

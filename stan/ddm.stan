@@ -3,6 +3,7 @@
 functions {
   #include functions/normal.stan
   #include functions/passage.stan
+  #include functions/answered.stan
   #include functions/hierarchy.stan
   #include functions/primitives.stan
 
@@ -12,12 +13,19 @@ functions {
     return log_decision(rt - t0, r * (v0 + k * s) / sigma, r * z / sigma, theta / sigma, omega, sv / sigma,
                         sz / sigma, st0, bound_exponential, bound_linear, collapse_series);
   }
+  vector ddm_answered(array[] int pattern, vector bent_s, vector r, vector rt, vector k, vector v0, vector theta,
+                      vector z, vector t0, vector omega, vector sigma, vector sv, vector sz, vector st0,
+                      int bound_exponential, vector collapse_series) {
+    return decision_answered(pattern, bent_s, r, rt - t0[pattern], k ./ sigma, v0 ./ sigma, theta ./ sigma, z ./ sigma,
+                             omega, sv ./ sigma, sz ./ sigma, st0, bound_exponential, collapse_series);
+  }
 
   real decision_natural_sz(real sz, real theta) { return 2 * theta * sz; }
   real decision_natural_z(real z, real theta, real sz) { return (theta - sz / 2) * z; }
 }
 data {
   #include blocks/data.stan
+  #include blocks/unanswered/data.stan
   #include blocks/peaks/data.stan
   vector<lower=0>[N] rt;
   vector<lower=0>[N] contaminant_density;
@@ -51,6 +59,7 @@ data {
 transformed data {
   #include blocks/transformed_data.stan
   #include blocks/curve/transformed_data.stan
+  #include blocks/unanswered/transformed_data.stan
   #include blocks/peaks/transformed_data.stan
 }
 parameters {
@@ -66,6 +75,8 @@ transformed parameters {
     vector[n_peaks + 1] by_part = zeros_vector(n_peaks + 1);
     #include blocks/criteria.stan
     #include blocks/curve/strengths.stan
+    vector[n_terms] term_probability = zeros_vector(n_terms);
+    vector[has_unanswered * C] contaminant_share = zeros_vector(has_unanswered * C), unanswered;
     {
       vector[C] k = by_pattern(linear, link, k_column, k_fixed);
       vector[C] v0 = by_pattern(linear, link, v0_column, v0_fixed);
@@ -80,6 +91,10 @@ transformed parameters {
       vector[C] st0 = by_pattern(linear, link, st0_column, st0_fixed);
       if (sz_column > 0) for (i in 1:C) sz[i] = decision_natural_sz(sz[i], theta[i]);
       if (z_column > 0) for (i in 1:C) z[i] = decision_natural_z(z[i], theta[i], sz[i]);
+      vector[N] bent_s = curved ? bent[s_at] : s;
+      if (has_unanswered) contaminant_share = contaminant;
+      if (n_terms > 0) term_probability = ddm_answered(pattern[term_row], bent_s[term_row], term_r, term_rt, k, v0,
+          theta, z, t0, omega, sigma, sv, sz, st0, bound_exponential, collapse_series);
       for (part in 1:(n_peaks + 1)) {
         int from = first_row[part], to = first_row[part + 1] - 1;
         for (n in from:to) {
@@ -90,6 +105,7 @@ transformed parameters {
         }
       }
     }
+    #include blocks/unanswered/likelihood.stan
     #include blocks/peaks/weights.stan
   }
 }

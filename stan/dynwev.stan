@@ -3,6 +3,7 @@
 functions {
   #include functions/normal.stan
   #include functions/passage.stan
+  #include functions/answered.stan
   #include functions/hierarchy.stan
   #include functions/primitives.stan
 
@@ -31,11 +32,20 @@ functions {
     return sqrt(square(1 - w) * tau + square(w) * (square(svis) + square(sigvis)));
   }
 
+  vector two_stage_answered(array[] int pattern, vector bent_s, vector r, vector rt, vector k, vector v0, vector theta,
+                            vector z, vector t0, vector omega, vector sv, vector sz, vector st0, vector tau,
+                            int timing_simultaneous, int bound_exponential, vector collapse_series) {
+    vector[rows(k)] delay = t0 + timing_simultaneous * tau;
+    return decision_answered(pattern, bent_s, r, rt - delay[pattern], k, v0, theta, z, omega, sv, sz, st0,
+                             bound_exponential, collapse_series);
+  }
+
   real decision_natural_sz(real sz, real theta) { return 2 * theta * sz; }
   real decision_natural_z(real z, real theta, real sz) { return (theta - sz / 2) * z; }
 }
 data {
   #include blocks/data.stan
+  #include blocks/unanswered/data.stan
   #include blocks/peaks/data.stan
   vector<lower=0>[N] rt;
   vector<lower=0>[N] confidence_rt;
@@ -82,6 +92,7 @@ data {
 transformed data {
   #include blocks/transformed_data.stan
   #include blocks/curve/transformed_data.stan
+  #include blocks/unanswered/transformed_data.stan
   #include blocks/peaks/transformed_data.stan
 }
 parameters {
@@ -97,6 +108,8 @@ transformed parameters {
     vector[n_peaks + 1] by_part = zeros_vector(n_peaks + 1);
     #include blocks/criteria.stan
     #include blocks/curve/strengths.stan
+    vector[n_terms] term_probability = zeros_vector(n_terms);
+    vector[has_unanswered * C] contaminant_share = zeros_vector(has_unanswered * C), unanswered;
     {
       vector[C] k = by_pattern(linear, link, k_column, k_fixed);
       vector[C] v0 = by_pattern(linear, link, v0_column, v0_fixed);
@@ -116,6 +129,7 @@ transformed parameters {
       vector[C] time_penalty = by_pattern(linear, link, time_penalty_column, time_penalty_fixed);
       if (sz_column > 0) for (i in 1:C) sz[i] = decision_natural_sz(sz[i], theta[i]);
       if (z_column > 0) for (i in 1:C) z[i] = decision_natural_z(z[i], theta[i], sz[i]);
+      vector[N] bent_s = curved ? bent[s_at] : s;
       if (criteria_estimated) {
         vector[C] centre, unit;
         for (i in 1:C) {
@@ -125,18 +139,22 @@ transformed parameters {
         criteria = natural_criteria(criteria, centre, unit);
       }
       vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
+      if (has_unanswered) contaminant_share = contaminant;
+      if (n_terms > 0) term_probability = two_stage_answered(pattern[term_row], bent_s[term_row], term_r, term_rt, k,
+          v0, theta, z, t0, omega, sv, sz, st0, tau, timing_simultaneous, bound_exponential, collapse_series);
       for (part in 1:(n_peaks + 1)) {
         int from = first_row[part], to = first_row[part + 1] - 1;
         for (n in from:to) {
           int i = pattern[n];
-          real trial = dynwev_log_likelihood(s[n], r[n], rt[n], confidence_rt[n], edges[below[n]], edges[above[n]],
-              on_curve(k[i], gain, point[n]), v0[i], theta[i], z[i], t0[i], omega[i], sv[i], sz[i], st0[i], tau[i],
+          real trial = dynwev_log_likelihood(s[n], r[n], rt[n], confidence_rt[n], edges[below[1, n]], edges[above[1,
+              n]], on_curve(k[i], gain, point[n]), v0[i], theta[i], z[i], t0[i], omega[i], sv[i], sz[i], st0[i], tau[i],
               motor_delay[i], w[i], svis[i], sigvis[i], time_penalty[i], timing_simultaneous, tau_from_confidence_rt,
               bound_exponential, bound_linear, collapse_series);
           by_part[part] += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
         }
       }
     }
+    #include blocks/unanswered/likelihood.stan
     #include blocks/peaks/weights.stan
   }
 }

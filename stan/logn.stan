@@ -3,6 +3,7 @@
 functions {
   #include functions/normal.stan
   #include functions/passage.stan
+  #include functions/answered.stan
   #include functions/hierarchy.stan
   #include functions/primitives.stan
 
@@ -17,12 +18,17 @@ functions {
 data {
   #include blocks/data.stan
   #include blocks/ridge/data.stan
+  vector<lower=0>[N] contaminant_density;
   int<lower=0, upper=P> k_column;
   real k_fixed;
   int<lower=0, upper=P> c_column;
   real c_fixed;
   int<lower=0, upper=P> noise_column;
   real noise_fixed;
+  int<lower=0, upper=P> slip_column;
+  real slip_fixed;
+  int<lower=0, upper=P> contaminant_column;
+  real contaminant_fixed;
   int n_nodes;
   vector[n_nodes] nodes;
   int n_weights;
@@ -51,12 +57,16 @@ transformed parameters {
       vector[C] k = by_pattern(linear, link, k_column, k_fixed);
       vector[C] c = by_pattern(linear, link, c_column, c_fixed);
       vector[C] noise = by_pattern(linear, link, noise_column, noise_fixed);
+      vector[C] slip = by_pattern(linear, link, slip_column, slip_fixed);
+      vector[C] contaminant = by_pattern(linear, link, contaminant_column, contaminant_fixed);
       vector[size(criteria) + 2] edges = with_ends(criteria, 0);
       for (n in 1:N) {
         int i = pattern[n];
-        real trial = logn_log_likelihood(s[n], r[n], edges[below[n]], edges[above[n]], on_curve(k[i], gain, point[n]),
-            c[i], noise[i], nodes, weights);
-        log_likelihood += count[n] * trial;
+        real trial = logn_log_likelihood(s[n], r[n], edges[below[1, n]], edges[above[1, n]], on_curve(k[i], gain,
+            point[n]), c[i], noise[i], nodes, weights);
+        if (slip[i] > 0) trial = log_mix(slip[i], logn_log_likelihood(s[n], -r[n], edges[below[2, n]], edges[above[2,
+            n]], on_curve(k[i], gain, point[n]), c[i], noise[i], nodes, weights), trial);
+        log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }
   }

@@ -3,6 +3,7 @@
 functions {
   #include functions/normal.stan
   #include functions/passage.stan
+  #include functions/answered.stan
   #include functions/hierarchy.stan
   #include functions/primitives.stan
 
@@ -29,6 +30,16 @@ functions {
     (delay, log_weight) = barrier_delay(trial_raw, pattern, r, rt, half, start, t0, residual);
     return decision_sum(count, pattern, bent_s, r, rt, contaminant_density, delay, log_weight, k ./ sigma, bias, half,
                         start, contaminant, rate, bound_exponential, bound_linear, collapse_series);
+  }
+
+  /** The residual is left out: it is a few milliseconds, and as often early as late. */
+  vector overcomplete_answered(array[] int pattern, vector bent_s, vector r, vector rt, vector k, vector v0,
+                               vector theta, vector z, vector t0, vector omega, vector sigma, vector gamma,
+                               int bound_exponential, vector collapse_series) {
+    vector[rows(k)] bias, half, start, rate, zero = zeros_vector(rows(k));
+    (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
+    return decision_answered(pattern, bent_s, r, rt - t0[pattern], k ./ sigma, bias, half, start, rate, zero, zero, zero,
+                             bound_exponential, collapse_series);
   }
 
   /** Under the barrier prior, eta follows from the other draws, with less noise and no huge output. */
@@ -58,6 +69,7 @@ functions {
 }
 data {
   #include blocks/data.stan
+  #include blocks/unanswered/data.stan
   vector<lower=0>[N] rt;
   vector<lower=0>[N] contaminant_density;
   int<lower=0, upper=P> k_column;
@@ -100,6 +112,7 @@ data {
 transformed data {
   #include blocks/transformed_data.stan
   #include blocks/curve/transformed_data.stan
+  #include blocks/unanswered/transformed_data.stan
 }
 parameters {
   #include blocks/parameters.stan
@@ -112,6 +125,8 @@ transformed parameters {
     #include blocks/linear.stan
     #include blocks/criteria.stan
     #include blocks/curve/strengths.stan
+    vector[n_terms] term_probability = zeros_vector(n_terms);
+    vector[has_unanswered * C] contaminant_share = zeros_vector(has_unanswered * C), unanswered;
     {
       vector[C] k = by_pattern(linear, link, k_column, k_fixed);
       vector[C] v0 = by_pattern(linear, link, v0_column, v0_fixed);
@@ -131,10 +146,15 @@ transformed parameters {
       if (v0_column > 0) for (i in 1:C) v0[i] = overcomplete_natural_v0(v0[i], theta[i], z[i], t0[i], gamma[i],
           fastest[i], perturbations_moments);
       vector[N] bent_s = curved ? bent[s_at] : s;
+      if (has_unanswered) contaminant_share = contaminant;
+      if (n_terms > 0) term_probability = overcomplete_answered(pattern[term_row], bent_s[term_row], term_r, term_rt, k,
+          v0, theta, z, t0, omega, sigma, gamma, bound_exponential, collapse_series);
       log_likelihood += overcomplete_log_likelihood(trial_raw, count, pattern, bent_s, r, rt, contaminant_density, k,
           v0, theta, z, t0, contaminant, omega, sigma, residual, slack, gamma, perturbations_moments, bound_exponential,
           bound_linear, collapse_series, by_class, class_start, class_share);
     }
+    #include blocks/unanswered/likelihood.stan
+    log_likelihood += sum(unanswered);
   }
 }
 model {

@@ -3,6 +3,7 @@
 functions {
   #include functions/normal.stan
   #include functions/passage.stan
+  #include functions/answered.stan
   #include functions/hierarchy.stan
   #include functions/primitives.stan
 
@@ -13,10 +14,15 @@ functions {
 }
 data {
   #include blocks/data.stan
+  vector<lower=0>[N] contaminant_density;
   int<lower=0, upper=P> k_column;
   real k_fixed;
   int<lower=0, upper=P> c_column;
   real c_fixed;
+  int<lower=0, upper=P> slip_column;
+  real slip_fixed;
+  int<lower=0, upper=P> contaminant_column;
+  real contaminant_fixed;
 }
 transformed data {
   #include blocks/transformed_data.stan
@@ -35,6 +41,8 @@ transformed parameters {
     {
       vector[C] k = by_pattern(linear, link, k_column, k_fixed);
       vector[C] c = by_pattern(linear, link, c_column, c_fixed);
+      vector[C] slip = by_pattern(linear, link, slip_column, slip_fixed);
+      vector[C] contaminant = by_pattern(linear, link, contaminant_column, contaminant_fixed);
       if (criteria_estimated) {
         vector[C] centre, unit;
         for (i in 1:C) {
@@ -46,8 +54,11 @@ transformed parameters {
       vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
       for (n in 1:N) {
         int i = pattern[n];
-        real trial = pe_log_likelihood(s[n], r[n], edges[below[n]], edges[above[n]], on_curve(k[i], gain, point[n]), c[i]);
-        log_likelihood += count[n] * trial;
+        real trial = pe_log_likelihood(s[n], r[n], edges[below[1, n]], edges[above[1, n]], on_curve(k[i], gain,
+            point[n]), c[i]);
+        if (slip[i] > 0) trial = log_mix(slip[i], pe_log_likelihood(s[n], -r[n], edges[below[2, n]], edges[above[2, n]],
+            on_curve(k[i], gain, point[n]), c[i]), trial);
+        log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }
   }

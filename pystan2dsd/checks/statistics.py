@@ -22,7 +22,7 @@ _FIFTHS = ["fastest", "second", "middle", "fourth", "slowest"]
 
 
 class Outcomes(NamedTuple):
-    """Of every trial, in the data or in one replicate. A missing rating is NaN."""
+    """Of every trial, in the data or in one replicate. A missing response is 0, and the rest NaN."""
 
     response: Any
     rating: Any = None
@@ -63,7 +63,11 @@ class Statistics:
                 "ease rank",
             )
         self.n_ratings, self.timed = rows.n_ratings, TIME in design.model.outcomes
-        self.data = Outcomes(rows.r, np.where(rows.rating > 0, rows.rating, np.nan), rows.rt)
+        rt = np.where(rows.rt > 0, rows.rt, np.nan)
+        self.data = Outcomes(rows.r, np.where(rows.rating > 0, rows.rating, np.nan), rt)
+        self.may_be_unanswered = not (rows.truncated or rows.withheld) and (
+            rows.deadline.any() or not rows.r.all()
+        )
         self.scored = self.reading.coding != "response" and bool(self.s.any())
         """Whether there is a right answer. If not, trials are split by response in its place."""
         sided = self.reading.coding != "accuracy"
@@ -73,7 +77,7 @@ class Statistics:
         self.towards = np.sign(self.s) if self.scored else np.ones(len(self.s))
         self.strength, self.strengths = _binned(np.abs(self.s), self.towards != 0, 8, 6)
         if self.timed:
-            own = pd.Series(rows.rt).groupby(self.owner).quantile(np.arange(1, 5) / 5)
+            own = pd.Series(rt).groupby(self.owner).quantile(np.arange(1, 5) / 5)
             self.time_edges = own.to_numpy().reshape(self.n_people, 4)[self.owner].T.copy()
 
     def of_group(self) -> dict[str, Computed]:
@@ -83,9 +87,13 @@ class Statistics:
         if self.n_ratings and self.scored:
             found |= {"folded_x": self._folded_x(), "meta_i": self._meta_i()}
         if self.timed:
-            found["times_by_response"] = self._times(self.responses, lambda o: (o.response < 0) * 1)
+            found["times_by_response"] = self._times(
+                self.responses, lambda o: np.where(o.response, o.response < 0, -1)
+            )
             found["times_by_accuracy"] = self._times(self.kinds, self.kind)
             found["time_quantiles"], found["shares"] = self._time_quantiles()
+        if self.may_be_unanswered:
+            found["omissions"], found["unanswered"] = self._omissions()
         if self.timed and self.n_ratings:
             found["confidence_by_time"] = self._confidence_by_time()
         return found
@@ -106,12 +114,12 @@ class Statistics:
         return found
 
     def kind(self, o: Outcomes) -> Any:
-        """0 for a correct trial, 1 for an error, and −1 where neither answer is right."""
-        return np.where(self.towards == 0, -1, o.response * self.towards < 0)
+        """0 for a correct trial, 1 for an error, and −1 where neither answer is right or none was given."""
+        return np.where(self.towards * o.response == 0, -1, o.response * self.towards < 0)
 
     def fifth(self, o: Outcomes) -> Any:
         """Where each time falls among the participant's observed times."""
-        return (o.rt > self.time_edges).sum(axis=0)
+        return np.where(np.isnan(o.rt), -1, (o.rt > self.time_edges).sum(axis=0))
 
     def _psychometric(self) -> Computed:
         # The same bins on both sides, and one of its own for s = 0.
@@ -127,7 +135,20 @@ class Statistics:
             _at(x, "stimulus"),
             matters=0.01,
         )
-        return shown, lambda o: _means((level,), (len(x),), o.response > 0)[None]
+        return shown, lambda o: _means((level,), (len(x),), np.where(o.response, o.response > 0, np.nan))[
+            None
+        ]
+
+    def _omissions(self) -> tuple[Computed, Computed]:
+        """By strength, and over all trials."""
+        x, label, sentence = self.strengths, "share of trials unanswered", "the share of {series}{point}"
+        shown = Statistic(
+            x, self.strength_name, label, ["unanswered trials"], sentence, _at(x, self.strength_name), 0.01
+        )
+        return (
+            (shown, lambda o: _means((self.strength,), (len(x),), o.response == 0)[None]),
+            (shown, lambda o: np.array([[np.mean(o.response == 0)]])),
+        )
 
     def _ratings(self) -> Computed:
         def shares(o: Outcomes) -> Array:
@@ -175,7 +196,7 @@ class Statistics:
 
     def _times(self, series: list[str], split: Callable[[Outcomes], Any]) -> Computed:
         # The axis ends before the rare answers that come after minutes.
-        lower, upper, slow = np.quantile(self.data.rt, [0.25, 0.75, 0.99])
+        lower, upper, slow = np.nanquantile(self.data.rt, [0.25, 0.75, 0.99])
         n_bins = int(np.clip(np.sqrt(len(self.s)), 12, 40))
         width = (min(slow, upper + 6 * (upper - lower)) * 1.1 or 1) / n_bins
 
@@ -192,7 +213,7 @@ class Statistics:
 
         def quantiles(o: Outcomes) -> Array:
             point = np.where(self.strength < 0, -1, self.kind(o) * n_levels + self.strength)
-            times = (o.rt[point == i] for i in range(2 * n_levels))
+            times = (o.rt[(point == i) & ~np.isnan(o.rt)] for i in range(2 * n_levels))
             unknown = np.full(len(QUANTILES), np.nan)
             return np.transpose(
                 [
@@ -203,7 +224,7 @@ class Statistics:
 
         def shares(o: Outcomes) -> Array:
             counts = _sums((self.kind(o), self.strength), (2, n_levels))
-            return (counts / counts.sum(axis=0)).reshape(1, -1)
+            return (counts / np.maximum(counts.sum(axis=0), 1)).reshape(1, -1)
 
         x = np.tile(self.strengths, 2)
         shown = Statistic(
@@ -213,7 +234,7 @@ class Statistics:
             [f"{each:.0%} quantile" for each in QUANTILES],
             "the {series} of the times of {point}",
             [kind + at for kind in self.kinds for at in _at(self.strengths, self.strength_name)],
-            matters=0.02 * float(np.median(self.data.rt)),
+            matters=0.02 * float(np.nanmedian(self.data.rt)),
         )
         return (shown, quantiles), (Statistic(x, "strength", "share", self.kinds), shares)
 

@@ -25,7 +25,10 @@ def run(args: argparse.Namespace) -> int:
     target = args.tidy.expanduser()
     try:
         _check_target(target, [Path(name).expanduser() for name in [*args.files, args.covariates] if name])
-        write_csv(trials.table.astype({"rating": "Int64"} if "rating" in trials.table else {}), target)
+        tidy = trials.table.drop(columns="deadline", errors="ignore")
+        write_csv(
+            tidy.astype(dict.fromkeys(tidy.columns.intersection(["response", "rating"]), "Int64")), target
+        )
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from error
     print(f"{trials}\n\nThe tidy trials are in {target}")

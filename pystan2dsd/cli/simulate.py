@@ -49,6 +49,7 @@ def run(args: argparse.Namespace) -> int:
             if hasattr(args, name)
         ),
         *(f"--option {text}" for text in args.option),
+        *([f"--deadline {study.deadline:g}"] if study.deadline else []),
         *(f"--free {name}" for name in study.freed),
         *(f'--formula "{text}"' for text in study.formulas),
     ]
@@ -68,7 +69,9 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
     add("--covariate", default="covariate", metavar="NAME", help="its name, such as anxiety")
     add("--two-groups", action="store_true", help="the covariate is 0 or 1, and an effect is the difference")
     add_choices(parser)
-    design = parser.add_argument_group("the design").add_mutually_exclusive_group()
+    group = parser.add_argument_group("the design")
+    group.add_argument("--deadline", type=float, metavar="SECONDS", help="later trials are left unanswered")
+    design = group.add_mutually_exclusive_group()
     design.add_argument("--strengths", nargs="+", metavar="LEVEL", help="fixed levels; by default only 1")
     design.add_argument("--staircase", metavar="RULE", help=STAIRCASE_HELP)
 
@@ -77,7 +80,9 @@ def study_from(args: argparse.Namespace) -> Study:
     values, spreads, effects = (_by_name(args, option) for option in ("values", "spreads", "effects"))
     strengths = staircase_from(args.staircase) or ",".join(args.strengths or ["1"]).split(",")
     model, options = model_from(args.model), choices_from(args)
-    return Study(model, values, spreads, effects, strengths, args.covariate, args.two_groups, options)
+    return Study(
+        model, values, spreads, effects, strengths, args.covariate, args.two_groups, options, args.deadline
+    )
 
 
 def staircase_from(text: str | None) -> Staircase | None:

@@ -27,7 +27,9 @@ def check_comparable(designs: dict[str, Design]) -> None:
 def trial_order(design: Design) -> np.ndarray:
     """An order of the trials in which two comparable designs agree, however their files were sorted."""
     rows = design.trial_rows
-    return np.lexsort([np.sign(rows.s), np.abs(rows.s), rows.rt, rows.rating, rows.r, design.trial_owner])
+    return np.lexsort(
+        [rows.deadline, np.sign(rows.s), np.abs(rows.s), rows.rt, rows.rating, rows.r, design.trial_owner]
+    )
 
 
 def _difference(first: Design, other: Design) -> str | None:
@@ -37,7 +39,9 @@ def _difference(first: Design, other: Design) -> str | None:
             "things. Compare models that explain the same outcomes"
         )
     if apart := set(first.participants) ^ set(other.participants):
-        return f"only one of them has the participants {listing(sorted(apart))}"
+        careless = apart & {*first.sample.careless, *other.sample.careless}
+        advice = ", who may answer at random. Leave them out of both with --where, or use --careless keep"
+        return f"only one of them has the participants {listing(sorted(apart))}" + advice * bool(careless)
     if len(first.trials) != len(other.trials):
         return f"they were fitted to different rows, {len(first.trials):,} and {len(other.trials):,} trials"
     if first.rows.n_ratings != other.rows.n_ratings:
@@ -52,6 +56,8 @@ def _difference(first: Design, other: Design) -> str | None:
         ("responses", a.r, b.r),
         ("ratings, or their bins,", a.rating, b.rating),
         ("times", a.rt, b.rt),
+        ("deadlines", a.deadline, b.deadline),
+        ("limits on the times", np.array([a.truncated, a.earliest]), np.array([b.truncated, b.earliest])),
     ]:
         if not np.allclose(one, two, rtol=1e-9, atol=0):
             return f"the {words} differ between their data"

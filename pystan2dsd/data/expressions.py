@@ -46,8 +46,11 @@ _COMPUTE_HELP = (
 
 def matching_rows(
     cells: Cells, keyword: str, expression: str, id_column: str | None
-) -> tuple[pd.Series, set[str]]:
-    """The rows that pass the filter of the option `keyword`, and the columns that it looks at."""
+) -> tuple[pd.Series, dict[str, list[float]]]:
+    """The rows that pass the filter of the option `keyword`, and the columns that it looks at.
+
+    Each column comes with the numbers that it is compared with by size.
+    """
     with _understanding(keyword, expression, _FILTER_HELP):
         tree, quoted = _parsed(expression)
         walker = _Filter(cells, quoted, id_column)
@@ -111,7 +114,7 @@ class _Filter:
 
     def __init__(self, cells: Cells, quoted: dict[str, str], id_column: str | None) -> None:
         self.cells, self.quoted, self.id_column = cells, quoted, id_column
-        self.used: set[str] = set()
+        self.used: dict[str, list[float]] = {}
 
     def test(self, node: ast.expr) -> pd.Series:
         match node:
@@ -134,7 +137,10 @@ class _Filter:
             case (ast.In() | ast.NotIn(), ast.List(items) | ast.Tuple(items) | ast.Set(items)) if items:
                 found = reduce(operator.or_, (self.equal(left, item) for item in items))
             case _ if type(op) in _ORDERINGS:
-                return _ORDERINGS[type(op)](self.number(left), self.number(right))
+                sides = [self.number(left), self.number(right)]
+                for column in filter(None, map(self.column, (left, right))):
+                    self.used[column] += [side for side in sides if isinstance(side, float)]
+                return _ORDERINGS[type(op)](*sides)
             case _:
                 raise SyntaxError
         return (~found if isinstance(op, ast.NotEq | ast.NotIn) else found).astype("boolean")
@@ -175,7 +181,7 @@ class _Filter:
             column = self.cells.column(self.quoted.get(name, name))
         except InputError as error:
             raise InputError(f"{error} Text that is not a column's name needs quotes.") from None
-        self.used.add(column)
+        self.used.setdefault(column, [])
         return column
 
 

@@ -65,8 +65,7 @@ def check_both_responses(cells: Cells, columns: dict[str, str], responses: Label
         raise InputError(
             f"Column '{columns['response']}' is '{next(iter(responses.spellings.values()))}' or else missing, as on "
             f"{cells.place(blank)}. If an empty cell is the other response, as in a go/no-go task, leaving those "
-            f"{blank.sum():,} rows out would lose all of that response. Write a label into them, or set the column "
-            f"aside with {option('ignore')} if stimulus and accuracy give the response."
+            f"{blank.sum():,} rows out would lose all of that response. Name it with {option('withheld')}."
         )
 
 
@@ -108,6 +107,8 @@ def check_outcomes_survive(
         raise InputError(
             f"All {lost} lack a {what}{f' in column {column!r}' if column else ''}, so a fit would lose them and "
             f"keep the rest. Fill in their values, or set the column aside with {option('ignore')}."
+            + f" If that response is to withhold a key, name it with {option('withheld')}."
+            * ("responses" in lost)
         )
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from numbers import Integral
+from numbers import Integral, Real
 from textwrap import indent
 from typing import Any, Literal
 
@@ -49,6 +49,12 @@ class DataOptions:
     confidence: str | None = _column("Ratings or a slider.")
     rt: str | None = _column("The time of the choice.")
     confidence_rt: str | None = _column("The time of the rating.")
+    deadline: float | str | None = _option(
+        _COLUMNS,
+        "The time allowed for the choice: seconds, a column, or none. By default the times show it.",
+        (str | Real, "seconds or a column's name"),
+        metavar="SECONDS|COLUMN",
+    )
     ignore: Sequence[str] = _option(_COLUMNS, "Give this column no role.", action="append", metavar="COLUMN")
     compute: Sequence[str] = _option(
         _COLUMNS, 'A new column, such as "dv = right - left".', action="append", metavar='"NAME = EXPRESSION"'
@@ -82,6 +88,9 @@ class DataOptions:
         _ROWS, "What to do with rows that look like copies.", choices=("drop", "keep")
     )
     positive: object = _option(_ROWS, "The response that is +1. By default it sorts last.", metavar="LABEL")
+    withheld: object = _option(
+        _ROWS, "For go/no-go: a trial without a response gave this one.", metavar="LABEL"
+    )
     stimulus_coding: str | None = _option(
         _ROWS, "How to read a stimulus that is given as numbers.", choices=("signed", "categories")
     )

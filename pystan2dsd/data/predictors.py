@@ -1,5 +1,7 @@
 """The columns that formulas may use."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from pystan2dsd.data.cells import Cells, missing_code_in, once_per_value, usual_spellings
@@ -22,6 +24,18 @@ def read_predictors(cells: Cells, columns: dict[str, str]) -> pd.DataFrame:
                 f"{option('strength')}."
             )
     return pd.DataFrame(predictors, index=cells.text.index)
+
+
+def with_unanswered(predictors: pd.DataFrame, cells: Cells, columns: dict[str, str]) -> pd.DataFrame:
+    """For all rows of `cells`. A column that says something else on the unanswered ones is missing there."""
+    if len(predictors) == len(cells.text):
+        return predictors
+    wider = read_predictors(replace(cells, notes=[]), columns)
+    for name, own in predictors.items():
+        known = own.dtype == float or wider[name].dropna().isin(own.dropna().unique()).all()
+        if wider[name].dtype != own.dtype or not known:
+            wider[name] = own.reindex(wider.index)
+    return wider
 
 
 def read_difficulty(cells: Cells, name: str) -> pd.Series:

@@ -18,15 +18,18 @@ from pystan2dsd.data.omissions import (
 )
 from pystan2dsd.data.options import DataOptions, Source, checked_options, described_options, option
 from pystan2dsd.data.participants import check_joined
-from pystan2dsd.data.predictors import read_difficulty, read_predictors
+from pystan2dsd.data.predictors import read_difficulty
 from pystan2dsd.data.ratings import code_ratings
 from pystan2dsd.data.repeats import check_one_row_a_trial
 from pystan2dsd.data.scales import Scale, read_scale, unfold
 from pystan2dsd.data.selection import select_rows
-from pystan2dsd.data.times import read_times
+from pystan2dsd.data.timing import with_times
 from pystan2dsd.data.trials import Reading, Trials
+from pystan2dsd.data.unanswered import with_withheld, withheld_response
 from pystan2dsd.data.unused import unused_columns
 from pystan2dsd.errors import InputError, listing
+
+_TIDY = ["participant", "stimulus", "response", "rating", "rt", "confidence_rt", "deadline"]
 
 
 def read_trials(source: Source, **data_options: Any) -> Trials:
@@ -40,6 +43,8 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     columns = _without_empty(cells, rows.columns, options)
 
     responses = two_labels(cells, columns, "response") if "response" in columns else None
+    if responses and options.withheld is not None:
+        responses = with_withheld(responses, options.withheld)
     check_both_responses(cells, columns, responses)
     scale = None
     if options.bipolar:
@@ -53,11 +58,9 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     score = np.sign(choices.stimulus) * choices.response * (choices.coding != "response")
     score = score if accuracy is None else accuracy.fillna(score).where(choices.response.notna())
     check_one_row_a_trial(cells, table, score, columns, options)
-    kept = _usable_rows(cells, table, columns)
-    unanswered = choices.response.isna()
-    check_errors_answered(cells, columns, ~unanswered)
-    check_outcomes_survive(choices, score, kept, ~unanswered, "stimulus or strength", None)
-    left_out = {"no response": unanswered.sum(), "no stimulus or strength": (~kept & ~unanswered).sum()}
+    shown, answered = _rows_with_a_stimulus(cells, table, columns), choices.response.notna()
+    check_errors_answered(cells, columns, answered)
+    check_outcomes_survive(choices, score, shown & answered, answered, "stimulus or strength", None)
     reading = Reading(
         sources=rows.files,
         columns=columns,
@@ -66,26 +69,41 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
         stimulus_labels=choices.stimulus_labels,
         simultaneous=name_key(columns.get("rt")) == "rtdecconf",
         rows_read=len(ids) + int(sum(rows.left_out.values())),
+        withheld=withheld_response(choices.labels, options.withheld),
+    )
+    trials = with_times(Trials(table[shown], pd.DataFrame(), reading), rows, score, options)
+    table, reading = trials.table, trials.reading
+
+    responded = table["response"].notna()
+    unanswered = ~responded.reindex(ids.index).fillna(~shown & answered).astype(bool)
+    lacking = ~ids.index.isin(table.index)
+    left_out = {
+        "no response": (unanswered & lacking).sum(),
+        "no stimulus or strength": (~shown & answered).sum(),
+    }
+    reading = replace(
+        reading,
         left_out=_nonzero(rows.left_out | left_out),
         unanswered=_nonzero(ids[unanswered & (ids != "")].value_counts().sort_index()),
     )
-    if lost := sorted(set(ids.unique()) - set(ids[kept].unique()) - {""}):
+    if lost := sorted(set(ids.unique()) - set(table["participant"].unique()) - {""}):
         cells.notes.append(f"These participants have no usable trial and are left out: {listing(lost, 50)}.")
-    check_joined(ids[kept], rows.has_covariates)
+    check_joined(table["participant"], rows.has_covariates)
 
-    cells, table = cells.rows(kept), table[kept].astype({"response": int})
-    # Only the rows that are fitted set the scale: unanswered trials often hold a rating of 0.
+    # Only the answered rows set the scale: the others often hold a rating of 0.
+    cells = cells.rows(responded.reindex(ids.index, fill_value=False))
     if scale is None and "rating" in columns and not _is_empty(cells, columns["rating"]):
         scale = read_scale(cells, columns["rating"], options)
     if scale is not None:
         reading = _add_ratings(table, reading, scale, options)
-    reading = _add_times(table, reading, cells, score[kept], options)
+    pressed = (responded & (table["response"] != reading.withheld)).reindex(ids.index, fill_value=False)
     for role in table.columns.intersection(["rating", "rt"]):
-        check_outcomes_survive(choices, score, table[role].notna(), kept, "value", columns[role])
+        check_outcomes_survive(choices, score, table[role].notna(), pressed, "value", columns[role])
 
-    trials = Trials(table, read_predictors(cells, columns), reading)
-    notes = list(dict.fromkeys(cells.notes + doubts(trials) + unused_columns(trials)))
-    odd = odd_participants(trials, scale.values[table.index] if scale else None)
+    trials = Trials(table.filter(_TIDY), trials.predictors, reading)
+    given = trials.answered
+    notes = list(dict.fromkeys(cells.notes + doubts(given) + unused_columns(given)))
+    odd = odd_participants(given, scale.values[given.table.index] if scale else None)
     trials = replace(trials, reading=replace(reading, notes=notes, odd=odd))
     return _under_own_index(trials, source.index) if isinstance(source, pd.DataFrame) else trials
 
@@ -139,10 +157,11 @@ def _split_bipolar(
     return responses or sides, scale
 
 
-def _usable_rows(cells: Cells, table: pd.DataFrame, columns: dict[str, str]) -> pd.Series:
-    usable = table["response"].notna() & table["stimulus"].notna()
+def _rows_with_a_stimulus(cells: Cells, table: pd.DataFrame, columns: dict[str, str]) -> pd.Series:
+    shown = table["stimulus"].notna()
     if "difficulty" in columns:
-        usable &= read_difficulty(cells, columns["difficulty"]).notna()
+        shown &= read_difficulty(cells, columns["difficulty"]).notna()
+    usable = shown & table["response"].notna()
     if not usable.any():
         raise InputError("No row has both a response and a stimulus, so there is nothing to fit.")
     if (nameless := usable & (table["participant"] == "")).any():
@@ -150,13 +169,14 @@ def _usable_rows(cells: Cells, table: pd.DataFrame, columns: dict[str, str]) -> 
             f"There is no participant on {cells.place(nameless)}; rows without one: {nameless.sum():,}. "
             f"Fill in the ids, or leave these rows out with {option('where')}."
         )
-    return usable
+    return shown & (table["participant"] != "")
 
 
 def _add_ratings(table: pd.DataFrame, reading: Reading, scale: Scale, options: DataOptions) -> Reading:
-    if not scale.values[table.index].count():
+    person = table["participant"][table["response"].notna()]
+    if not scale.values[person.index].count():
         return reading
-    ratings = code_ratings(scale, table["participant"], options)
+    ratings = code_ratings(scale, person, options)
     table["rating"] = ratings.values
     return replace(
         reading,
@@ -165,24 +185,6 @@ def _add_ratings(table: pd.DataFrame, reading: Reading, scale: Scale, options: D
         rating_labels=ratings.labels,
         bin_edges=ratings.edges,
     )
-
-
-def _add_times(
-    table: pd.DataFrame, reading: Reading, cells: Cells, score: pd.Series, options: DataOptions
-) -> Reading:
-    declared = {"rt": options.time_unit, "confidence_rt": options.confidence_rt_unit or options.time_unit}
-    columns, units = dict(reading.columns), {}
-    for role, unit in declared.items():
-        if role not in columns:
-            continue
-        seconds, file_unit = read_times(
-            cells, columns[role], table["participant"], unit, [table["response"], score]
-        )
-        if seconds.count():
-            table[role], units[role] = seconds, file_unit
-        else:
-            cells.notes.append(f"Column '{columns.pop(role)}' has no time above zero and was not used.")
-    return replace(reading, columns=columns, time_units=units)
 
 
 def _nonzero(counts: dict[str, int] | pd.Series) -> dict[str, int]:

@@ -13,6 +13,7 @@ from pystan2dsd.data.participants import across_files, join_covariates, read_ids
 from pystan2dsd.data.rating_rows import join_rating_rows
 from pystan2dsd.data.repeats import check_no_copied_file, copied_rows
 from pystan2dsd.data.sources import Headers, read_cells
+from pystan2dsd.data.unanswered import filter_cut
 from pystan2dsd.errors import InputError, listing
 
 
@@ -24,6 +25,8 @@ class Selection:
     files: list[str]
     left_out: dict[str, int]
     has_covariates: pd.Series
+    cut: tuple[float, float]
+    """The range of times that the row filter kept, in the file's unit."""
 
 
 def select_rows(source: Source, options: DataOptions) -> Selection:
@@ -39,14 +42,17 @@ def select_rows(source: Source, options: DataOptions) -> Selection:
     columns = find_columns(cells, id_column, covariates, options)
     _check_every_file(headers, (numeric | set(columns.values())) & set(in_files) - {id_column})
 
-    left_out = {}
+    left_out, cut = {}, (0.0, float("inf"))
     if options.rating_rows is not None:
         cells, columns = join_rating_rows(cells, ids, columns, options)
         left_out["rating rows, joined to their trials"] = len(ids) - len(cells.text)
         ids = ids[cells.text.index]
     if options.where is not None:
         keep, used = matching_rows(cells, "where", options.where, id_column)
-        check_filter(cells, ids, columns, keep, used)
+        check_filter(cells, ids, columns, keep, set(used))
+        if limits := used.get(columns.get("rt", "")):
+            times = cells.numbers(columns["rt"])
+            cut = filter_cut(limits, times[keep & (times > 0)], times[~keep])
         cells.notes.append(f"Only rows where {options.where} were kept.")
         cells, ids, left_out["excluded by the row filter"] = cells.rows(keep), ids[keep], (~keep).sum()
     for name in sorted(numeric):
@@ -55,7 +61,7 @@ def select_rows(source: Source, options: DataOptions) -> Selection:
     check_limit(ids.nunique(), MAX_PARTICIPANTS, "participants")
     if (copied := copied_rows(cells, ids, columns, options)).any():
         cells, ids, left_out["copies of other rows"] = cells.rows(~copied), ids[~copied], copied.sum()
-    return Selection(cells, ids, columns, [file for file, _ in headers if file], left_out, joined)
+    return Selection(cells, ids, columns, [file for file, _ in headers if file], left_out, joined, cut)
 
 
 def _check_every_file(headers: Headers, columns: set[str]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from pystan2dsd.data.deadlines import described
 from pystan2dsd.data.trials import Trials
 from pystan2dsd.errors import listing
 
@@ -31,9 +32,9 @@ class Facts:
 
 
 def facts(trials: Trials) -> Facts:
-    reading = trials.reading
+    reading, everyone, trials = trials.reading, trials, trials.answered
     meanings = {
-        "participant": _participants(trials),
+        "participant": _participants(everyone),
         "stimulus": _stimulus(trials),
         "strength": _strength(trials),
         "difficulty": _difficulty(trials),
@@ -42,20 +43,25 @@ def facts(trials: Trials) -> Facts:
         "rating": _rating(trials),
         "rt": _time(trials, "rt"),
         "confidence_rt": _time(trials, "confidence_rt"),
+        "deadline": about_deadline(everyone),
     }
     people = _counted(len(trials.participants), "participant")
     sources = listing(reading.sources, 3) or "a table"
     return Facts(
-        headline=f"{_counted(len(trials), 'trial')} of {people}, from {sources}",
+        headline=f"{_counted(len(everyone), 'trial')} of {people}, from {sources}",
         columns=[
             (role, reading.columns.get(role, ""), meaning) for role, meaning in meanings.items() if meaning
         ],
         left_out=[
             f"{reason}: {count:,} of {reading.rows_read:,} rows"
-            + (_by_participant(pd.Series(reading.unanswered)) if reason == "no response" else "")
+            + (
+                _by_participant(pd.Series(reading.unanswered))
+                if reason == "no response" and trials is everyone
+                else ""
+            )
             for reason, count in reading.left_out.items()
         ],
-        incomplete=_incomplete(trials.table),
+        incomplete=_incomplete(everyone),
         odd=[f"{reason}: {listing(people, 20)}" for reason, people in reading.odd.items()],
         notes=list(reading.notes),
     )
@@ -123,6 +129,8 @@ def _response(trials: Trials) -> str:
     first, last = reading.labels
     share = trials.table["response"].eq(1).mean()
     meaning = f"'{first}' is -1 and '{last}' is +1 ({share:.1%} of trials)"
+    if reading.withheld:
+        meaning += f"; '{reading.labels[reading.withheld > 0]}' is to withhold a response"
     if reading.coding == "accuracy":
         return f"accuracy coding, which cannot show a bias; {meaning}"
     return meaning
@@ -166,12 +174,37 @@ def _time(trials: Trials, role: str) -> str:
     return f"{unit}; median {times.median():.3g} s, from {times.min():.3g} to {times.max():.4g} s{together}"
 
 
-def _incomplete(table: pd.DataFrame) -> list[str]:
+def about_deadline(trials: Trials) -> str:
+    """What the models with times make of the trials that have none."""
+    table, reading = trials.table, trials.reading
+    known = f"{described(table['deadline'])}, {reading.deadline_source}" if "deadline" in table else "none"
+    if reading.deadline_doubt:
+        return f"unclear. {reading.deadline_doubt}"
+    if reading.truncated:
+        early = f", or faster than {reading.earliest:g} s," * bool(reading.earliest)
+        return (
+            f"{known}; trials that were late{early} are not among these, so the density of times is truncated"
+        )
+    if reading.withheld and "rt" in table:
+        return f"{known}; a withheld response is scored as no key by then"
+    if not table["response"].hasnans:
+        return f"{known}; every trial was answered" * ("deadline" in table)
+    scored = (
+        "as late, or as omissions" if "deadline" in table else "as omissions, which say nothing of the times"
+    )
+    return f"{known}; models with times score the unanswered trials {scored}"
+
+
+def _incomplete(trials: Trials) -> list[str]:
+    table = trials.table.drop(columns="deadline", errors="ignore")
     gaps = table.isna()
+    gaps.loc[gaps["response"], gaps.columns != "response"] = False
+    if "rt" in table:
+        gaps["rt"] &= table["response"] != trials.reading.withheld
     return [
         f"no {role}: {_counted(gaps[role].sum(), 'trial')}"
         + _by_participant(gaps[role].groupby(table["participant"]).sum())
-        for role in table
+        for role in gaps
         if gaps[role].any()
     ]
 

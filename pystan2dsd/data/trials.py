@@ -40,6 +40,15 @@ class Reading:
     """The file's unit, "s" or "ms", for `rt` and `confidence_rt`."""
     unanswered: dict[str, int] = field(default_factory=dict)
     """Rows without a response, for each participant who has any."""
+    withheld: int = 0
+    """In go/no-go, the response that has no time."""
+    deadline_source: str = ""
+    """How the deadline is known, in words."""
+    deadline_doubt: str = ""
+    """Why no model with times can be fitted until the deadline is given."""
+    truncated: bool = False
+    """Whether the trials are only those with a time from `earliest` to the deadline."""
+    earliest: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +61,8 @@ class Trials:
 
     table: pd.DataFrame
     """`participant` (text), `stimulus`, `response` (−1, 1), and `rating` (1 to L), `rt` and
-    `confidence_rt` (seconds) where the file has them. These three are floats, NaN where missing."""
+    `confidence_rt` (seconds) where the file has them. These three are floats, NaN where missing. A file
+    with times may also give a `deadline` in seconds, and unanswered trials, whose response is NaN."""
     predictors: pd.DataFrame
     """The columns that formulas may use, under the file's names: floats or text, NaN where missing."""
     reading: Reading
@@ -72,6 +82,18 @@ class Trials:
     def participants(self) -> list[str]:
         """Sorted, so that the order of the rows never changes a result."""
         return sorted(self.table["participant"].unique())
+
+    @property
+    def answered(self) -> "Trials":
+        """Those with a response."""
+        return self.where(self.table["response"].notna())
+
+    def where(self, keep: pd.Series) -> "Trials":
+        if keep.all():
+            return self
+        table = self.table[keep]
+        table = table if table["response"].hasnans else table.astype({"response": int})
+        return Trials(table, self.predictors[keep], self.reading)
 
     def __len__(self) -> int:
         return len(self.table)

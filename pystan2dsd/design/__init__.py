@@ -43,6 +43,8 @@ def build(
         Parameters that are the same for everyone.
     correlated
         Whether to estimate correlations between parameters across participants.
+    careless
+        "exclude" leaves out whoever seems to answer at random, and names them. "keep" fits everyone.
     prior_only
         Whether to ignore the outcomes and draw from the prior.
     rivals
@@ -66,7 +68,7 @@ def _check_subjects(spec: Spec, model: Model, others: list[AnyModel]) -> None:
     """Another model's parameter brings its predictors, so that all models in a comparison have the same."""
     known = set(model.parameter_names)
     if model.options["adjust"] == "all":
-        known |= {each.name for other in others for each in (*model_class(other)().parameters, CRITERIA)}
+        known |= {each.name for other in others for each in (*model_class(other)().all_parameters, CRITERIA)}
     for name in map(parameter_of, spec.formulas):
         if name not in known:
             raise unknown(f"{model.name} parameter", name, model.parameter_names)

@@ -10,14 +10,17 @@ import pandas as pd
 
 from pystan2dsd.data import Trials
 from pystan2dsd.design.hierarchy import Hierarchy
+from pystan2dsd.design.lapses import has_easy_trials
+from pystan2dsd.design.sample import Sample
 from pystan2dsd.design.spec import Spec
-from pystan2dsd.errors import InputError, listing
+from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.curve import CURVE
-from pystan2dsd.models.outcomes import for_likelihood, log_density, replicate
+from pystan2dsd.models.outcomes import for_likelihood, log_density
 from pystan2dsd.models.protocols import HasTrialParameters
-from pystan2dsd.observations import CRITERIA, RATING, Rows, Values
+from pystan2dsd.models.replicates import replicate
+from pystan2dsd.observations import CRITERIA, TIME, Rows, Values
 from pystan2dsd.parameter import LINKS
 
 MEDIAN_PARTICIPANT = -1
@@ -41,7 +44,10 @@ class Design:
             else {}
         )
         self.model = kind(**timing | spec.options)
-        self.all_trials, self.trials = trials, _usable(trials, self.model)
+        self.all_trials, self.sample = trials, Sample(trials, self.model, spec)
+        self.trials = self.sample.trials
+        easy = has_easy_trials(self.trials) if spec.easy_trials is None else spec.easy_trials
+        spec = replace(spec, careless=self.sample.careless, easy_trials=easy)
         self.participants = self.trials.participants
         self.hierarchy = hierarchy = Hierarchy(self.trials, self.model, spec)
         priors = {name: numbers for name, (_, numbers, _) in hierarchy.priors.used.items()}
@@ -67,25 +73,39 @@ class Design:
         self.owner = self.trial_owner[first]
         self.first_pattern = np.searchsorted(self.owner, np.arange(len(self.participants)))
         self.x = np.column_stack([np.broadcast_to(term.column, len(table))[first] for term in self.terms])
-        n_ratings = self.trials.reading.n_ratings if RATING in model.outcomes else 0
-        each = Rows.of(
-            table[["stimulus", *(kind.column for kind in (*model.outcomes, *model.inputs))]], n_ratings
-        )
+        each = Rows.of(table, (*model.outcomes, *model.inputs), self.trials.reading)
         self.trial_rows = each = replace(
-            each, participant=self.trial_owner, typical=self.hierarchy.typical_strength
+            each,
+            participant=self.trial_owner,
+            typical=self.hierarchy.typical_strength,
+            condition=_groups([self.trial_pattern, each.s, each.deadline])[0],
         )
         apart = [np.arange(len(each))] if isinstance(model, HasTrialParameters) else []
         self.row_of_trial, first = _groups(
-            [self.trial_pattern, each.r, each.rating, each.s, each.rt, each.confidence_rt, *apart]
+            [
+                self.trial_pattern,
+                each.r,
+                each.rating,
+                each.s,
+                each.rt,
+                each.confidence_rt,
+                each.deadline,
+                *apart,
+            ]
         )
         self.rows, self.pattern = each.take(first), self.trial_pattern[first]
         self.count = np.bincount(self.row_of_trial).astype(float)
         self.first_row = np.searchsorted(self.owner[self.pattern], np.arange(len(self.participants) + 1))
         """Participant j has the rows from first_row[j] up to first_row[j + 1]."""
-        people = [self.rows.take(slice(*ends)) for ends in pairwise(self.first_row)]
-        own = {name: list(map(of, people)) for name, of in model.participant_statistics.items()}
+        own = {name: list(map(of, self.answered_rows())) for name, of in model.participant_statistics.items()}
         self.participant_statistics = {name: np.array([*each, np.median(each)]) for name, each in own.items()}
         """The last of each is the median participant's."""
+
+    def answered_rows(self) -> Iterator[Rows]:
+        """Each participant's, without those that lack a time. Someone who has no time at all gets everyone's."""
+        answered = np.flatnonzero(self.rows.rt > 0 if TIME in self.model.outcomes else self.rows.r)
+        for start, end in pairwise(np.searchsorted(answered, self.first_row)):
+            yield self.rows.take(answered[start:end] if end > start else answered)
 
     def linear(self, coefficient: Array, deviation: Array, x: Array | None = None) -> Array:
         """The free slots on their link scales, as (..., patterns, P). With `x`, each row of it has a deviation."""
@@ -104,7 +124,7 @@ class Design:
             LINKS[slot.link].inverse(next(free)) if slot.fixed is None else np.array(slot.fixed)
             for slot in self.hierarchy.slots
         ]
-        names = [each.name for each in self.model.parameters]
+        names = [each.name for each in self.model.all_parameters]
         statistics = {
             name: own[self.owner if owner is None else owner]
             for name, own in self.participant_statistics.items()
@@ -152,13 +172,12 @@ class Design:
         }
 
     def simulate(self, coefficient: Array, deviation: Array, rng: np.random.Generator) -> dict[str, Any]:
-        """New outcomes for every trial, from one draw. A rating that is missing in the data is NaN here too."""
+        """New outcomes for every trial, from one draw. A rating that an answer in the data lacks is NaN here too."""
         columns = replicate(self.model, self.trial_rows, self.trial_values(coefficient, deviation), rng)
         for kind in self.model.outcomes:
             if kind.may_be_missing:
-                columns[kind.column] = np.where(
-                    getattr(self.trial_rows, kind.field), columns[kind.column], np.nan
-                )
+                lacking = (getattr(self.trial_rows, kind.field) == 0) & (self.trial_rows.r != 0)
+                columns[kind.column] = np.where(lacking, np.nan, columns[kind.column])
         return columns
 
     def with_outcomes(self, columns: Any) -> "Design":
@@ -182,12 +201,8 @@ class Design:
 
     @property
     def notes(self) -> list[str]:
-        lost = len(self.all_trials) - len(self.trials)
-        gone = sorted(set(self.all_trials.participants) - set(self.participants))
-        times = " or ".join(self.model.needs[1:])
         return [
-            *([f"Trials without {times} are left out of this model: {lost:,}."] if lost else []),
-            *([f"That leaves out these participants: {listing(gone, 50)}."] if gone else []),
+            *self.sample.notes,
             *(["The data are ignored: these are draws from the prior."] if self.spec.prior_only else []),
             *self.hierarchy.notes,
             *filter(None, [self.hierarchy.slope_warning]),
@@ -198,8 +213,8 @@ class Design:
         hierarchy = self.hierarchy
         own = {
             each.name: hierarchy.fixed.get(each.name)
-            for each in self.model.parameters
-            if each.status != "absent"
+            for each in self.model.all_parameters
+            if each.status != "absent" and each.name != self.model.omission
         }
         fixed = {name: value for name, value in own.items() if value is not None} | self.spec.fixed
         width = max(map(len, hierarchy.priors.used))
@@ -216,13 +231,6 @@ class Design:
         )
 
     __repr__ = __str__
-
-
-def _usable(trials: Trials, model: Model) -> Trials:
-    for kind in (*model.outcomes, *model.inputs):
-        kind.check_present(trials.table, trials.reading.n_ratings, model.name)
-    keep = trials.table[model.needs].notna().all(axis=1)
-    return trials if keep.all() else Trials(trials.table[keep], trials.predictors[keep], trials.reading)
 
 
 def _groups(keys: list[Any]) -> tuple[Any, Any]:

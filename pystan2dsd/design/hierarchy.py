@@ -10,6 +10,7 @@ from pystan2dsd.design.centring import own_typical_strengths
 from pystan2dsd.design.criteria_steps import CriteriaSteps
 from pystan2dsd.design.criteria_terms import CriteriaTerms, fixed_criteria
 from pystan2dsd.design.influences import Influences
+from pystan2dsd.design.lapses import held_lapses
 from pystan2dsd.design.priors import Priors
 from pystan2dsd.design.spec import Spec
 from pystan2dsd.design.strengths import sensitivity_levels, typical_strength
@@ -29,7 +30,7 @@ class Hierarchy:
         self._check_names()
         self.fixed = self._fixed_values()
         self.parameters = {
-            each.name: self._linked(each) for each in model.parameters if each.name not in self.fixed
+            each.name: self._linked(each) for each in model.all_parameters if each.name not in self.fixed
         }
         """The estimated ones."""
         if self._rated and CRITERIA.name not in spec.fixed:
@@ -43,7 +44,7 @@ class Hierarchy:
 
         self.slots: list[Slot] = []
         self.terms: list[Term] = []
-        for each in model.parameters:
+        for each in model.all_parameters:
             self._add_parameter(each.name)
         self.sides, self.stack = 1, np.zeros((0, 0))
         self.binned = False
@@ -90,10 +91,14 @@ class Hierarchy:
 
     def _fixed_values(self) -> dict[str, float]:
         spec, coding, k, fixed = self._spec, self._trials.reading.coding, self._model.sensitivity, {}
-        for each in self._model.parameters:
+        held, notes = held_lapses(self._model, self._trials, spec)
+        self.notes += notes
+        for each in self._model.all_parameters:
             name, neutral = each.name, float(each.neutral or 0)
             if name in spec.fixed:
                 fixed[name] = self._given(each)
+            elif name in held:
+                fixed[name] = held[name]
             elif each.status != "on" and name not in spec.free:
                 fixed[name] = neutral
             elif reason := self._why_unidentified(each):
@@ -150,13 +155,15 @@ class Hierarchy:
             (typical_strength(self._trials), self.levels) if name == self._model.sensitivity else (1.0, None)
         )
         unit = 1 / strength if parameter.link == "identity" else 1.0
-        varies = self._varies(name) and parameter.spread > 0
+        # Without a deadline, omissions say nothing of the rest, and one share describes them.
+        alone = name == self._model.omission and "deadline" not in self._trials.table
+        varies = self._varies(name) and parameter.spread > 0 and not alone
         self.slots.append(Slot(name, parameter.link))
         self.terms += terms.intercepts(parameter, slot, varies, self.priors, strength, levels)
 
         role: Role = "asked"
         columns = self._influences.asked(name)
-        if name not in self._influences.written and parameter.spread:
+        if name not in self._influences.written and parameter.spread and parameter.adjusted:
             role, columns = "adjustment", self._influences.adjustments(name)
         if levels and len(levels.values) > 1 and self._influences.needs_common_deviation(name, columns):
             self.terms.append(terms.common_deviation(parameter, [slot], self.priors, unit))

@@ -22,6 +22,10 @@ class Spec:
     pooled: list[str] = field(default_factory=list)
     correlated: bool = False
     prior_only: bool = False
+    careless: list[str] | None = None
+    """The participants who are left out for answering at random."""
+    easy_trials: bool | None = None
+    """Whether there are trials that identify slips. These two are judged from the data once, and then stay."""
 
     @classmethod
     def of(cls, model: str, **keywords: Any) -> "Spec":

@@ -4,13 +4,20 @@ from typing import Any
 
 from pystan2dsd.data import Trials
 from pystan2dsd.design import formulas
+from pystan2dsd.models import model_class
+from pystan2dsd.models.lapses import OMISSION
 
 
 def migrated(spec: dict[str, Any], trials: Trials, version: int) -> dict[str, Any]:
     if version < 2:
         # Format 1 had no adjustments, and no slopes but those written. Its sensitivity is among its options.
         pinned = [_without_default_slopes(text, trials) for text in spec["formulas"]]
-        spec = spec | {"options": spec["options"] | {"adjust": "none"}, "formulas": pinned}
+        options = spec["options"] | {"adjust": "none", "careless": "keep"}
+        # Nor had it slips, or unanswered trials.
+        textbook = dict.fromkeys(
+            [each.name for each in model_class(spec["model"])().lapses if each.role != OMISSION.role], 0.0
+        )
+        spec = spec | {"options": options, "formulas": pinned, "fixed": textbook | spec["fixed"]}
     return spec
 
 

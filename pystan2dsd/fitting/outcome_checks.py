@@ -25,7 +25,7 @@ def check_outcomes(design: Design) -> None:
 def _check_direction(design: Design) -> None:
     """A sensitivity that must be positive would be pressed against 0 where people choose against the stimulus."""
     k, table = design.hierarchy.parameters.get(design.model.sensitivity), design.trials.table
-    agreement = (np.sign(table["stimulus"]) * table["response"]).loc[lambda each: each != 0]
+    agreement = (np.sign(table["stimulus"]) * table["response"]).dropna().loc[lambda each: each != 0]
     if not k or k.link != "log" or agreement.empty:
         return
     share, signed = agreement.gt(0).mean(), f"let sensitivity be negative with --link {k.name}=identity"

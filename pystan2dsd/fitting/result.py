@@ -19,6 +19,7 @@ from pystan2dsd.fitting.own_models import Described
 from pystan2dsd.models.outcomes import contaminant_probability, log_density
 from pystan2dsd.models.protocols import HasPerturbations
 from pystan2dsd.observations import CHOICE, CONTAMINANT
+from pystan2dsd.observations.unanswered import with_placeholders
 from pystan2dsd.sampling.compose import Program
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.search import find_laplace
@@ -103,7 +104,10 @@ class Fit:
         return self.labelled(summaries.reliability(self.design, self.posterior))
 
     def predict(self, draws: int = 100, seed: int | None = None) -> dict[str, Any]:
-        """Posterior predictive replicates of the fitted trials: for each outcome, an array (draws, trials)."""
+        """Posterior predictive replicates of the fitted trials: for each outcome, an array (draws, trials).
+
+        An unanswered trial has the response 0, and NaN for the rest. A withheld response is given as that response.
+        """
         rng = np.random.default_rng(self.settings.seed if seed is None else seed)
         types = {
             kind.column: np.int8 if kind == CHOICE else np.float32 for kind in self.design.model.outcomes
@@ -112,7 +116,8 @@ class Fit:
         for draw in zip(*self.draws.thinned(draws), strict=True):
             simulated = self.design.simulate(*draw, rng)
             for name, so_far in replicates.items():
-                so_far.append(simulated[name].astype(types[name]))
+                values = np.nan_to_num(simulated[name]) if name == CHOICE.column else simulated[name]
+                so_far.append(values.astype(types[name]))
         return {name: np.stack(so_far) for name, so_far in replicates.items()}
 
     def perturbations(self, draws: int = 400) -> pd.DataFrame:
@@ -127,6 +132,7 @@ class Fit:
                 f"Only the diffusion models with response times have perturbations, and {self.name} has none."
             )
         columns = self._implied_eta(model, draws) if sampled is None else np.pad(sampled, [(0, 1), (0, 0)])
+        columns[:, design.rows.rt == 0] = np.nan
         table = pd.DataFrame(
             columns.T[design.row_of_trial], self.trials.table.index, ["mean", "sd", CONTAMINANT.name]
         )
@@ -137,7 +143,7 @@ class Fit:
         columns = np.empty((3, len(design.rows)))
         for part, rows, p in design.pieces(*self.draws.thinned(draws)):
             (first, second), weight = (
-                model.perturbations(rows, p),
+                model.perturbations(with_placeholders(rows), p),
                 1 - contaminant_probability(design.model, rows, p),
             )
             total = np.where(weight.sum(axis=0) > 1e-12, weight.sum(axis=0), np.nan)

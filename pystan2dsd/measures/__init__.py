@@ -76,6 +76,7 @@ def observed_measures(trials: Trials | pd.DataFrame, by: str | None = None) -> p
         raise InputError(f"Expected trials from read_trials, not a {type(trials).__name__}.")
     if trials.reading.coding == "response":
         raise InputError("These measures need a right answer, and the data have no stimulus or accuracy.")
+    trials = trials.answered
     units = Units.of(trials, by)
     s, response, rating = trials.table.reindex(columns=["stimulus", "response", "rating"]).to_numpy(float).T
     tables = count(units.of_trial, len(units), s, response, rating, trials.reading.n_ratings)

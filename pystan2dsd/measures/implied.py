@@ -15,7 +15,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.measures.tables import count
 from pystan2dsd.measures.units import Units
 from pystan2dsd.models.curve import along_curve
-from pystan2dsd.models.outcomes import log_density, replicate
+from pystan2dsd.models.replicates import replicate
 from pystan2dsd.observations import RATING, Rows
 
 _AT_ONCE = 100_000
@@ -30,7 +30,7 @@ class Implied:
     deviation: Array
 
     def exact_tables(self) -> Array:
-        """From the likelihood of every response and rating. For models without times."""
+        """From the likelihood of every response and rating, without slips or contaminants. For models without times."""
         design, n_draws, n_ratings = self.design, len(self.coefficient), self.design.rows.n_ratings
         r, rating = np.repeat([-1.0, 1.0], n_ratings), np.tile(np.arange(1, n_ratings + 1), 2)
         tables = np.zeros((n_draws, len(self.units), 2, 2, n_ratings + 1))
@@ -38,13 +38,13 @@ class Implied:
             condition = np.repeat(np.arange(len(rows)), len(r))
             every = replace(rows.take(condition), r=np.tile(r, len(rows)), rating=np.tile(rating, len(rows)))
             p = design.row_values(linear, every, condition, owner)
-            probability = np.exp(log_density(design.model, every, p)).reshape(n_draws, -1, 2, n_ratings)
+            probability = np.exp(design.model.log_likelihood(every, p)).reshape(n_draws, -1, 2, n_ratings)
             for i in np.flatnonzero(rows.s):
                 tables[:, unit[i], int(rows.s[i] > 0), :, 1:] += share[i] * probability[:, i]
         return tables
 
     def simulated_tables(self, rng: np.random.Generator) -> Array:
-        """From simulated trials, for models whose likelihood would have to be integrated over time."""
+        """From simulated trials, for models whose likelihood would have to be integrated over time. None is late."""
         design, n_draws, of_trial = self.design, len(self.coefficient), self.units.of_trial
         repeats = np.ceil(_FEWEST_SIMULATED / np.bincount(of_trial)).astype(int)
         trials = np.repeat(np.arange(len(of_trial)), repeats[of_trial])
@@ -79,7 +79,8 @@ class Implied:
             name: own[draw, pattern] if own.ndim else np.full(len(rows), own)
             for name, own in by_pattern.items()
         }
-        made = replicate(design.model, rows, p, rng)
+        unhurried = replace(rows, deadline=0 * rows.deadline, truncated=False, earliest=0.0, withheld=0)
+        made = replicate(design.model, unhurried, p | {design.model.omission: np.zeros(len(rows))}, rng)
         table, rating = (
             draw * n_units + self.units.of_trial[trial],
             made.get(RATING.column, np.zeros(len(rows))),

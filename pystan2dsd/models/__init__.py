@@ -43,7 +43,7 @@ MODELS = MappingProxyType({model.name: model for models in PROGRAMS.values() for
 AnyModel = str | type[Model] | Model
 # The criteria around a rating, the dimensions of a posterior, and the keywords of `simulate`.
 _RESERVED = (
-    *("low", "high"),
+    *("low", "high", "other_low", "other_high"),
     *("chain", "draw", "criterion", "response", "strength", "difficulty", "correlation", "pair"),
     *("table", "model", "seed", "walk", "eta"),
 )
@@ -79,7 +79,7 @@ def _check_definition(kind: type[Model]) -> None:
         raise InputError(
             f"The outcomes of {kind.name} must be (CHOICE, RATING), (CHOICE, TIME) or (CHOICE, RATING, TIME)."
         )
-    names = [each.name for each in (*kind().parameters, CRITERIA, *CURVE)]
+    names = [each.name for each in (*kind().all_parameters, CRITERIA, *CURVE)]
     derived = [f"{name}_{suffix}" for name in names for suffix in ("group", "sd", "coef", "slope", "term")]
     taken = {*Rows.__annotations__, *_RESERVED, *kind.all_choices(), *derived}
     for name in names:

@@ -1,16 +1,20 @@
 """What every model provides. protocols.py has what only some models have."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from pystan2dsd.data import Reading
 from pystan2dsd.errors import unknown
 from pystan2dsd.maths import Array
 from pystan2dsd.models.curve import CURVE
-from pystan2dsd.observations import CHOICE, CRITERIA, RATING, Observation, Rows, Values
+from pystan2dsd.models.lapses import OMISSION, RATED_CONTAMINANT, SLIP
+from pystan2dsd.observations import CHOICE, CRITERIA, RATING, TIME, Observation, Rows, Values
+from pystan2dsd.observations.time import NODES, WEIGHTS
 from pystan2dsd.parameter import Parameter, Role
 
 
@@ -49,6 +53,7 @@ SENSITIVITY_SHAPE = Option(
 ADJUST = Option(
     "adjust", "which parameters without a formula a predictor may also change", {"all": "", "none": ""}
 )
+CARELESS = Option("careless", "what to do with people who answer at random", {"exclude": "", "keep": ""})
 CRITERIA_SIDES = Option(
     "criteria",
     "whether each response has its own criteria",
@@ -93,7 +98,7 @@ class Model:
 
     @property
     def parameters(self) -> Sequence[Parameter]:
-        """All but the criteria and the curve of sensitivity, which the package adds."""
+        """All but the criteria, the curve of sensitivity and the `lapses`, which the package adds."""
         raise NotImplementedError
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
@@ -120,6 +125,20 @@ class Model:
     def why_no_density(self) -> str:
         """Why the draws are not those of `log_likelihood`, if so. They cannot then be scored."""
         return ""
+
+    def answered(self, rows: Rows, p: Values) -> Array:
+        """The probability of each row's response by its rt, whatever the rating. Deadlines need it.
+
+        By default the density is integrated. A closed form is quicker, and needs its twin in Stan: a function that
+        ends in `_answered`, as in models/ddm.py.
+        """
+        delay = sum((p[name] for name in self.delays), np.zeros(()))
+        left, total = np.maximum(rows.rt - delay, 1e-6), np.zeros(())
+        for node, weight in zip(NODES, WEIGHTS, strict=True):
+            total = total + left * weight * np.exp(
+                self.log_likelihood(replace(rows, rt=delay + left * node), p)
+            )
+        return total
 
     def stan_constants(self, rows: Rows) -> dict[str, Any]:
         """Further arguments of the Stan functions, by name: numbers, vectors or arrays of integers."""
@@ -157,7 +176,7 @@ class Model:
 
     @classmethod
     def all_choices(cls) -> dict[str, Option]:
-        shared = [SENSITIVITY_SHAPE, ADJUST, *([CRITERIA_SIDES] if RATING in cls.outcomes else [])]
+        shared = [SENSITIVITY_SHAPE, ADJUST, CARELESS, *([CRITERIA_SIDES] if RATING in cls.outcomes else [])]
         return {option.name: option for option in (*shared, *cls.choices)}
 
     @cached_property
@@ -170,6 +189,14 @@ class Model:
         return "".join(self._with_role("contaminant")[:1])
 
     @cached_property
+    def slip(self) -> str:
+        return "".join(self._with_role("slip")[:1])
+
+    @cached_property
+    def omission(self) -> str:
+        return "".join(self._with_role("omission")[:1])
+
+    @cached_property
     def delays(self) -> list[str]:
         return self._with_role("delay")
 
@@ -179,15 +206,33 @@ class Model:
         return CURVE if self.sensitivity and self.options["sensitivity"] == "curve" else []
 
     @property
+    def lapses(self) -> list[Parameter]:
+        """The shares of trials that went wrong, which the package adds."""
+        if TIME in self.outcomes:
+            return [OMISSION]
+        return [SLIP, *[RATED_CONTAMINANT] * all(each.role != "contaminant" for each in self.parameters)]
+
+    @property
+    def all_parameters(self) -> list[Parameter]:
+        """Apart from the curve and the criteria."""
+        return [*self.parameters, *self.lapses]
+
+    @property
     def parameter_names(self) -> list[str]:
         """Those that can be estimated."""
-        own = [each.name for each in (*self.parameters, *self.curve) if each.status != "absent"]
+        own = [each.name for each in (*self.all_parameters, *self.curve) if each.status != "absent"]
         return own + [CRITERIA.name] * (RATING in self.outcomes)
 
     @property
     def needs(self) -> list[str]:
-        """The tidy columns without which a trial cannot be used."""
+        """The tidy columns without which an answered trial cannot be used."""
         return [kind.column for kind in (*self.outcomes, *self.inputs) if not kind.may_be_missing]
 
+    def can_score(self, table: pd.DataFrame, reading: Reading) -> pd.Series:
+        complete = table[self.needs].notna().all(axis=1)
+        if TIME not in self.outcomes or self.why_no_density or reading.truncated:
+            return complete
+        return complete | table["response"].isna() | (table["response"] == reading.withheld)
+
     def _with_role(self, role: Role) -> list[str]:
-        return [each.name for each in self.parameters if each.role == role]
+        return [each.name for each in self.all_parameters if each.role == role]

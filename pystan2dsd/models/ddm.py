@@ -9,6 +9,7 @@ import numpy as np
 
 from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array, collapse, unit_quadrature
+from pystan2dsd.maths.answered import reached_exponential, reached_linear
 from pystan2dsd.maths.passage import log_drift_factor, log_driftless, share_left, time_nodes
 from pystan2dsd.maths.walk import first_passage
 from pystan2dsd.models.base import Model, Option, Outcome
@@ -69,6 +70,12 @@ real ddm_log_likelihood(real s, real r, real rt, real k, real v0, real theta, re
                         int bound_exponential, int bound_linear, vector collapse_series) {
   return log_decision(rt - t0, r * (v0 + k * s) / sigma, r * z / sigma, theta / sigma, omega, sv / sigma,
                       sz / sigma, st0, bound_exponential, bound_linear, collapse_series);
+}
+vector ddm_answered(array[] int pattern, vector bent_s, vector r, vector rt, vector k, vector v0, vector theta,
+                    vector z, vector t0, vector omega, vector sigma, vector sv, vector sz, vector st0,
+                    int bound_exponential, vector collapse_series) {
+  return decision_answered(pattern, bent_s, r, rt - t0[pattern], k ./ sigma, v0 ./ sigma, theta ./ sigma, z ./ sigma,
+                           omega, sv ./ sigma, sz ./ sigma, st0, bound_exponential, collapse_series);
 }
 """
 
@@ -153,18 +160,28 @@ class Diffusion(Model):
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
         return reduce(np.logaddexp, (density for _, density in self.paths(rows, p)))
 
+    def answered(self, rows: Rows, p: Values) -> Array:
+        p = self.plain_walk(p)
+        u, total = rows.r * (p["v0"] + p["k"] * rows.s), np.zeros(())
+        reached = reached_exponential if self.options["bound"] == "exponential" else reached_linear
+        for time, log_weight in time_nodes(rows.rt - self.delay(p), p["st0"], np.inf):
+            for start, weight in _starts(rows, p):
+                total = total + weight * np.exp(log_weight) * reached(
+                    time, u, start, p["theta"], p["omega"], p["sv"]
+                )
+        return total
+
     def paths(self, rows: Rows, p: Values) -> Iterator[tuple[Path, Array]]:
         """The quadrature over sz and st0: each node, and its term of the log density."""
         p, bound = self.plain_walk(p), self.options["bound"]
         theta, omega, u = p["theta"], p["omega"], rows.r * (p["v0"] + p["k"] * rows.s)
         closes = 1 / np.maximum(omega, 1e-12) if bound == "linear" else np.inf
-        start_nodes = list(zip(*unit_quadrature(12 if np.any(p["sz"]) else 1), strict=True))
+        starts = _starts(rows, p)
         for time, log_weight in time_nodes(rows.rt - self.delay(p), p["st0"], closes):
             in_time = (time > 1e-9) & (time < closes * (1 - 1e-9))
             time = np.where(in_time, time, 1e-9)
             height = theta * share_left(bound, omega, time)
-            for node, weight in start_nodes:
-                start = rows.r * p["z"] + p["sz"] * (node - 0.5)
+            for start, weight in starts:
                 inside = np.abs(start) < theta
                 path = Path(time, height, start * inside, u)
                 density = (
@@ -196,6 +213,12 @@ class Diffusion(Model):
         confidence = self.confidence(rows, p, path, r * drift, rng)
         rt = time + self.delay(p) + p["st0"] * rng.random(v.shape)
         return Outcome(r, confidence, rt, {"eta": perturbation(r, path)})
+
+
+def _starts(rows: Rows, p: Values) -> list[tuple[Array, float]]:
+    """The quadrature over sz, positive toward the response."""
+    rule = zip(*unit_quadrature(12 if np.any(p["sz"]) else 1), strict=True)
+    return [(rows.r * p["z"] + p["sz"] * (node - 0.5), weight) for node, weight in rule]
 
 
 def fastest_collapse(p: Values) -> Array:

@@ -33,6 +33,15 @@ TAU_FROM = Option(
 MOTOR_DELAY = Parameter(
     "motor_delay", "the part of the rating's time that adds no evidence", "log", (-1.6, 0.7), 0.5, "0 or more"
 )
+ANSWERED = """
+vector two_stage_answered(array[] int pattern, vector bent_s, vector r, vector rt, vector k, vector v0, vector theta,
+                          vector z, vector t0, vector omega, vector sv, vector sz, vector st0, vector tau,
+                          int timing_simultaneous, int bound_exponential, vector collapse_series) {
+  vector[rows(k)] delay = t0 + timing_simultaneous * tau;
+  return decision_answered(pattern, bent_s, r, rt - delay[pattern], k, v0, theta, z, omega, sv, sz, st0,
+                           bound_exponential, collapse_series);
+}
+"""
 STAN = """
 real dynamic_2dsd_log_likelihood(real s, real r, real rt, real confidence_rt, real low, real high,
                                  real k, real v0, real theta, real z, real t0, real omega, real sv, real sz,
@@ -63,7 +72,7 @@ class DynamicTwoStage(Diffusion):
     outcomes = (CHOICE, RATING, TIME)
     choices = (BOUND, TIMING, TAU_FROM)
     own_measures: ClassVar[Mapping[str, Measure]] = TWO_STAGE_MEASURES
-    stan = (STAN, NATURAL_DECISION)
+    stan = (STAN, ANSWERED, NATURAL_DECISION)
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)

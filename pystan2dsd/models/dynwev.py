@@ -8,7 +8,7 @@ import numpy as np
 from pystan2dsd.maths import Array
 from pystan2dsd.maths.normal import log_interval
 from pystan2dsd.models.ddm import NATURAL_DECISION, Path
-from pystan2dsd.models.dynamic_2dsd import DynamicTwoStage
+from pystan2dsd.models.dynamic_2dsd import ANSWERED, DynamicTwoStage
 from pystan2dsd.models.protocols import Sum
 from pystan2dsd.models.wev import VISIBILITY_WEIGHT
 from pystan2dsd.observations import Rows, Values
@@ -62,7 +62,7 @@ class DynamicVisibility(DynamicTwoStage):
     title = "the dynamic weighted evidence and visibility model (dynWEV)"
     time_penalty = TIME_PENALTY.absent()
     own_measures: ClassVar = {}  # 2DSD's do not apply, as confidence here is not the evidence alone.
-    stan = (STAN, NATURAL_DECISION)
+    stan = (STAN, ANSWERED, NATURAL_DECISION)
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -74,7 +74,10 @@ class DynamicVisibility(DynamicTwoStage):
         return (1 - w) * p["theta"], np.sqrt(variance)
 
     def sums(self, rows: Rows) -> list[Sum]:
-        return [*super().sums(rows), Sum("svis", "sigvis", power=2, weight=float(np.median(rows.rt)))]
+        return [
+            *super().sums(rows),
+            Sum("svis", "sigvis", power=2, weight=float(np.median(rows.rt[rows.rt > 0]))),
+        ]
 
     def log_rating(self, rows: Rows, p: Values, path: Path) -> Array:
         gain, variance = self.gain(rows, p, path)

@@ -1,43 +1,83 @@
-"""Scoring and simulating what is observed: the model's own process, mixed with contaminants."""
+"""Scoring what is observed: the model's own process, mixed with the trials that went wrong."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array
-from pystan2dsd.models.base import Model, Outcome
+from pystan2dsd.models.base import Model
 from pystan2dsd.models.curve import along_curve
-from pystan2dsd.observations import CHOICE, CRITERIA, RATING, TIME, Rows, Values
-from pystan2dsd.observations.rating import around_ratings, position_on_scale
+from pystan2dsd.observations import CRITERIA, RATING, TIME, Rows, Values
+from pystan2dsd.observations.rating import FAR, around_ratings
+from pystan2dsd.observations.unanswered import Events, with_placeholders
+
+Likelihood = Callable[[Rows, Values], Array]
 
 
 def for_likelihood(model: Model, rows: Rows, p: Values, index: Any) -> Values:
     """What `log_density` takes, for rows whose values stand at these positions in `p`."""
-    by_row = {
-        name: value.take(index, axis=-1) if value.ndim else value
-        for name, value in p.items()
-        if name != CRITERIA.name
-    }
+    by_row = _take({name: value for name, value in p.items() if name != CRITERIA.name}, index)
     if RATING in model.outcomes:
-        by_row |= around_ratings(p[CRITERIA.name], rows, index, model.positive_criteria)
+        criteria, positive = p[CRITERIA.name], model.positive_criteria
+        by_row |= around_ratings(criteria, rows, index, positive)
+        if model.slip and criteria.shape[-2] > 1:
+            other = around_ratings(criteria, replace(rows, r=-rows.r), index, positive)
+            by_row |= {f"other_{name}": value for name, value in other.items()}
     return along_curve(by_row, model.sensitivity, rows)
 
 
-def log_density(model: Model, rows: Rows, p: Values) -> Array:
-    return with_contaminants(model, rows, p, model.log_likelihood(rows, p))
+def log_density(model: Model, rows: Rows, p: Values, own: Likelihood | None = None) -> Array:
+    """Of all that is known of each row. `own` stands in for the model's likelihood."""
+    own = own or model.log_likelihood
+    if TIME not in model.outcomes:
+        return _with_contaminants(model, rows, p, _with_slips(model, rows, p, own))
+    timed, omission = with_placeholders(rows), p[model.omission]
+    found = _with_contaminants(model, timed, p, own(timed, p)) + np.log1p(-omission)
+    if not len(events := Events.of(rows)):
+        return found
+    found, by_event = np.broadcast_arrays(found, _log_events(model, rows, p, events)[..., events.of_row])
+    return np.where(events.of_row < 0, found, found - by_event if rows.truncated else by_event)
 
 
-def with_contaminants(model: Model, rows: Rows, p: Values, log_likelihood: Array) -> Array:
-    if not model.contaminant:
+def _with_slips(model: Model, rows: Rows, p: Values, own: Likelihood) -> Array:
+    if not np.any(slip := p[model.slip]):
+        return own(rows, p)
+    criteria = {name.removeprefix("other_"): p[name] for name in ("other_low", "other_high") if name in p}
+    with np.errstate(divide="ignore"):
+        slipped = np.log(slip) + own(replace(rows, r=-rows.r), p | criteria)
+    return np.logaddexp(own(rows, p) + np.log1p(-slip), slipped)
+
+
+def _with_contaminants(model: Model, rows: Rows, p: Values, log_likelihood: Array) -> Array:
+    if not model.contaminant or not np.any(p[model.contaminant]):
         return log_likelihood
     return np.logaddexp(log_likelihood + np.log1p(-p[model.contaminant]), _log_contaminant(model, rows, p))
 
 
+def _log_events(model: Model, rows: Rows, p: Values, events: Events) -> Array:
+    """As in stan/blocks/unanswered/likelihood.stan."""
+    own, at = events.base, events.row[events.term_event]
+    if len(at):
+        terms = replace(rows.take(at), r=events.term_r, rt=events.term_rt, rating=np.zeros(len(at), np.int64))
+        whole_scale = {"low": np.array(0 if model.positive_criteria else -FAR), "high": np.array(FAR)}
+        own = events.probability(model.answered(terms, _take(p, at) | whole_scale))
+    p = _take(p, events.row)
+    mixed, omission = own + p.get(model.contaminant, 0) * (events.if_contaminant - own), p[model.omission]
+    return np.log(np.maximum(omission * (not rows.truncated) + (1 - omission) * mixed, 1e-12))
+
+
+def _take(p: Values, index: Any) -> Values:
+    return {name: value.take(index, axis=-1) if value.ndim else value for name, value in p.items()}
+
+
 def contaminant_probability(model: Model, rows: Rows, p: Values) -> Array:
-    return np.exp(_log_contaminant(model, rows, p) - log_density(model, rows, p))
+    """For a model with times. It is NaN for a row without one."""
+    timed = with_placeholders(rows)
+    either = _with_contaminants(model, timed, p, model.log_likelihood(timed, p))
+    return np.where(rows.rt > 0, np.exp(_log_contaminant(model, timed, p) - either), np.nan)
 
 
 def contaminant_density(model: Model, rows: Rows) -> Array:
@@ -48,36 +88,3 @@ def contaminant_density(model: Model, rows: Rows) -> Array:
 def _log_contaminant(model: Model, rows: Rows, p: Values) -> Array:
     with np.errstate(divide="ignore"):
         return np.log(p[model.contaminant]) + np.log(contaminant_density(model, rows))
-
-
-def replicate(
-    model: Model,
-    rows: Rows,
-    p: Values,
-    rng: np.random.Generator,
-    simulator: Callable[[Rows, Values, np.random.Generator], Outcome] | None = None,
-) -> dict[str, Array]:
-    """New outcomes as tidy columns, and the latent ones. `p` has a value for each row.
-
-    With ratings, `position` is the confidence before it was cut, so that it can be binned in other ways.
-    """
-    own = {name: value for name, value in p.items() if name != CRITERIA.name}
-    outcome = (simulator or model.simulate)(rows, along_curve(own, model.sensitivity, rows), rng)
-    made: dict[Any, Any] = {CHOICE: outcome.response, RATING: outcome.confidence, TIME: outcome.rt}
-    for kind in model.outcomes:
-        if np.shape(made[kind]) != (len(rows),):
-            raise InputError(f"The simulator of {model.name} gave no {kind.words}, or not one for each row.")
-    if np.any(np.abs(outcome.response) != 1):
-        raise InputError(f"The responses that {model.name} simulates must be -1 or 1.")
-    columns = {kind.column: made[kind] for kind in model.outcomes} | outcome.latent
-    if model.contaminant:
-        guess = rng.random(len(rows)) < p[model.contaminant]
-        others = {kind.column: kind.draw_contaminants(len(rows), rng) for kind in model.outcomes}
-        columns = {name: np.where(guess, others.get(name, np.nan), own) for name, own in columns.items()}
-    if RATING in model.outcomes:
-        position = position_on_scale(columns[RATING.column], columns[CHOICE.column], p[CRITERIA.name], rng)
-        columns |= {
-            RATING.column: np.ceil(position).clip(1, rows.n_ratings).astype(int),
-            "position": position,
-        }
-    return columns | {CHOICE.column: columns[CHOICE.column].astype(int)}

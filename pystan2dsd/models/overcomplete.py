@@ -91,6 +91,16 @@ real overcomplete_log_likelihood(vector trial_raw, vector count, array[] int pat
                       start, contaminant, rate, bound_exponential, bound_linear, collapse_series);
 }
 
+/** The residual is left out: it is a few milliseconds, and as often early as late. */
+vector overcomplete_answered(array[] int pattern, vector bent_s, vector r, vector rt, vector k, vector v0,
+                             vector theta, vector z, vector t0, vector omega, vector sigma, vector gamma,
+                             int bound_exponential, vector collapse_series) {
+  vector[rows(k)] bias, half, start, rate, zero = zeros_vector(rows(k));
+  (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
+  return decision_answered(pattern, bent_s, r, rt - t0[pattern], k ./ sigma, bias, half, start, rate, zero, zero, zero,
+                           bound_exponential, collapse_series);
+}
+
 /** Under the barrier prior, eta follows from the other draws, with less noise and no huge output. */
 vector overcomplete_eta(vector trial_raw, array[] int pattern, vector bent_s, vector r, vector rt, vector k,
                         vector v0, vector theta, vector z, vector t0, vector omega, vector sigma, vector slack,

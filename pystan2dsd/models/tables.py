@@ -1,17 +1,19 @@
 """Likelihoods and simulations for a plain table and given parameter values. No Stan is needed."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pystan2dsd.data import Trials
+from pystan2dsd.data import Reading, Trials
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.maths import Array
 from pystan2dsd.models import AnyModel, model_class, options_of
 from pystan2dsd.models.base import Model
-from pystan2dsd.models.outcomes import for_likelihood, log_density, replicate
+from pystan2dsd.models.outcomes import for_likelihood, log_density
 from pystan2dsd.models.protocols import HasWalk
+from pystan2dsd.models.replicates import replicate
 from pystan2dsd.observations import CRITERIA, KINDS, RATING, Observation, Rows, Values
 from pystan2dsd.observations.rating import checked_criteria
 
@@ -22,13 +24,18 @@ def log_likelihood(table: Trials | pd.DataFrame, model: AnyModel, **values: Any)
     `values` holds the model's options and its parameters in natural units, each a number or one value per
     row. `g` has the shape (L − 1,) or (rows, L − 1), or (2, L − 1) with `criteria="per-response"`. A row
     without a rating is scored on the rest; a row without a time that the model needs gives NaN.
+    With a `deadline`, in seconds, a row without a response is scored as late or as an `omission`.
     Sensitivity is linear in strength unless `bend` or `bend_saturation` is given.
     """
-    table = _tidy(table)
+    table, reading = _tidy(table, values)
     chosen, p = _parameters(table, model, values)
-    rows = _rows(table, (*chosen.outcomes, *chosen.inputs), p)
+    rows = _rows(table, (*chosen.outcomes, *chosen.inputs), p, reading)
+    if np.any(late := (rows.rt > rows.deadline) & (rows.deadline > 0)):
+        raise InputError(
+            f"A time of {rows.rt[late][0]:g} s is past its deadline. Leave its response and time blank."
+        )
     found = log_density(chosen, rows, for_likelihood(chosen, rows, p, np.arange(len(rows))))
-    return np.where(table[chosen.needs].notna().all(axis=1), found, np.nan)
+    return np.where(chosen.can_score(table, reading), found, np.nan)
 
 
 def simulate(
@@ -45,13 +52,14 @@ def simulate(
     `values` holds the model's options and its parameters in natural units, each a number or one value per row.
     With L ratings, `g` is the L − 1 criteria between them. With `walk`, 2dsd runs the two-stage walk itself in
     place of its closed form. With `eta`, diffusion models add each trial's true perturbation as a column.
+    With a `deadline`, in seconds, late trials are left blank.
     """
-    table = _tidy(table)
+    table, reading = _tidy(table, values)
     chosen, p = _parameters(table, model, values)
     if walk and not isinstance(chosen, HasWalk):
         raise InputError(f"walk=True is for 2dsd; {chosen.name} has only one simulator.")
     rows, simulator = (
-        _rows(table, chosen.inputs, p, complete=True),
+        _rows(table.assign(response=1, rating=1, rt=1), (*chosen.outcomes, *chosen.inputs), p, reading, True),
         getattr(chosen, "walk" if walk else "simulate"),
     )
     columns = replicate(chosen, rows, p, np.random.default_rng(seed), simulator)
@@ -65,12 +73,19 @@ def simulate(
     return simulated.assign(**kept)
 
 
-def _tidy(table: object) -> pd.DataFrame:
+def _tidy(table: object, values: dict[str, Any]) -> tuple[pd.DataFrame, Reading]:
+    """Takes the deadline out of `values`."""
     if not isinstance(table, Trials | pd.DataFrame):
         raise InputError(
             f"Expected a tidy DataFrame or trials from read_trials, not a {type(table).__name__}."
         )
-    return table.table if isinstance(table, Trials) else table
+    tidy, reading = (table.table, table.reading) if isinstance(table, Trials) else (table, Reading())
+    if (deadline := values.pop("deadline", None)) is not None:
+        seconds = _numbers(pd.Series(np.ravel(deadline))).to_numpy()
+        if len(seconds) not in (1, len(tidy)) or not np.all((seconds > 0) & (seconds < np.inf)):
+            raise InputError("deadline must be seconds above 0: one number, or one for each row.")
+        tidy = tidy.assign(deadline=np.broadcast_to(seconds, len(tidy)))
+    return tidy, reading
 
 
 def _parameters(table: pd.DataFrame, given: AnyModel, values: dict[str, Any]) -> tuple[Model, Values]:
@@ -78,7 +93,7 @@ def _parameters(table: pd.DataFrame, given: AnyModel, values: dict[str, Any]) ->
     model = kind(
         **options_of(given) | {name: values.pop(name) for name in kind.all_choices() if name in values}
     )
-    name, parameters, rated = model.name, [*model.parameters, *model.curve], RATING in model.outcomes
+    name, parameters, rated = model.name, [*model.all_parameters, *model.curve], RATING in model.outcomes
     known = [each.name for each in parameters] + [CRITERIA.name] * rated
     for key in values:
         if key not in known:
@@ -119,7 +134,9 @@ def _criteria(model: Model, given: Any, n_rows: int) -> Array:
     return np.broadcast_to(g, (n_rows, *g.shape[-2:]))
 
 
-def _rows(table: pd.DataFrame, kinds: tuple[Observation, ...], p: Values, complete: bool = False) -> Rows:
+def _rows(
+    table: pd.DataFrame, kinds: tuple[Observation, ...], p: Values, reading: Reading, complete: bool = False
+) -> Rows:
     n_ratings = p[CRITERIA.name].shape[-1] + 1 if CRITERIA.name in p else 0
     if len(wrong := table["stimulus"][~np.isfinite(_numbers(table["stimulus"]))]):
         raise InputError(f"In a tidy table, stimulus is a finite number, not {wrong.iloc[0]}.")
@@ -130,7 +147,7 @@ def _rows(table: pd.DataFrame, kinds: tuple[Observation, ...], p: Values, comple
         coding, valid = kind.coding(_numbers(values), n_ratings)
         if len(wrong := values[~valid]):
             raise InputError(f"In a tidy table, {kind.column} is {coding}, not {wrong.iloc[0]}.")
-    return Rows.of(table[["stimulus", *(kind.column for kind in kinds)]], n_ratings)
+    return Rows.of(table, kinds, replace(reading, n_ratings=n_ratings))
 
 
 def _numbers(values: pd.Series) -> pd.Series:

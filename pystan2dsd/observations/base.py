@@ -1,5 +1,6 @@
 """Trials as arrays, and what every kind of observation provides."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pystan2dsd.data import Reading
 from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array, root_mean_square
 
@@ -28,18 +30,42 @@ class Rows:
     participant: NDArray[np.int64]
     typical: Array
     """The strength at which a curve leaves the sensitivity as it is."""
+    deadline: Array
+    condition: NDArray[np.int64]
+    """Rows with the same number have the same stimulus, parameters and deadline."""
     n_ratings: int
+    truncated: bool = False
+    """Whether only trials with a time from `earliest` to the deadline are kept."""
+    earliest: float = 0.0
+    withheld: int = 0
+    """In go/no-go, the response that has no time."""
 
     @classmethod
-    def of(cls, table: pd.DataFrame, n_ratings: int) -> "Rows":
-        columns = table.reindex(columns=["stimulus", "response", "rating", "rt", "confidence_rt"])
-        s, r, rating, rt, confidence_rt = np.ascontiguousarray(columns.astype(float).fillna(0).to_numpy().T)
-        one_person, typical = np.zeros(len(s), np.int64), np.full(len(s), root_mean_square(s))
-        return cls(s, r, rating.astype(np.int64), rt, confidence_rt, one_person, typical, n_ratings)
+    def of(cls, table: pd.DataFrame, kinds: Iterable["Observation"], reading: Reading) -> "Rows":
+        """With only these kinds of observation."""
+        names = ["stimulus", *(kind.column for kind in kinds)]
+        timed, rated = "rt" in names, "rating" in names
+        used = table.filter(names + ["deadline"] * timed)
+        columns = used.reindex(columns=["stimulus", "response", "rating", "rt", "confidence_rt", "deadline"])
+        s, r, rating, rt, confidence_rt, deadline = np.ascontiguousarray(
+            columns.astype(float).fillna(0).to_numpy().T
+        )
+        return cls(
+            s,
+            r,
+            (rating * (rt > 0) if timed else rating).astype(np.int64),
+            rt,
+            confidence_rt,
+            participant=np.zeros(len(s), np.int64),
+            typical=np.full(len(s), root_mean_square(s)),
+            deadline=deadline,
+            condition=np.arange(len(s)),
+            n_ratings=reading.n_ratings * rated,
+            **{name: getattr(reading, name) for name in ("truncated", "earliest", "withheld") if timed},
+        )
 
     def take(self, index: Any) -> "Rows":
-        arrays = {name: value[index] for name, value in vars(self).items() if name != "n_ratings"}
-        return replace(self, **arrays)
+        return replace(self, **{name: value[index] for name, value in vars(self).items() if np.ndim(value)})
 
     def __len__(self) -> int:
         return len(self.s)

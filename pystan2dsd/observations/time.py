@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.errors import InputError, listing
-from pystan2dsd.maths import Array
+from pystan2dsd.maths import Array, unit_quadrature
 from pystan2dsd.observations.base import Observation, Rows
 from pystan2dsd.parameter import Parameter
 
@@ -20,7 +20,10 @@ CONTAMINANT = Parameter(
     role="contaminant",
 )
 _FEWEST_TIES = 5
-_NODES = 2000
+_GRID = 2000
+_ROOTS, _ROOT_WEIGHTS = unit_quadrature(48)
+NODES, WEIGHTS = _ROOTS**3, 3 * _ROOTS**2 * _ROOT_WEIGHTS
+"""They integrate a density of times over (0, 1), and are dense on its steep rise."""
 
 
 class Time(Observation):
@@ -29,11 +32,14 @@ class Time(Observation):
 
     def quadrature(self, n_ratings: int) -> tuple[Any, Array]:
         # Even in t / (1 + t), which follows the contaminants' tail.
-        share = (np.arange(_NODES) + 0.5) / _NODES
-        return share / (1 - share), 1 / _NODES / (1 - share) ** 2
+        share = (np.arange(_GRID) + 0.5) / _GRID
+        return share / (1 - share), 1 / _GRID / (1 - share) ** 2
 
     def contaminant_density(self, rows: Rows) -> Array:
         return 1 / (1 + getattr(rows, self.field)) ** 2
+
+    def contaminant_by(self, time: Array) -> Array:
+        return time / (1 + time)
 
     def draw_contaminants(self, size: int, rng: np.random.Generator) -> Array:
         return rng.pareto(1, size)

@@ -46,6 +46,11 @@ def time_distributions(fits: Fits, by: str = "response") -> Figure:
     return _by_fit(fits, f"times_by_{by}", "response times")
 
 
+def omissions(fits: Fits) -> Figure:
+    """The share of trials that went unanswered, against strength."""
+    return _by_fit(fits, "omissions", "response times, with a deadline or unanswered trials")
+
+
 def confidence_by_time(fits: Fits) -> Figure:
     """The mean rating in each fifth of a participant's own times."""
     return _by_fit(fits, "confidence_by_time", "both ratings and response times")

@@ -24,6 +24,8 @@ def section(contents: Contents) -> list[page.Block]:
     for name in [name for name in contents.fits if name not in contents.fitted]:
         blocks.append(page.callout(f"{name} was drawn from the prior alone. It says nothing about the data."))
     blocks += _verdicts(contents)
+    for careless in dict.fromkeys(fit.design.sample.about_careless for fit in contents.fits.values()):
+        blocks += [page.callout(careless, "warning")] * bool(careless)
     for name, fit in contents.fits.items():
         blocks += [page.callout(f"{name}: {note}", "warning") for note in fit.design.model.notes]
     if contents.not_compared:

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from pystan2dsd.checks import checks_of
 from pystan2dsd.comparison.comparable import explains
+from pystan2dsd.data.summary import about_deadline
 from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.fitting import Fit
-from pystan2dsd.observations import RATING
+from pystan2dsd.observations import RATING, TIME
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents, as_written, counted, joined
 
@@ -54,11 +55,18 @@ def _said(fits: dict[str, Fit], sentence_of: Callable[[Fit], str]) -> str:
 def _data(fit: Fit) -> str:
     reading, people = fit.trials.reading, counted(len(fit.design.participants), "participant")
     text = f"we analysed the {explains(fit.design)} of {people} ({counted(len(fit.trials), 'trial')})"
-    lost = reading.left_out | {"no time": len(fit.design.all_trials) - len(fit.trials)}
+    lost = reading.left_out | {
+        "no response or time": (sample := fit.design.sample).lost,
+        f"of {counted(len(sample.careless), 'participant')} whose choices a mixture over people put down to chance": (
+            len(fit.design.all_trials) - len(fit.trials) - sample.lost
+        ),
+    }
     if reasons := [f"{reason}: {count:,}" for reason, count in lost.items() if count]:
         text += f", after leaving out {counted(sum(lost.values()), 'row')} ({'; '.join(reasons)})"
+    if TIME in fit.design.model.outcomes and (limit := about_deadline(fit.trials)):
+        text += f". The deadline was {limit}"
     if reading.coding == "accuracy":
-        text += ", with choices coded as correct or wrong"
+        text += ". Choices were coded as correct or wrong"
     if RATING in fit.design.model.outcomes and reading.binning != "levels":
         text += f". Ratings were cut into {reading.n_ratings} bins {_BINS[reading.binning]}"
     return text
@@ -70,8 +78,12 @@ def _structure(fit: Fit) -> str:
         parts += filter(None, [option.values[model.options[name]]])
     if freed := [name for name in fit.design.spec.free if name in fit.design.hierarchy.parameters]:
         parts.append(f"{joined(freed)} free")
-    if model.contaminant in fit.design.hierarchy.parameters:
-        parts.append("an estimated share of contaminant trials")
+    shares = {model.slip: "wrong keys", model.contaminant: "contaminant trials", model.omission: "omissions"}
+    parts += [
+        f"an estimated share of {words}"
+        for name, words in shares.items()
+        if name in fit.design.hierarchy.parameters
+    ]
     return f"we assumed {joined(parts)}" if parts else ""
 
 
@@ -116,7 +128,9 @@ def _formulas(fit: Fit) -> str:
 
 def _fixed(fit: Fit) -> str:
     design = fit.design
-    usually_free = {each.name for each in design.model.parameters if each.status == "on"}
+    usually_free = {each.name for each in design.model.all_parameters if each.status == "on"} - {
+        design.model.omission
+    }
     fixed = {name: value for name, value in design.hierarchy.fixed.items() if name in usually_free}
     values = [f"{name} at {as_written(value)}" for name, value in (fixed | design.spec.fixed).items()]
     return f"we fixed {joined(values)}" if values else ""

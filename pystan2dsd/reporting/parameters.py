@@ -71,7 +71,7 @@ _COEFFICIENTS = "On the link scale, per unit of each predictor."
 def _settings(fit: Fit) -> str:
     """The options, formulas and fixed values, as sentences."""
     design = fit.design
-    present = {each.name for each in design.model.parameters if each.status != "absent"}
+    present = {each.name for each in design.model.all_parameters if each.status != "absent"}
     fixed = {name: value for name, value in design.hierarchy.fixed.items() if name in present}
     parts = {
         "Options": [f"{option} {value}" for option, value in design.model.options.items()],

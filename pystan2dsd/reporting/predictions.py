@@ -49,6 +49,11 @@ _PLOTS: dict[str, tuple[str, Callable[[dict[str, Fit]], Figure], str]] = {
         plots.quantile_probability,
         "The 10%, 30%, 50%, 70% and 90% quantiles of the times at each strength, over all participants.",
     ),
+    "omissions": (
+        "Unanswered trials",
+        plots.omissions,
+        "The share of trials without a response at each strength.",
+    ),
     "confidence_by_time": (
         "Confidence against time",
         plots.confidence_by_time,
@@ -74,6 +79,7 @@ def section(contents: Contents) -> list[page.Block]:
         }
         if fits:
             blocks += [page.heading(title), page.figure(plot(fits), caption)]
+            blocks += [_unanswered(contents, fits)] if key == "omissions" else []
     return blocks + _contaminants(contents) + _perturbations(contents) + _worst_fitted(contents)
 
 
@@ -116,6 +122,24 @@ def _in_words(contents: Contents) -> list[page.Block]:
     return [page.heading("Where each model misfits"), page.table(table, caption, numeric=numeric)]
 
 
+def _unanswered(contents: Contents, fits: dict[str, Fit]) -> page.Block:
+    rows = []
+    for name, fit in fits.items():
+        check = checks_of(fit).group["unanswered"]
+        lower, median, upper = check.band.ravel()
+        rows.append(
+            [
+                contents.label(name),
+                f"{check.observed.item():.1%}",
+                f"{median:.1%}",
+                f"{lower:.1%} to {upper:.1%}",
+            ]
+        )
+    numeric = ["Observed", "Predicted", "95% of replicates"]
+    table = pd.DataFrame(rows, columns=["Model", *numeric])
+    return page.table(table, "The share of all trials that were unanswered.", numeric=numeric)
+
+
 def _contaminants(contents: Contents) -> list[page.Block]:
     sentences = []
     for name, fit in contents.fitted.items():
@@ -126,7 +150,8 @@ def _contaminants(contents: Contents) -> list[page.Block]:
         by_row = np.concatenate(
             [contaminant_probability(design.model, rows, p).mean(axis=0) for _, rows, p in pieces]
         )
-        chance = pd.Series(by_row[design.row_of_trial], trials.index)
+        chance = pd.Series(by_row[design.row_of_trial], trials.index).dropna()
+        trials = trials.loc[chance.index]
         likely, typical = chance > 0.5, trials.groupby("participant")["rt"].transform("median")
         fast = int((likely & (trials["rt"] < typical)).sum())
         text = (

@@ -12,6 +12,7 @@ from pystan2dsd import paths
 from pystan2dsd.models import PROGRAMS
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.observations import TIME
 from pystan2dsd.sampling.signatures import Calls, stan_pieces
 
 _INCLUDE = re.compile(r"^( *)#include (\S+) *\n", re.MULTILINE)
@@ -27,7 +28,8 @@ class Program:
         # A subclass may have changed what its parent's function does, so only a built-in model is accelerated.
         accelerated = "" if plain or name not in PROGRAMS else self._read("functions/accelerated.stan")
         self._trial_parameters = isinstance(models[0], HasTrialParameters)
-        self._peaks = any(model.delays for model in models) and not self._trial_parameters
+        self._timed = any(TIME in model.outcomes for model in models)
+        self._peaks = self._timed and any(model.delays for model in models) and not self._trial_parameters
         self.calls = {model.name: Calls(model, accelerated, self._peaks) for model in models}
         self._accelerated = bool(accelerated)
 
@@ -57,6 +59,7 @@ class Program:
             declarations=self._declarations(),
             plain=self.plain,
             accelerated=self._accelerated,
+            timed=self._timed,
             peaks=self._peaks,
             ridge=any(calls.ridge_features for calls in self.calls.values()),
             trial_parameters=self._trial_parameters,

@@ -78,8 +78,10 @@ class Scan:
     def _sweep(self) -> None:
         """The best point at each delay, from below the fastest time up to where a third of trials are lost."""
         conditional, design = self._conditional, self._conditional.design
-        times = pd.Series(design.trial_rows.rt).groupby(conditional.unit[design.trial_owner])
-        fastest, third, median = (times.quantile(share).to_numpy() for share in (0, 1 / 3, 0.5))
+        times = (
+            pd.Series(design.trial_rows.rt).replace(0, np.nan).groupby(conditional.unit[design.trial_owner])
+        )
+        fastest, third, median = (times.quantile(share).fillna(1).to_numpy() for share in (0, 1 / 3, 0.5))
         lowest = np.clip(fastest - (median - fastest) / 4, third / 50, 0.8 * third)
         self._grid, units = np.linspace(lowest, third, _GRID_POINTS), np.arange(len(conditional.start))
         here = conditional.delay(conditional.linear(conditional.start))

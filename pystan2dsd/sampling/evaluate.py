@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from cmdstanpy import write_stan_json
 from pystan2dsd.design import Design
 from pystan2dsd.errors import StanError
 from pystan2dsd.maths import Array
-from pystan2dsd.models.outcomes import log_density, with_contaminants
+from pystan2dsd.models.outcomes import log_density
 from pystan2dsd.models.protocols import HasTrialParameters
 from pystan2dsd.sampling.stan_data import non_centred_point, stan_data
 
@@ -42,14 +43,14 @@ def disagreement(program: Path, design: Design, coefficient: Array, deviation: A
     with np.errstate(all="ignore"):
         if isinstance(model, HasTrialParameters):
             point["trial_raw"] = raw = np.random.default_rng(0).uniform(-1, 1, len(rows))
-            by_row = with_contaminants(model, rows, p, model.log_likelihood_given(rows, p, raw))
+            by_row = log_density(model, rows, p, partial(model.log_likelihood_given, trial_raw=raw))
         else:
             by_row = log_density(model, rows, p)
             unresolved = by_row < min(_UNRESOLVED, np.median(by_row))
             count, by_row = count * ~unresolved, np.where(unresolved, 0, by_row)
     ours, stan = (
         count @ by_row,
-        variables_at(program, stan_data(design) | {"count": count}, point)["log_likelihood"],
+        variables_at(program, stan_data(design, count=count), point)["log_likelihood"],
     )
     if abs(ours - stan) <= _TOLERANCE * count.sum() + 1e-9 * abs(stan):
         return ""

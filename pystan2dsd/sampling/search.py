@@ -80,10 +80,7 @@ def _start(design: Design) -> tuple[Array, Array]:
     )
     if design.spec.prior_only:
         return coefficient, deviation
-    people = [
-        design.rows.take(slice(*ends)) for ends in zip(design.first_row, design.first_row[1:], strict=False)
-    ]
-    starts = [design.model.starting_values(rows) for rows in people]
+    starts = [design.model.starting_values(rows) for rows in design.answered_rows()]
     for index, term in enumerate(design.terms):
         if term.name in starts[0]:
             link = LINKS[design.hierarchy.parameters[term.parameter].link]

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.models.base import Model
+from pystan2dsd.observations import TIME
 
 TRIAL_DATA = ("s", "r", "rating", "rt", "confidence_rt")
-_ALL_ROWS = ("count", "contaminant_density", "bent_s", "bent_r_s", "trial_raw")
+_ALL_ROWS = ("count", "contaminant_density", "bent_s", "trial_raw")
 _EDGES = {"low": "below", "high": "above"}
 _COMMENT = re.compile(r"//.*?$|/\*.*?\*/", re.DOTALL | re.MULTILINE)
 _FUNCTION = re.compile(r"^\s*(?:real|vector)\s+(\w+)\s*\(([^()]*)\)\s*\{", re.MULTILINE)
@@ -55,7 +56,7 @@ class Calls:
 
     def __init__(self, model: Model, accelerated: str, in_parts: bool) -> None:
         self._model, self._in_parts, code = model, in_parts, "\n".join(stan_pieces(model))
-        self._names = [each.name for each in model.parameters]
+        self._names = [each.name for each in model.all_parameters if each.name != model.omission]
         self.title, self.contaminant = model.title, model.contaminant
         self.flag = "is_" + model.name.replace("-", "_")
         self.lowest = "0" if model.positive_criteria else "-1e10"
@@ -73,6 +74,18 @@ class Calls:
         )
         self.takes_all_rows = "count" in function.arguments
         self.likelihood = self._call(function, self._all_rows() if self.takes_all_rows else self._one_row())
+        self.slipped = (
+            self._call(function, self._one_row(True)) if model.slip and not self.takes_all_rows else ""
+        )
+
+        self.timed, self.delay = (
+            TIME in model.outcomes,
+            " + ".join(f"{name}[i]" for name in model.delays) or "0",
+        )
+        self.answered = self._optional(code, "_answered", self._terms()) if self.timed else ""
+        unrated = {"rating": "0", "low": self.lowest, "high": "1e10"}
+        at_node = self._one_row() | unrated | {"r": "term_r[t]", "rt": "node_rt"}
+        self.at_node = "" if self.takes_all_rows else self._call(function, at_node)
 
         by_pattern = self._by_pattern("[i]")
         self.natural = {
@@ -86,9 +99,8 @@ class Calls:
         for each in functions_in(code, "_ridge_features"):
             leading = [f"leading[j, {position}]" for position, _ in enumerate(each.arguments, 1)]
             self.ridge_features = f"{each.name}({', '.join(leading)})"
-        self.parameters = [
-            name for name in self._names if name in (*self.arguments, *self.natural, model.contaminant)
-        ]
+        used = (*self.arguments, *self.natural, *model.delays, model.contaminant, model.slip)
+        self.parameters = [name for name in self._names if name in used]
 
     def check_constants(self, supplied: dict[str, object]) -> None:
         for name in self.constants.keys() - supplied.keys():
@@ -98,20 +110,26 @@ class Calls:
     def _by_pattern(self, index: str) -> dict[str, str]:
         return {name: name + index for name in (*self._names, *self._model.participant_statistics)}
 
-    def _one_row(self) -> dict[str, str]:
+    def _one_row(self, other_response: bool = False) -> dict[str, str]:
         values = {name: f"{name}[n]" for name in TRIAL_DATA} | self._by_pattern("[i]")
+        values["r"] = "-" * other_response + values["r"]
         if sensitivity := self._model.sensitivity:
             values[sensitivity] = f"on_curve({sensitivity}[i], gain, point[n])"
-        return values | {name: f"edges[{index}[n]]" for name, index in _EDGES.items()}
+        return values | {name: f"edges[{index}[{1 + other_response}, n]]" for name, index in _EDGES.items()}
 
     def _all_rows(self) -> dict[str, str]:
         rows, patterns = ("[from:to]", "[first:last]") if self._in_parts else ("", "")
         return (
             {name: name + rows for name in (*TRIAL_DATA, *_ALL_ROWS)}
             | {"pattern": "pattern_in_part[from:to]" if self._in_parts else "pattern"}
-            | {name: f"edges[{index}{rows}]" for name, index in _EDGES.items()}
+            | {name: f"edges[{index}[1]{rows}]" for name, index in _EDGES.items()}
+            | {f"other_{name}": f"edges[{index}[2, :(sides - 1) * N]]" for name, index in _EDGES.items()}
             | self._by_pattern(patterns)
         )
+
+    def _terms(self) -> dict[str, str]:
+        by_row = {name: f"{name}[term_row]" for name in ("pattern", "bent_s", "confidence_rt")}
+        return by_row | {"r": "term_r", "rt": "term_rt"} | self._by_pattern("")
 
     def _optional(self, code: str, ending: str, values: dict[str, str]) -> str:
         return "".join(self._call(each, values) for each in functions_in(code, ending)[:1])

@@ -1,5 +1,6 @@
 """A design as the data and initial values of a Stan program."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from pystan2dsd.maths import Array
 from pystan2dsd.models.curve import CURVE
 from pystan2dsd.models.outcomes import contaminant_density
 from pystan2dsd.models.protocols import HasTrialParameters
-from pystan2dsd.observations import CRITERIA
+from pystan2dsd.observations import CRITERIA, TIME, Rows
+from pystan2dsd.observations.time import NODES, WEIGHTS
+from pystan2dsd.observations.unanswered import Events, with_placeholders
 from pystan2dsd.parameter import LINKS
 from pystan2dsd.sampling.compose import Program
 from pystan2dsd.sampling.laplace import Laplace
@@ -18,22 +21,35 @@ from pystan2dsd.sampling.peaks import Layout
 from pystan2dsd.sampling.ridges import nonlinear_coordinates
 from pystan2dsd.sampling.signatures import option_flags
 
+_NONE_UNANSWERED = dict.fromkeys(
+    ["truncated", "n_events", "n_terms", "n_time_nodes", "omission_column", "omission_fixed"], 0
+)
 
-def stan_data(design: Design, laplace: Laplace | None = None, threads: int = 1) -> dict[str, Any]:
-    """stan/blocks/data.stan says what each entry is. Without `laplace`, the hierarchy is non-centred."""
+
+def stan_data(
+    design: Design, laplace: Laplace | None = None, threads: int = 1, count: Array | None = None
+) -> dict[str, Any]:
+    """stan/blocks/data.stan says what each entry is.
+
+    Without `laplace`, the hierarchy is non-centred. `count` takes the place of the design's own.
+    """
     model, hierarchy, layout = (
         design.model,
         design.hierarchy,
         Layout(design, laplace.peaks if laplace else ()),
     )
     rows, x, owner = design.rows.take(layout.rows), design.x[layout.patterns], design.owner[layout.patterns]
+    count = (design.count if count is None else count)[layout.rows]
+    unanswered = _unanswered(rows, layout.pattern, count) if TIME in model.outcomes else _NONE_UNANSWERED
+    if TIME in model.outcomes:
+        rows, count = with_placeholders(rows), count * (rows.rt > 0)
     trials = {
         "J": len(design.participants),
         "C": len(x),
         "N": len(rows),
         "owner": owner + 1,
         "pattern": layout.pattern + 1,
-        "count": design.count[layout.rows],
+        "count": count,
         "s": rows.s,
         "L": rows.n_ratings,
         "rating": rows.rating,
@@ -63,7 +79,25 @@ def stan_data(design: Design, laplace: Laplace | None = None, threads: int = 1) 
     coordinates = (
         laplace.stan_data() | nonlinear_coordinates(design, laplace) if laplace else _non_centred(design)
     )
-    return own | trials | linear | _slots(design) | layout.stan_data() | coordinates
+    return own | trials | unanswered | linear | _slots(design) | layout.stan_data() | coordinates
+
+
+def _unanswered(rows: Rows, pattern: Any, count: Array) -> dict[str, Any]:
+    # A participant with several peaks has a copy of their rows for each, and needs a copy of their events too.
+    events = Events.of(replace(rows, condition=pattern * (rows.condition.max() + 1) + rows.condition))
+    return {
+        "truncated": int(rows.truncated),
+        "n_events": len(events),
+        "event_row": events.row + 1,
+        "event_count": np.bincount(events.of_row + 1, count, len(events) + 1)[1:],
+        "event_if_contaminant": events.if_contaminant,
+        "event_base": events.base,
+        "n_terms": len(events.term_event),
+        "term_event": events.term_event + 1,
+        "n_time_nodes": len(NODES),
+        "time_node": NODES,
+        "time_weight": WEIGHTS,
+    } | {name: getattr(events, name) for name in ("term_sign", "term_r", "term_rt")}
 
 
 def _slots(design: Design) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
-from pystan2dsd.models.outcomes import replicate
+from pystan2dsd.models.replicates import replicate
 from pystan2dsd.observations import Values
 from pystan2dsd.studies.staircase import Staircase
 
@@ -43,5 +43,5 @@ def _in_turn(design: Design, p: Values, rng: np.random.Generator, staircase: Sta
         outcomes = replicate(design.model, shown, {name: value[now] for name, value in p.items()}, rng)
         strength[who], run[who] = staircase.after(strength[who], run[who], outcomes["response"] == side[now])
         for name, values in (outcomes | {"stimulus": shown.s}).items():
-            columns.setdefault(name, np.empty(len(rows), values.dtype))[now] = values
+            columns.setdefault(name, np.empty(len(rows)))[now] = values
     return columns

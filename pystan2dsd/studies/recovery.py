@@ -12,6 +12,7 @@ import xarray as xr
 
 from pystan2dsd.comparison import compare, named
 from pystan2dsd.comparison.comparable import check_comparable
+from pystan2dsd.data.summary import about_deadline
 from pystan2dsd.design.centring import follows_errors
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting import Fit, fit_design
@@ -63,7 +64,7 @@ class Generator:
         return [
             asdict(population.design.spec),
             model_fingerprint(population.design),
-            [trials.reading.binning, trials.reading.coding, trials.reading.n_ratings],
+            [trials.reading.binning, trials.reading.coding, trials.reading.n_ratings, about_deadline(trials)],
             str(pd.util.hash_pandas_object(pd.concat([trials.table, trials.predictors], axis=1)).sum()),
             [np.asarray(array).tolist() for array in arrays],
             self.staircase and asdict(self.staircase),
@@ -205,8 +206,8 @@ def _checked(given: Any, source: str, staircase: Staircase | None) -> dict[str, 
     if len(fits) > 1:
         check_comparable({name: fit.design for name, fit in fits.items()})
         shared = ["participant", "response", *(["stimulus"] if staircase else [])]
-        first, *others = (fit.trials.table[shared].to_numpy() for fit in fits.values())
-        if not all(np.array_equal(first, other) for other in others):
+        first, *others = (fit.trials.table[shared].reset_index(drop=True) for fit in fits.values())
+        if not all(first.equals(other) for other in others):
             raise InputError(
                 "These fits hold their trials in different orders or units. Fit them to one file."
             )
@@ -259,7 +260,12 @@ def _method(fits: dict[str, Fit], source: str, staircase: Staircase | None, sett
         * (binning == "quantile"),
         "Simulated confidence was cut again at everyone's quantiles." * (binning == "pooled"),
         "Ratings that are missing in the real data are missing here." * (RATING in outcomes),
-        "No deadline or cut-off was applied to the simulated times." * (TIME in outcomes),
+        (
+            f"The deadline was {limit}."
+            if (limit := about_deadline(design.trials))
+            else "There was no deadline."
+        )
+        * (TIME in outcomes),
         "The ratings' times are the real ones." * (RATING_TIME in design.model.inputs),
         "No simulated participant or trial was excluded.",
         "The data come from the model itself. Real people do not, so real recovery may be worse.",

@@ -12,6 +12,7 @@ from scipy.special import ndtr
 from scipy.stats import zscore
 
 from pystan2dsd.data import Reading, Trials, read_trials
+from pystan2dsd.data.deadlines import NO_DEADLINE
 from pystan2dsd.design import Design, build
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting.summaries import elements
@@ -19,7 +20,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.models import AnyModel, model_class, options_of
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.tables import simulate
-from pystan2dsd.observations import CRITERIA, RATING
+from pystan2dsd.observations import CRITERIA, RATING, TIME
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.studies.adaptive import simulate_outcomes
 from pystan2dsd.studies.staircase import Staircase, check_can_adapt
@@ -68,6 +69,8 @@ class Study:
         The covariate's name. With `two_groups` it is 0 or 1, and an effect is the difference between them.
     options
         The model's own, such as {"bound": "exponential"}.
+    deadline
+        In seconds. Later trials are left unanswered.
     """
 
     model: AnyModel
@@ -78,6 +81,7 @@ class Study:
     covariate: str = "covariate"
     two_groups: bool = False
     options: dict[str, Any] = field(default_factory=dict)
+    deadline: float | None = None
 
     def __post_init__(self) -> None:
         for name in ("values", "spreads", "effects"):
@@ -104,15 +108,15 @@ class Study:
         outcomes = simulate_outcomes(design, population.coefficient, deviation, rng, staircase)
         s = outcomes["stimulus"]
         table = design.trials.table[["participant"]].assign(
-            stimulus=np.where(np.signbit(s), -1, 1), strength=s.abs(), response=outcomes["response"]
+            stimulus=np.where(np.signbit(s), -1, 1), strength=s.abs(), response=_whole(outcomes["response"])
         )
         truth = population.values(deviation)
         if self.has_slider:
             # This puts the criteria near 25, 50 and 75.
-            table["confidence"] = np.round(100 * ndtr(0.67 * (outcomes["position"] - 2))).astype(int)
+            table["confidence"] = np.round(100 * ndtr(0.67 * (outcomes["position"] - 2))).pipe(_whole)
             truth = without_criteria(truth)
         elif "rating" in outcomes:
-            table["rating"] = outcomes["rating"].astype(int)
+            table["rating"] = _whole(outcomes["rating"])
         if "rt" in outcomes:
             table["rt"] = outcomes["rt"].round(4).clip(lower=1e-4)
         return Simulation(table.join(design.trials.predictors), truth)
@@ -123,9 +127,11 @@ class Study:
         if CRITERIA.name in self.values:
             options["rating_levels"] = [str(level + 1) for level in range(self._n_ratings)]
         if "rt" in simulation.table:
-            options["time_unit"] = "s"
+            options |= {"time_unit": "s", "deadline": self.deadline or NO_DEADLINE}
         trials = read_trials(simulation.table, **options)
-        return build(trials, self.model, formulas=self.formulas, free=self.freed, **self.options)
+        # Nobody here is careless, and everyone has true values to be scored on.
+        own = self.options | {"careless": "keep"}
+        return build(trials, self.model, formulas=self.formulas, free=self.freed, **own)
 
     def check_size(self, people: int, trials: int) -> None:
         least = 2 if isinstance(self.strengths, Staircase) else 2 * len(self.strengths)
@@ -165,6 +171,7 @@ class Study:
             f"SDs between participants (link scale): {listed(self.spreads) or 'none'}.",
             f"Effects {effect} (link scale): {listed(self.effects)}." * bool(self.effects),
             f"Strengths: {shown}.",
+            f"The deadline is {self.deadline:g} s." if self.deadline else "",
             "Confidence is a slider from 0 to 100." * self.has_slider,
         ]
         return " ".join(filter(None, sentences))
@@ -185,7 +192,7 @@ class Study:
     def _fixed(self) -> dict[str, Any]:
         """Those without a value, and those at the end of their range, which no link reaches."""
         fixed = {}
-        for each in (*self.instance.parameters, *self.instance.curve):
+        for each in (*self.instance.all_parameters, *self.instance.curve):
             value = self.values.get(each.name, each.neutral)
             ends = {"log": [0], "logit": [0] if each.relative else [0, 1]}.get(each.link, [])
             if each.status != "absent" and (each.name not in self.values or value in ends):
@@ -194,6 +201,8 @@ class Study:
 
     def _check_parameters(self) -> None:
         model = self.instance
+        if self.deadline is not None and TIME not in model.outcomes:
+            raise InputError(f"{model.name} has no times, so it cannot miss a deadline.")
         if model.inputs:
             raise InputError(
                 f"{self.instance.name} does not predict the times of ratings, so it cannot make them up."
@@ -204,7 +213,14 @@ class Study:
         # The plain simulator has the messages for missing and impossible values.
         levels = [1.0] if isinstance(self.strengths, Staircase) else self.strengths
         values: dict[str, Any] = self.values | ({CRITERIA.name: [1.0]} if self.has_slider else {})
-        simulate(pd.DataFrame({"stimulus": [*levels, *levels]}), self.model, seed=0, **values, **self.options)
+        simulate(
+            pd.DataFrame({"stimulus": [*levels, *levels]}),
+            self.model,
+            seed=0,
+            deadline=self.deadline,
+            **values,
+            **self.options,
+        )
         for name, value in [*self.spreads.items(), *self.effects.items()]:
             if np.ndim(value) or self.spreads.get(name, 0) < 0:
                 raise InputError(
@@ -222,6 +238,7 @@ class Study:
         )
         ids = [f"{number + 1:0{len(str(people))}}" for number in range(people)]
         table = pd.DataFrame({"participant": np.repeat(ids, trials), "stimulus": stimulus})
+        table = table.assign(deadline=float(self.deadline)) if self.deadline else table
         predictors = pd.DataFrame(index=table.index)
         if self.effects:
             score = np.arange(people) % 2.0 if self.two_groups else zscore(rng.normal(size=people)).round(3)
@@ -231,8 +248,13 @@ class Study:
         )
 
     def _population(self, trials: Trials) -> Truth:
-        options = {"formulas": self.formulas, "free": self.freed, "fixed": self._fixed} | self.options
-        design = build(trials, self.model, **options | {"adjust": "none"})
+        lapses = [each.name for each in self.instance.lapses if each.name not in self._fixed]
+        options = {
+            "formulas": self.formulas,
+            "free": self.freed + lapses,
+            "fixed": self._fixed,
+        } | self.options
+        design = build(trials, self.model, **options | {"adjust": "none", "careless": "keep"})
         for name in self.values.keys() - design.hierarchy.parameters.keys() - self._fixed.keys():
             raise InputError(
                 f"To simulate {name}, give more fixed strengths: a curve needs three, and a power two."
@@ -244,6 +266,10 @@ class Study:
                 coefficient[index] = self.effects[term.parameter] * scale
         spread = np.array([self.spreads.get(design.terms[index].parameter, 0.0) for index in design.varying])
         return Truth(design, coefficient, spread)
+
+
+def _whole(values: pd.Series) -> pd.Series:
+    return values.astype("Int64" if values.hasnans else int)
 
 
 def _numbers_by_name(given: Any, kind: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from audit.mishaps import Mishaps
 from audit.observers import OBSERVERS, TYPICAL
 
 # SDs between people, on the log scale apart from the bias.
@@ -54,10 +55,14 @@ class Experiment:
     """Whether people choose against the stimulus in the second condition."""
     labelled: bool = False
     """Whether the file has only a word for each strength, in the column `difficulty`."""
+    collapse: float = 0.0
+    """The share of its height that a bound loses each second."""
+    mishaps: Mishaps = field(default_factory=Mishaps)
 
     def simulate(self, rng: np.random.Generator) -> pd.DataFrame:
         table = self._layout(rng)
         p = self._parameters(table, rng)
+        p |= self.mishaps.careless_people(table, rng) | {"omega": np.full(len(table), self.collapse)}
         if self.tuning == "calibrated":
             table["strength"] = (table["strength"] / p["k"] ** (1 / p["exponent"])).round(2)
         if self.tuning == "staircase":
@@ -75,7 +80,21 @@ class Experiment:
             table["difficulty"] = "level " + table.pop("strength").rank(method="dense").astype(int).astype(
                 str
             )
-        return table[table.pop("trial") >= self.unrecorded].astype({"participant": str})
+        table = self.mishaps.recorded(table[table.pop("trial") >= self.unrecorded], rng).astype(
+            {"participant": str}
+        )
+        typical = {
+            name: np.exp(np.log(p[name]).mean())
+            for name in TYPICAL[self.observer]
+            if name not in ("drift", "g")
+        }
+        table.attrs["sample"] = typical | {"k": self.truth("k") * np.exp(np.log(p["k"]).mean())}
+        return table
+
+    def truth(self, name: str) -> float:
+        """The population's median. A table's `attrs["sample"]` has the geometric means of its own people."""
+        typical = TYPICAL[self.observer]
+        return typical["drift"] / _USUAL_STRENGTH if name == "k" else typical[name]
 
     def _layout(self, rng: np.random.Generator) -> pd.DataFrame:
         length = self.trials + self.unrecorded
@@ -116,7 +135,8 @@ class Experiment:
     def _observe(self, side, strength, p, rng):
         signal = (strength / _USUAL_STRENGTH) ** p["exponent"]
         signal = 2 * signal / (1 + signal) if self.saturates else signal
-        return OBSERVERS[self.observer](side * TYPICAL[self.observer]["drift"] * p["k"] * signal, p, rng)
+        outcomes = OBSERVERS[self.observer](side * TYPICAL[self.observer]["drift"] * p["k"] * signal, p, rng)
+        return self.mishaps.pressed(outcomes, p["careless"], rng)
 
     def _staircase(self, table, p, rng):
         """Two correct choices in a row take a step down, and an error takes one up."""

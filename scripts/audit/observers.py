@@ -47,18 +47,19 @@ def two_stage(drift, p, rng):
 
 
 def ddm(drift, p, rng):
-    response, time = _walk(drift, p["theta"], -p["bias"] * p["theta"], rng)
+    response, time = _walk(drift, p["theta"], p["omega"], -p["bias"] * p["theta"], rng)
     return {"response": response, "rt": time + p["t0"]}
 
 
-def _walk(drift, bound, start, rng):
+def _walk(drift, bound, omega, start, rng):
     """Small steps, between bounds that are drawn in by the mean overshoot of such steps."""
-    position, time, reach = start.copy(), np.zeros(drift.shape), bound - 0.5826 * np.sqrt(_STEP)
+    position, time = start.copy(), np.zeros(drift.shape)
     going = np.arange(len(drift))
     while len(going):
         position[going] += rng.normal(drift[going] * _STEP, np.sqrt(_STEP))
         time[going] += _STEP
-        going = going[np.abs(position[going]) < reach[going]]
+        reach = bound[going] * (1 - omega[going] * time[going]) - 0.5826 * np.sqrt(_STEP)
+        going = going[np.abs(position[going]) < reach]
     return np.sign(position), time - rng.uniform(0, _STEP, len(time))
 
 

@@ -26,10 +26,10 @@ class Question:
 
 
 def _trials(table: pd.DataFrame) -> p2.Trials:
-    """Only a slider goes through the reader, for its bins. For the rest, reading would double the audit's time."""
-    if "confidence" in table:
-        return p2.read_trials(table)
-    tidy = table.filter(["participant", "stimulus", "response", "rating", "rt"]).astype(float)
+    """Sliders and times go through the reader, for bins and deadlines. It would only slow the rest."""
+    if "confidence" in table or "rt" in table:
+        return p2.read_trials(table, **table.attrs.get("reading", {}))
+    tidy = table.filter(["participant", "stimulus", "response", "rating"]).astype(float)
     tidy = tidy.assign(
         participant=table["participant"], stimulus=table["stimulus"] * table.get("strength", 1.0)
     )
@@ -94,6 +94,28 @@ class Estimate(Question):
         return _mean(answers["estimate"], 3)
 
 
+@dataclass(frozen=True)
+class Accuracy(Question):
+    names: tuple[str, ...] = ()
+
+    @property
+    def counted(self):
+        return " and ".join(f"`{name}`" for name in self.names) + " over the truth; 90% intervals that cover"
+
+    def ask(self, table, experiment, sampler):
+        fit, found = self.fit(table, sampler), {}
+        for name in self.names:
+            draws = fit.posterior[f"{name}_group"].to_numpy()
+            low, high = np.quantile(draws, [0.05, 0.95])
+            found[name] = float(draws.mean() / table.attrs["sample"][name])
+            found[f"{name} covered"] = bool(low <= experiment.truth(name) <= high)
+        return found | _unconverged(fit)
+
+    def tell(self, answers):
+        covered = pd.concat([answers[f"{name} covered"] for name in self.names])
+        return f"{' and '.join(_mean(answers[name], 3) for name in self.names)}; {_count(covered)}"
+
+
 class Power(Question):
     counted = "found by default; without adjustments, slopes or a curve"
 
@@ -122,6 +144,70 @@ class Lead(Question):
     def tell(self, answers):
         alarms = f"; {_count(answers['found'])}" * bool(self.formula)
         return f"{_count(answers['lead'] > 0)}; {_mean(answers['lead'], 0)}{alarms}"
+
+
+@dataclass(frozen=True)
+class Contest(Question):
+    """Against a rival that may be the same model with other options."""
+
+    rival: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def counted(self):
+        return f"lead in nats over `{', '.join(self.rival.values())}`; clear wins; clear losses"
+
+    def contest(self, table, sampler, **changes):
+        fits = {
+            "own": self.fit(table, sampler, **changes),
+            "rival": self.fit(table, sampler, **self.rival | changes),
+        }
+        scores = p2.compare(fits, cores=1).table.set_index("model")
+        lead = scores["elpd"]["own"] - scores["elpd"]["rival"]
+        return {"lead": lead, "error": scores["elpd_diff_se"].max()} | _unconverged(*fits.values())
+
+    def ask(self, table, experiment, sampler):
+        return self.contest(table, sampler)
+
+    def tell(self, answers):
+        wins, losses = (_count(side * answers["lead"] > 2 * answers["error"]) for side in (1, -1))
+        return f"{_mean(answers['lead'], 0)}; {wins}; {losses}"
+
+
+class LeadKept(Contest):
+    @property
+    def counted(self):
+        return f"lead in nats over `{self.rival['model']}`; the same between the textbook models"
+
+    def ask(self, table, experiment, sampler):
+        textbook = self.contest(table, sampler, fixed={"slip": 0, "contaminant": 0})
+        return self.contest(table, sampler) | {"textbook": textbook["lead"]}
+
+    def tell(self, answers):
+        return f"{_mean(answers['lead'], 0)}; {_mean(answers['textbook'], 0)}"
+
+
+class CarelessAlarms(Question):
+    counted = "false alarms; the same with `--careless keep`; careless people named; others named"
+
+    def ask(self, table, experiment, sampler):
+        fit, careless = self.fit(table, sampler), set(table.attrs["careless"])
+        named = set(fit.design.spec.careless)
+        kept = self.fit(table, sampler, careless="keep")
+        counts = {
+            "careless": len(careless),
+            "rightly": len(named & careless),
+            "wrongly": len(named - careless),
+        }
+        return (
+            {"found": _found(fit), "kept": _found(kept), "others": experiment.people - len(careless)}
+            | counts
+            | _unconverged(fit)
+        )
+
+    def tell(self, answers):
+        total = answers.sum()
+        named = f"{total['rightly']:,} of {total['careless']:,}; {total['wrongly']:,} of {total['others']:,}"
+        return f"{_count(answers['found'])}; {_count(answers['kept'])}; {named}"
 
 
 class Refusals(Question):

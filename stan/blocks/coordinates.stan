@@ -24,20 +24,23 @@ matrix[J, Q] deviation;
       jacobian += sum(log1m(taken .* (1 - exp(log_inv_logit(fmax(excess, -30)) - softened))));
     }
     // The logs of a summed pair lie on a curved ridge. Lowering both by a function of their difference makes
-    // it straight. The coefficients take what is common to everyone. Each deviation takes the rest as far as
-    // the person's data outweigh the population.
+    // it straight. A deviation whose spread is near 0 has no room to move, and takes less of the bend. With few
+    // people that is so in much of the posterior. The coefficients then take what is common to everyone, and
+    // each deviation takes the rest as far as the person's data outweigh the population.
+    int few = J < 8;
     for (i in 1:n_summed) {
       array[2] int pair = summed_deviation[i];
       vector[J] share = summed_share[:, i];
       real shared = summed_power[i] * ([1, -1] * shift[summed_coefficient[i]]);
       vector[J] apart = shared + summed_power[i] * (deviation[:, pair] * [1, -1]' - summed_centre[:, i]);
-      real common = mean(ridge_bend(rep_vector(shared, J), share)) / summed_power[i];
+      real common = few ? mean(ridge_bend(rep_vector(shared, J), share)) / summed_power[i] : 0;
       coefficient[summed_coefficient[i]] = coefficient[summed_coefficient[i]] - common;
       vector[J] rest = ridge_bend(apart, share) / summed_power[i] - common;
       array[2] vector[J] taken;
       for (member in 1:2) {
         int q = pair[member];
-        taken[member] = 1 - inv(1 + information[:, (q - 1) * Q + q] * square(spread[q]));
+        if (few) taken[member] = 1 - inv(1 + information[:, (q - 1) * Q + q] * square(spread[q]));
+        else taken[member] = rep_vector(tanh(4 * spread[q] / spread_unit[q]), J);
         deviation[:, q] = deviation[:, q] - rest .* taken[member];
       }
       jacobian += sum(log1m((inv_logit(apart + logit(share)) - share) .* (taken[1] - taken[2])));

@@ -4,12 +4,47 @@
 #include "normal.hpp"
 #include "passage.hpp"
 
+// The quadrature over st0. Its nodes are even in the fourth root of time, which puts them on the density's steep rise.
+struct DecisionTimes {
+  static constexpr int MOST = 14;
+  const int size;
+  Num time[MOST], weight[MOST];
+
+  DecisionTimes(const Num& longest, const Num& last, const Num& st0) : size(any(st0.value > 0) ? MOST : 1) {
+    static const Quadrature<MOST> rule;
+    time[0] = longest;
+    weight[0] = 1;
+    if (size == 1) return;
+    Num from = sqrt(sqrt(at_least(longest - st0, 1e-12))), span = at_least(sqrt(sqrt(at_least(last, 1e-12))) - from, 1e-50);
+    for (int t = 0; t < MOST; ++t) {
+      Num root = from + span * rule.node[t];
+      time[t] = square(square(root));
+      weight[t] = 4 * rule.weight[t] * span * root * square(root) / st0;
+    }
+  }
+};
+
+// The quadrature over sz.
+struct Starts {
+  static constexpr int MOST = 12;
+  const int size;
+  Num start[MOST];
+  double weight[MOST];
+
+  Starts(const Num& middle, const Num& sz) : size(any(sz.value > 0) ? MOST : 1) {
+    static const Quadrature<MOST> rule;
+    for (int i = 0; i < size; ++i) {
+      start[i] = size == 1 ? middle : middle + sz * (rule.node[i] - 0.5);
+      weight[i] = size == 1 ? 1 : rule.weight[i];
+    }
+  }
+};
+
 class Diffusion {
   enum Argument { RT, R, GUESS, S, DELAY, LOG_WEIGHT, K, V0, THETA, Z, CONTAMINANT, OMEGA, SV, SZ, ST0,
                   TAU, LOW, HIGH, W, SVIS, SIGVIS, TIME_PENALTY };
   static constexpr auto CONSTANT = kernels::CONSTANT, EXPONENTIAL = kernels::EXPONENTIAL, LINEAR = kernels::LINEAR;
   static constexpr double IMPOSSIBLE = -1e100;
-  static constexpr int STARTS = 12, TIMES = 14;
 
   const kernels::Bound bound;
   const bool rated, sees_visibility;
@@ -80,48 +115,53 @@ class Diffusion {
     return choose(possible, density, IMPOSSIBLE);
   }
 
+  Num log_averaged(const Num& longest) {
+    Num last = bound == LINEAR ? choose(x[OMEGA].value * longest.value > 1, 1 / at_least(x[OMEGA], 1e-9), longest) : longest;
+    const DecisionTimes times(longest, last, x[ST0]);
+    const Starts starts(x[R] * x[Z], x[SZ]);
+    Moment moments[DecisionTimes::MOST];
+    Num log_weight[DecisionTimes::MOST], density;
+    for (int t = 0; t < times.size; ++t) {
+      moments[t] = moment(times.time[t]);
+      log_weight[t] = log(times.weight[t]);
+    }
+    for (int i = 0; i < starts.size; ++i) {
+      for (int t = 0; t < times.size; ++t) {
+        Num term = log_path(moments[t], starts.start[i]) + std::log(starts.weight[i]) + log_weight[t];
+        density = i + t == 0 ? term : log_sum_exp(density, term);
+      }
+    }
+    return density;
+  }
+
+  void take(const Num* columns, const Num& drift) {
+    x = columns;
+    u = drift;
+    drift_varies = any(x[SV].value > 0);
+    if (drift_varies) sv2 = square(x[SV]);
+  }
+
  public:
   Diffusion(kernels::Bound bound, int n_columns, const double* series)
       : bound(bound), rated(n_columns > TAU), sees_visibility(n_columns > W), collapse(series) {}
 
   Num operator()(const Num* columns) {
-    static const Quadrature<STARTS> start_rule;
-    static const Quadrature<TIMES> time_rule;
-    x = columns;
-    u = x[R] * (x[V0] + x[K] * x[S]);
-    drift_varies = any(x[SV].value > 0);
-    if (drift_varies) sv2 = square(x[SV]);
-    const int n_starts = any(x[SZ].value > 0) ? STARTS : 1, n_times = any(x[ST0].value > 0) ? TIMES : 1;
-
-    Num longest = x[RT] - x[DELAY];
-    Moment moments[TIMES];
-    Num time_weight[TIMES];
-    if (n_times == 1) {
-      moments[0] = moment(longest);
-    } else {
-      // Nodes are even in the fourth root of time, which puts them on the density's steep rise.
-      Num last = bound == LINEAR ? choose(x[OMEGA].value * longest.value > 1, 1 / at_least(x[OMEGA], 1e-9), longest) : longest;
-      Num from = sqrt(sqrt(at_least(longest - x[ST0], 1e-12))), span = at_least(sqrt(sqrt(at_least(last, 1e-12))) - from, 1e-50);
-      for (int t = 0; t < TIMES; ++t) {
-        Num root = from + span * time_rule.node[t];
-        moments[t] = moment(square(square(root)));
-        time_weight[t] = log(4 * time_rule.weight[t] * span * root * square(root) / x[ST0]);
-      }
-    }
-
-    Num density;
-    for (int i = 0; i < n_starts; ++i) {
-      Num start = n_starts == 1 ? x[R] * x[Z] : x[R] * x[Z] + x[SZ] * (start_rule.node[i] - 0.5);
-      double start_weight = n_starts == 1 ? 0 : std::log(start_rule.weight[i]);
-      for (int t = 0; t < n_times; ++t) {
-        Num term = log_path(moments[t], start) + start_weight;
-        if (n_times > 1) term = term + time_weight[t];
-        density = i + t == 0 ? term : log_sum_exp(density, term);
-      }
-    }
-
+    take(columns, columns[R] * (columns[V0] + columns[K] * columns[S]));
+    Num longest = x[RT] - x[DELAY], density;
+    if (any(x[SZ].value > 0) || any(x[ST0].value > 0)) density = log_averaged(longest);
+    else density = log_path(moment(longest), x[R] * x[Z]);
     density = density + x[LOG_WEIGHT];
     if (!any(x[CONTAMINANT].value > 0)) return density;
     return log_sum_exp(density + log(1 - x[CONTAMINANT]), log(x[CONTAMINANT] * x[GUESS]));
+  }
+
+  // Of one decision time and start, without a rating.
+  Num log_decision(const Num& time, const Num& drift, const Num& start, const Num& theta, const Num& omega, const Num& sv) {
+    Num columns[TAU];
+    columns[THETA] = theta;
+    columns[OMEGA] = omega;
+    columns[SV] = sv;
+    take(columns, drift);
+    return log_path(moment(time), start);
   }
 };

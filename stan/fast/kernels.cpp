@@ -5,13 +5,11 @@
 #include <malloc.h>
 #endif
 
+#include "answered.hpp"
 #include "deviations.hpp"
 #include "diffusion.hpp"
-#include "normal.hpp"
 #include "rows.hpp"
-
-// Differences of probabilities are exact to about 1e-15, so smaller ones are not resolved.
-constexpr double SMALLEST_PROBABILITY = 1e-13;
+#include "static.hpp"
 
 #ifdef __GLIBC__
 // Otherwise a chain hands its memory back after every gradient, and spends a sixth of its time on that.
@@ -20,42 +18,12 @@ constexpr double SMALLEST_PROBABILITY = 1e-13;
 
 void kernels::use_threads(int count) { n_threads = count; }
 
-double kernels::two_stage(const Rows& rows) {
-  return sum_over(rows, [](const Num* x) {
-    const Num &s = x[0], &r = x[1], &k = x[2], &v0 = x[3], &z = x[4], &tau = x[5], &low = x[6], &high = x[7];
-    Num u = r * (v0 + k * s), speed = abs(u), lead = r * z + 1;
-    Num choice = log(0.5 * lead * exprel(-2 * speed * lead) / exprel(-4 * speed)) + (u - speed) * (2 - lead);
-    Num mean = u * tau + 1, precision = 1 / sqrt(tau);
-    return choice + log_interval((low - mean) * precision, (high - mean) * precision);
-  });
-}
-
-double kernels::interval(const Rows& rows) {
-  return sum_over(rows, [](const Num* x) {
-    const Num &mean = x[0], &low = x[1], &high = x[2];
-    return log_interval(low - mean, high - mean);
-  });
-}
-
-double kernels::bivariate(const Rows& rows) {
-  return sum_over(rows, [](const Num* x) {
-    const Num &lead = x[0], &mean = x[1], &sd = x[2], &rho = x[3], &low = x[4], &high = x[5];
-    Num edge = -1 * lead;
-    Num mass = upper_quadrant(edge, (low - mean) / sd, rho) - upper_quadrant(edge, (high - mean) / sd, rho);
-    return log(at_least(mass, SMALLEST_PROBABILITY));
-  });
-}
-
-double kernels::lognormal(const Rows& rows) {
-  return sum_over(rows, [](const Num* x) {
-    const Num &lead = x[0], &noise = x[1], &low = x[2], &high = x[3];
-    Num mass = above_noisy_criterion(lead, low, noise) - above_noisy_criterion(lead, high, noise);
-    return log(at_least(mass, SMALLEST_PROBABILITY));
-  });
-}
-
 double kernels::diffusion(const Rows& rows, Bound bound, const double* collapse_series) {
   return sum_over(rows, Diffusion(bound, rows.columns.size(), collapse_series));
+}
+
+double kernels::answered(const Rows& rows, bool exponential, const double* collapse_series) {
+  return sum_over(rows, Answered(exponential, collapse_series));
 }
 
 void kernels::place_deviations(const People& people, double* placed) {

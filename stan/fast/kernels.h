@@ -19,13 +19,17 @@ struct Rows {
   int size;
   const double* count;
   std::vector<Column> columns;
+  double* each = nullptr;  // takes each row's value, if that is wanted
 };
 double two_stage(const Rows& rows);
-double interval(const Rows& rows);
-double bivariate(const Rows& rows);
-double lognormal(const Rows& rows);
+double sdt(const Rows& rows);
+double logn(const Rows& rows);
+double meta_d(const Rows& rows);
+double readout(const Rows& rows);
 enum Bound { CONSTANT, EXPONENTIAL, LINEAR };
 double diffusion(const Rows& rows, Bound bound, const double* collapse_series);
+// This one's values are probabilities.
+double answered(const Rows& rows, bool exponential, const double* collapse_series);
 
 // Matrices are column-major with one row per person; `precision` is the same for all.
 struct People {

@@ -59,6 +59,12 @@ class Arguments {
     for (const T& x : several) add(x, index);
   }
 
+  Operand* keep() const {
+    Operand* kept = scratch<Operand>(operands.size());
+    std::uninitialized_copy(operands.begin(), operands.end(), kept);
+    return kept;
+  }
+
  public:
   template <typename T>
   explicit Arguments(const T& count) : rows{int(count.size()), Operand(count).value, {}} {}
@@ -78,14 +84,29 @@ class Arguments {
   Result sum(Kernel kernel, Settings... settings) {
     double total = kernel(rows, settings...);
     if constexpr (stan::is_var<Result>::value) {
-      int size = operands.size();
-      Operand* kept = scratch<Operand>(size);
-      std::uninitialized_copy_n(operands.begin(), size, kept);
-      return stan::math::make_callback_var(total, [kept, size](const vari& result) {
+      return stan::math::make_callback_var(total, [kept = keep(), size = int(operands.size())](const vari& result) {
         for (int i = 0; i < size; ++i) kept[i].pass_back(result.adj_);
       });
     } else {
       return total;
+    }
+  }
+
+  // Each row's value, where all arguments are by row.
+  template <typename Result, typename Kernel, typename... Settings>
+  Eigen::Matrix<Result, -1, 1> each(Kernel kernel, Settings... settings) {
+    Eigen::VectorXd values(rows.size);
+    rows.each = values.data();
+    kernel(rows, settings...);
+    if constexpr (stan::is_var<Result>::value) {
+      stan::arena_t<Eigen::Matrix<var, -1, 1>> result = values;
+      stan::math::reverse_pass_callback([result, kept = keep(), size = int(operands.size())] {
+        for (int i = 0; i < size; ++i)
+          for (int n = 0; n < kept[i].size; ++n) kept[i].source[n]->adj_ += result.coeff(n).adj() * kept[i].gradient[n];
+      });
+      return result;
+    } else {
+      return values;
     }
   }
 };
@@ -94,31 +115,25 @@ class Arguments {
 
 inline void use_threads(int count, std::ostream*) { kernels::use_threads(count); }
 
-template <typename Count, typename S, typename R, typename Patterns, typename Low, typename High>
-auto two_stage_kernel(const Count& count, const S& s, const R& r, const glue::Index& pattern, const Patterns& by_pattern,
-                   const Low& low, const High& high, std::ostream*) {
-  return glue::Arguments(count).by_row(s, r).by_pattern(pattern, by_pattern).by_row(low, high)
-      .template sum<stan::return_type_t<S, Patterns, Low, High>>(kernels::two_stage);
-}
+#define STATIC_KERNEL(name)                                                                                          \
+  template <typename Count, typename Observed, typename Varying, typename Patterns, typename Others>                \
+  auto name##_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Varying& by_row, \
+                     const Patterns& by_pattern, const Others& other_criteria, std::ostream*) {                      \
+    glue::Arguments arguments(count);                                                                                \
+    arguments.by_row(observed, by_row).by_pattern(pattern, by_pattern);                                              \
+    if (other_criteria[0].size()) arguments.by_row(other_criteria);                                                  \
+    return arguments.template sum<stan::return_type_t<Varying, Patterns, Others>>(kernels::name);                    \
+  }
+STATIC_KERNEL(two_stage)
+STATIC_KERNEL(sdt)
+STATIC_KERNEL(logn)
+STATIC_KERNEL(meta_d)
+STATIC_KERNEL(readout)
 
-template <typename Count, typename Mean, typename Low, typename High>
-auto interval_kernel(const Count& count, const Mean& mean, const Low& low, const High& high, std::ostream*) {
-  return glue::Arguments(count).by_row(mean, low, high)
-      .template sum<stan::return_type_t<Mean, Low, High>>(kernels::interval);
-}
-
-template <typename Count, typename Lead, typename Mean, typename Sd, typename Rho, typename Low, typename High>
-auto bivariate_kernel(const Count& count, const Lead& lead, const Mean& mean, const Sd& sd, const Rho& rho,
-                   const Low& low, const High& high, std::ostream*) {
-  return glue::Arguments(count).by_row(lead, mean, sd, rho, low, high)
-      .template sum<stan::return_type_t<Lead, Mean, Sd, Rho, Low, High>>(kernels::bivariate);
-}
-
-template <typename Count, typename Lead, typename Noise, typename Low, typename High>
-auto lognormal_kernel(const Count& count, const Lead& lead, const Noise& noise, const Low& low, const High& high,
-                   std::ostream*) {
-  return glue::Arguments(count).by_row(lead, noise, low, high)
-      .template sum<stan::return_type_t<Lead, Noise, Low, High>>(kernels::lognormal);
+template <typename Columns, typename Series>
+auto answered_kernel(const Columns& by_row, int exponential, const Series& series, std::ostream*) {
+  return glue::Arguments(Eigen::VectorXd::Ones(by_row[0].size()).eval()).by_row(by_row)
+      .template each<stan::return_type_t<Columns>>(kernels::answered, bool(exponential), series.data());
 }
 
 template <typename Count, typename Observed, typename S, typename Delay, typename Weight, typename Decision,

@@ -71,6 +71,8 @@ template <typename LogLikelihood>
     }
     Num value = log_likelihood(x);
     total += count * value.value;
+    if (rows.each)
+      for (int lane = 0; lane < block.filled; ++lane) rows.each[first + lane] = value.value[lane];
     tape.adjoint(value) = count;
     tape.propagate();
     for (size_t i = 0; i < rows.columns.size(); ++i)

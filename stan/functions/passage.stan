@@ -54,6 +54,15 @@ int n_paths(real sz, real st0) {
   return (sz > 0 ? 12 : 1) * (st0 > 0 ? 14 : 1);
 }
 
+/** Decision times up to last and their weights, even in the fourth root of time, which puts them on the steep rise. */
+matrix decision_times(real longest, real last, real st0) {
+  if (st0 == 0) return [[longest, 1]];
+  real from = fmax(longest - st0, 1e-12) ^ 0.25;
+  real span = fmax(fmax(last, 1e-12) ^ 0.25 - from, 1e-50);
+  vector[14] root = from + span * unit_quadrature(14)[:, 1];
+  return append_col(root ^ 4, 4 * span / st0 * root ^ 3 .* unit_quadrature(14)[:, 2]);
+}
+
 /**
  * The quadrature over sz and st0 for a diffusion with noise SD 1. It returns each node's decision time, the
  * bound's height then, the start, and the node's term of the log density.
@@ -65,15 +74,7 @@ tuple(vector, vector, vector, vector) paths(real longest, real u, real middle, r
                                             real sz, real st0, int exponential, int linear, vector series) {
   real rate = fmin(omega, 40 / square(theta));  // the fastest collapse that the series covers
   matrix[sz > 0 ? 12 : 1, 2] starts = unit_quadrature(sz > 0 ? 12 : 1);
-  matrix[st0 > 0 ? 14 : 1, 2] times = rep_matrix([longest, 1], st0 > 0 ? 14 : 1);
-  if (st0 > 0) {
-    // Nodes are even in the fourth root of time, which puts them on the density's steep rise.
-    real last = linear && rate * longest > 1 ? 1 / rate : longest;
-    real from = fmax(longest - st0, 1e-12) ^ 0.25;
-    real span = fmax(fmax(last, 1e-12) ^ 0.25 - from, 1e-50);
-    vector[14] root = from + span * unit_quadrature(14)[:, 1];
-    times = append_col(root ^ 4, 4 * span / st0 * root ^ 3 .* unit_quadrature(14)[:, 2]);
-  }
+  matrix[st0 > 0 ? 14 : 1, 2] times = decision_times(longest, linear && rate * longest > 1 ? 1 / rate : longest, st0);
   vector[n_paths(sz, st0)] time, height, start, log_density;
   for (i in 1:rows(starts)) {
     for (t in 1:rows(times)) {

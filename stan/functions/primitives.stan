@@ -1,4 +1,4 @@
-// Three functions in plain Stan that fast/functions/primitives.stan hands to C++.
+// The functions in plain Stan that fast/functions/primitives.stan hands to C++.
 
 /** Only the C++ has threads. */
 void use_threads(int count) {}
@@ -36,4 +36,16 @@ real decision_sum(vector count, array[] int pattern, vector s, vector r, vector 
     total += count[n] * with_contaminants(contaminant[i], contaminant_density[n], decision + log_weight[n]);
   }
   return total;
+}
+
+/** For each row, the probability that such a diffusion has given response r within the time `longest`. */
+vector decision_answered(array[] int pattern, vector s, vector r, vector longest, vector k, vector v0, vector theta,
+                         vector z, vector omega, vector sv, vector sz, vector st0, int exponential, vector series) {
+  vector[rows(s)] probability;
+  for (n in 1:rows(s)) {
+    int i = pattern[n];
+    probability[n] = reached_by(longest[n], r[n] * (v0[i] + k[i] * s[n]), r[n] * z[i], theta[i], omega[i], sv[i], sz[i],
+                                st0[i], exponential, series);
+  }
+  return probability;
 }

@@ -7,6 +7,7 @@ from optimality import optimality
 from scipy import integrate, stats
 
 import pystan2dsd as p2
+from pystan2dsd.data import Reading
 from pystan2dsd.maths.moments import decision_moments, pooled_moments
 from pystan2dsd.maths.perturbations import no_barrier_moments
 from pystan2dsd.models.overcomplete import Overcomplete
@@ -40,7 +41,7 @@ def test_the_equation_gives_back_the_noise_of_simulated_paths(bound, omega, gamm
     model = Overcomplete(bound=bound, transform="asymmetric" if gamma else "none")
     given = {"k": 0.8, "theta": 1, "z": 0.15, "t0": 0.3, "sigma": 1.3, "omega": omega, "gamma": gamma}
     p = {each.name: np.array(given.get(each.name, each.neutral), dtype=float) for each in model.parameters}
-    eta = model.perturbations(Rows.of(paths, 0), p)[0]
+    eta = model.perturbations(Rows.of(paths, model.outcomes, Reading()), p)[0]
     # All that is left is the last step's overshoot, whose SD is 0.01 of the noise.
     assert np.abs((eta - paths["eta"]) * np.sqrt(paths["rt"] - 0.3)).max() < 0.04
 

@@ -23,10 +23,6 @@ for (i in 1:n_points) {
     log_cosh_ratio[i] = 0;
   }
 }
-// Where each row's s, and its r * s, stand among the points followed by their negatives.
+// Where each row's s stands among the points followed by their negatives.
 array[N] int s_at;
-array[N] int r_s_at;
-for (n in 1:(curved * N)) {
-  s_at[n] = point[n] + n_points * (s[n] < 0);
-  r_s_at[n] = point[n] + n_points * (r[n] * s[n] < 0);
-}
+for (n in 1:(curved * N)) s_at[n] = point[n] + n_points * (s[n] < 0);

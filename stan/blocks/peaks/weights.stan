@@ -1,4 +1,7 @@
 // Adds to each peak's likelihood what its jump costs under the prior, and its basin's weight.
+if (has_unanswered) {
+  for (i in 1:(n_peaks + 1)) by_part[i] += sum(unanswered[first_pattern[i]:(first_pattern[i + 1] - 1)]);
+}
 log_likelihood = by_part[1];
 for (i in 1:n_peaks) {
   vector[K] from_prior = coefficient - prior_mean + coefficient_jump[i]' / 2;

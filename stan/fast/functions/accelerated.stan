@@ -1,64 +1,65 @@
-// For a built-in model, NAME_sum takes the place of a loop over NAME_log_likelihood, contaminants included.
-// Delete it, and the model runs in plain Stan. Parameters are by pattern and the rest by row. bent_s is the
-// strength as the curve bends it, and bent_r_s is that times r.
+// For a built-in model, NAME_sum takes the place of a loop over NAME_log_likelihood, slips and contaminants
+// included. Delete it, and the model runs in plain Stan. Parameters are by pattern and the rest by row. bent_s is
+// the strength as the curve bends it. other_low and other_high are the other response's criteria, or empty.
 
-real two_stage_sum(vector count, array[] int pattern, vector bent_s, vector r, vector low, vector high,
+real two_stage_sum(vector count, array[] int pattern, vector bent_s, vector r, vector contaminant_density,
+                   vector low, vector high, vector other_low, vector other_high, vector slip, vector contaminant,
                    vector k, vector v0, vector z, vector tau) {
-  return two_stage_kernel(count, bent_s, r, pattern, {k, v0, z, tau}, low, high);
+  return two_stage_kernel(count, pattern, {r, contaminant_density}, {bent_s, low, high},
+                          {slip, contaminant, k, v0, z, tau}, {other_low, other_high});
 }
 
-real sdt_sum(vector count, array[] int pattern, vector bent_r_s, vector r, vector low, vector high, vector k, vector c) {
-  return interval_kernel(count, k[pattern] .* bent_r_s - c[pattern] .* r, low, high);
+real sdt_sum(vector count, array[] int pattern, vector bent_s, vector r, vector contaminant_density,
+             vector low, vector high, vector other_low, vector other_high, vector slip, vector contaminant,
+             vector k, vector c) {
+  return sdt_kernel(count, pattern, {r, contaminant_density}, {bent_s, low, high},
+                    {slip, contaminant, k, c}, {other_low, other_high});
 }
 
-real logn_sum(vector count, array[] int pattern, vector bent_r_s, vector r, vector low, vector high,
+real logn_sum(vector count, array[] int pattern, vector bent_s, vector r, vector contaminant_density,
+              vector low, vector high, vector other_low, vector other_high, vector slip, vector contaminant,
               vector k, vector c, vector noise) {
-  return lognormal_kernel(count, k[pattern] .* bent_r_s - c[pattern] .* r, noise[pattern], low, high);
+  return logn_kernel(count, pattern, {r, contaminant_density}, {bent_s, low, high},
+                     {slip, contaminant, k, c, noise}, {other_low, other_high});
 }
 
-real meta_d_sum(vector count, array[] int pattern, vector bent_r_s, vector r, vector low, vector high,
+real meta_d_sum(vector count, array[] int pattern, vector bent_s, vector r, vector contaminant_density,
+                vector low, vector high, vector other_low, vector other_high, vector slip, vector contaminant,
                 vector k, vector c, vector m_ratio, int truncation_scaled) {
-  int N = rows(count);
-  vector[N] r_mu = k[pattern] .* bent_r_s;
-  vector[N] lead = r_mu - c[pattern] .* r;
-  vector[N] second = truncation_scaled ? m_ratio[pattern] .* lead : m_ratio[pattern] .* r_mu - c[pattern] .* r;
-  second = fmin(fmax(second, -300), 300);
-  return interval_kernel(count, lead, zeros_vector(N), rep_vector(1e10, N)) + interval_kernel(count, second, low, high)
-         - interval_kernel(count, second, zeros_vector(N), rep_vector(1e10, N));
+  vector[rows(k)] cut = truncation_scaled ? m_ratio .* c : c;
+  return meta_d_kernel(count, pattern, {r, contaminant_density}, {bent_s, low, high},
+                       {slip, contaminant, k, c, m_ratio, cut}, {other_low, other_high});
 }
 
-/** As log_readout. variance and covariance are by pattern. */
-real readout_sum(vector count, array[] int pattern, vector lead, vector mean, vector variance, vector covariance,
-                 vector low, vector high) {
-  vector[rows(variance)] sd = sqrt(variance);
-  return bivariate_kernel(count, lead, mean, sd[pattern], (covariance ./ sd)[pattern], low, high);
-}
-
-real gn_sum(vector count, array[] int pattern, vector bent_r_s, vector r, vector low, vector high,
+real gn_sum(vector count, array[] int pattern, vector bent_s, vector r, vector contaminant_density,
+            vector low, vector high, vector other_low, vector other_high, vector slip, vector contaminant,
             vector k, vector c, vector noise) {
-  vector[rows(r)] lead = k[pattern] .* bent_r_s - c[pattern] .* r;
-  return readout_sum(count, pattern, lead, lead, 1 + square(noise), ones_vector(rows(k)), low, high);
+  vector[rows(k)] one = ones_vector(rows(k));
+  return readout_kernel(count, pattern, {r, contaminant_density}, {bent_s, low, high},
+                        {slip, contaminant, k, c, one, 0 * one, c, 1 + square(noise), one}, {other_low, other_high});
 }
 
-real pda_sum(vector count, array[] int pattern, vector bent_r_s, vector r, vector low, vector high,
+real pda_sum(vector count, array[] int pattern, vector bent_s, vector r, vector contaminant_density,
+             vector low, vector high, vector other_low, vector other_high, vector slip, vector contaminant,
              vector k, vector c, vector b) {
-  vector[rows(r)] r_mu = k[pattern] .* bent_r_s;
-  vector[rows(r)] lead = r_mu - c[pattern] .* r;
-  return readout_sum(count, pattern, lead, lead + b[pattern] .* r_mu, 1 + b, ones_vector(rows(k)), low, high);
+  vector[rows(k)] one = ones_vector(rows(k));
+  return readout_kernel(count, pattern, {r, contaminant_density}, {bent_s, low, high},
+                        {slip, contaminant, k, c, 1 + b, 0 * one, c, 1 + b, one}, {other_low, other_high});
 }
 
-real wev_sum(vector count, array[] int pattern, vector bent_r_s, vector r, vector low, vector high,
+real wev_sum(vector count, array[] int pattern, vector bent_s, vector r, vector contaminant_density,
+             vector low, vector high, vector other_low, vector other_high, vector slip, vector contaminant,
              vector k, vector c, vector w, vector noise) {
-  vector[rows(r)] r_mu = k[pattern] .* bent_r_s;
-  vector[rows(r)] lead = r_mu - c[pattern] .* r;
-  vector[rows(r)] mean = lead + w[pattern] .* (2 * abs(r_mu) - r_mu);
-  return readout_sum(count, pattern, lead, mean, square(1 - w) + square(noise), 1 - w, low, high);
+  return readout_kernel(count, pattern, {r, contaminant_density}, {bent_s, low, high},
+                        {slip, contaminant, k, c, 1 - w, 2 * w, c, square(1 - w) + square(noise), 1 - w}, {other_low, other_high});
 }
 
-real pe_sum(vector count, array[] int pattern, vector bent_r_s, vector r, vector low, vector high, vector k, vector c) {
-  vector[rows(r)] r_mu = k[pattern] .* bent_r_s;
+real pe_sum(vector count, array[] int pattern, vector bent_s, vector r, vector contaminant_density,
+            vector low, vector high, vector other_low, vector other_high, vector slip, vector contaminant,
+            vector k, vector c) {
   vector[rows(k)] half = rep_vector(0.5, rows(k));
-  return readout_sum(count, pattern, r_mu - c[pattern] .* r, (r_mu + abs(r_mu)) / 2, half, half, low, high);
+  return readout_kernel(count, pattern, {r, contaminant_density}, {bent_s, low, high},
+                        {slip, contaminant, k, c, half, half, 0 * half, half, half}, {other_low, other_high});
 }
 
 real ddm_sum(vector count, array[] int pattern, vector bent_s, vector r, vector rt, vector contaminant_density,

@@ -4,15 +4,23 @@ matrix place_deviations(matrix precision, data matrix information, matrix gradie
 
 // Each kernel returns the sum over rows of count * log-likelihood.
 
-/** process, by pattern: k, v0, z, tau. */
-real two_stage_kernel(vector count, vector s, vector r, array[] int pattern, array[] vector process,
-                      vector low, vector high);
-/** Normal(mean, 1) falls between low and high. */
-real interval_kernel(vector count, vector mean, vector low, vector high);
-/** Normal(lead, 1) is positive, and Normal(mean, sd), correlated with it by rho, falls between low and high. */
-real bivariate_kernel(vector count, vector lead, vector mean, vector sd, vector rho, vector low, vector high);
-/** Normal(lead, 1) falls between low and high, both multiplied by one lognormal number with mean 1. */
-real lognormal_kernel(vector count, vector lead, vector noise, vector low, vector high);
+// In those of the models without times, observed is r and contaminant_density, and by_row is s, low and high.
+// by_pattern is slip, contaminant and then the parameters named here. other_criteria may be two empty vectors.
+/** k, v0, z, tau. */
+real two_stage_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
+                      array[] vector by_pattern, array[] vector other_criteria);
+/** k, c. */
+real sdt_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
+                array[] vector by_pattern, array[] vector other_criteria);
+/** k, c, noise. */
+real logn_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
+                 array[] vector by_pattern, array[] vector other_criteria);
+/** k, c, m_ratio, and where the second sample is cut. */
+real meta_d_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
+                   array[] vector by_pattern, array[] vector other_criteria);
+/** k, c, a, b, d, variance, covariance. As log_readout, with a mean of a * r * k * s + b * abs(k * s) - d * r. */
+real readout_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
+                    array[] vector by_pattern, array[] vector other_criteria);
 /**
  * observed    by row: rt, r, contaminant_density
  * decision    by pattern: k, v0, theta, z, contaminant, omega, sv, sz, st0, in units of the noise
@@ -22,6 +30,9 @@ real lognormal_kernel(vector count, vector lead, vector noise, vector low, vecto
 real diffusion_kernel(vector count, array[] vector observed, vector s, vector delay, vector log_weight,
                       array[] int pattern, array[] vector decision, array[] vector rating, array[] vector visibility,
                       int exponential, int linear, vector series);
+
+/** Each row's probability. by_row has the arguments of reached_by, from longest to st0. */
+vector answered_kernel(array[] vector by_row, int exponential, vector series);
 
 /** The fastest collapse that the series covers. */
 vector capped_omega(vector omega, vector theta, int moving) {
@@ -37,4 +48,11 @@ real decision_sum(vector count, array[] int pattern, vector s, vector r, vector 
   return diffusion_kernel(count, {rt, r, contaminant_density}, s, delay, log_weight, pattern,
                           {k, v0, theta, z, contaminant, capped_omega(omega, theta, exponential || linear), zero, zero, zero},
                           none, none, exponential, linear, series);
+}
+
+vector decision_answered(array[] int pattern, vector s, vector r, vector longest, vector k, vector v0, vector theta,
+                         vector z, vector omega, vector sv, vector sz, vector st0, int exponential, vector series) {
+  return answered_kernel({longest, r .* (v0[pattern] + k[pattern] .* s), r .* z[pattern], theta[pattern],
+                          capped_omega(omega, theta, 1)[pattern], sv[pattern], sz[pattern], st0[pattern]},
+                         exponential, series);
 }
