@@ -42,6 +42,17 @@ def relative_errors(reference: pd.DataFrame, model: str) -> pd.Series:
     return pd.Series(errors, reference.index)
 
 
+def survival_errors(reference: pd.DataFrame) -> list[float]:
+    """Of the probability of no response by each row's deadline."""
+    late, errors = pd.DataFrame({"stimulus": [1.0], "response": np.nan, "rt": np.nan}), []
+    for row in reference.drop(columns=["p_upper", "p_lower", "grid_change"], errors="ignore").to_dict(
+        "records"
+    ):
+        survival, k = row.pop("survival"), row.pop("v")
+        errors.append(abs(np.exp(p2.log_likelihood(late, "ddm", k=k, **row)[0]) - survival))
+    return errors
+
+
 def hellmann_errors(fits: pd.DataFrame, data: pd.DataFrame) -> list[float]:
     errors = []
     for fit in fits.to_dict("records"):
@@ -118,6 +129,10 @@ def main(reference: Path, data: Path) -> None:
             print(
                 f"  without sz and st0, at any density: {errors[table['sz'] + table['st0'] == 0].max():.1e}"
             )
+
+    for name in ("ddm_survival", "ddm_survival_collapsing"):
+        errors = survival_errors(pd.read_csv(reference / f"{name}.csv"))
+        print(f"{name}: {len(errors)} rows, absolute error up to {max(errors):.1e}")
 
     fits, trials = (
         pd.read_csv(reference / "hellmann_2dsd_fits.csv"),

@@ -99,6 +99,22 @@ def study(model, people=6, trials=80, seed=0, strengths=(0.4, 1.0, 1.6), **value
     return p2.simulate(table, model, seed=seed, **given)
 
 
+def recorded(table, how):
+    """Trials of which the slowest third were late, in one of the ways that files show it."""
+    if not how:
+        return table
+    deadline = np.round(table["rt"].quantile(2 / 3) * np.where(table["condition"] == "calm", 1.2, 1), 2)
+    lost = (table["rt"] > deadline) | ((table["response"] < 0) & (how == "withheld"))
+    blanked = table.assign(response=table["response"].mask(lost), rt=table["rt"].mask(lost), limit=deadline)
+    if how == "filtered":
+        return p2.read_trials(table, where=f"rt > {table['rt'].quantile(0.1):.3f} and rt < {deadline.max()}")
+    options = {
+        "deadline": "none" if how == "blank" else "limit",
+        "withheld": -1 if how == "withheld" else None,
+    }
+    return p2.read_trials(blanked, **options)
+
+
 def outcomes(stimulus, n_ratings=4, **columns):
     """Every response and rating to one stimulus, for every combination of the other columns."""
     axes = {"response": [-1, 1]} | ({"rating": range(1, n_ratings + 1)} if n_ratings else {}) | columns

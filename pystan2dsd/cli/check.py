@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
     target = args.tidy.expanduser()
     try:
         _check_target(target, [Path(name).expanduser() for name in [*args.files, args.covariates] if name])
-        tidy = trials.table.drop(columns="deadline", errors="ignore")
+        tidy = (trials.for_times or trials).table.drop(columns="deadline", errors="ignore")
         write_csv(
             tidy.astype(dict.fromkeys(tidy.columns.intersection(["response", "rating"]), "Int64")), target
         )

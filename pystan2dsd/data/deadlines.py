@@ -107,7 +107,9 @@ def doubt(timed: Timed, deadlines: Deadlines) -> str:
     if n_blank < max(_FEWEST_THAT_MATTER, _SHARE_THAT_MATTERS * len(rt)):
         return ""
     shown = deadlines.seconds.count() > 0
-    most = missing_beyond((rt - deadlines.seconds if shown else rt).dropna().to_numpy())[1]
+    times = np.sort((rt - deadlines.seconds if shown else rt).dropna().to_numpy())
+    # Beyond the edge, the density there would hardly go on for longer than the median time.
+    most = min(missing_beyond(times)[1], 1.5 * rt.median() * 20 / max(np.ptp(times[-21:]), 1e-9))
     if not shown and n_blank <= most:
         reason = "there are too few times to show whether they missed a deadline"
     elif n_blank > 2 * most and _blanks_follow_slowness(timed.table):

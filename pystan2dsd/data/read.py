@@ -76,14 +76,13 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
 
     responded = table["response"].notna()
     unanswered = ~responded.reindex(ids.index).fillna(~shown & answered).astype(bool)
-    lacking = ~ids.index.isin(table.index)
-    left_out = {
-        "no response": (unanswered & lacking).sum(),
+    left_out = rows.left_out | {
+        "no response": unanswered.sum(),
         "no stimulus or strength": (~shown & answered).sum(),
     }
     reading = replace(
         reading,
-        left_out=_nonzero(rows.left_out | left_out),
+        left_out=_nonzero(left_out),
         unanswered=_nonzero(ids[unanswered & (ids != "")].value_counts().sort_index()),
     )
     if lost := sorted(set(ids.unique()) - set(table["participant"].unique()) - {""}):
@@ -105,7 +104,21 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     notes = list(dict.fromkeys(cells.notes + doubts(given) + unused_columns(given)))
     odd = odd_participants(given, scale.values[given.table.index] if scale else None)
     trials = replace(trials, reading=replace(reading, notes=notes, odd=odd))
-    return _under_own_index(trials, source.index) if isinstance(source, pd.DataFrame) else trials
+    return _answered_first(
+        _under_own_index(trials, source.index) if isinstance(source, pd.DataFrame) else trials
+    )
+
+
+def _answered_first(trials: Trials) -> Trials:
+    """The rest, and the deadlines, matter only to models with times."""
+    given, reading = trials.answered, trials.reading
+    if given is trials and "deadline" not in trials.table:
+        return trials
+    unscored = reading.left_out.get("no response", 0) - (len(trials) - len(given))
+    for_times = replace(
+        trials, reading=replace(reading, left_out=_nonzero(reading.left_out | {"no response": unscored}))
+    )
+    return Trials(given.table.drop(columns="deadline", errors="ignore"), given.predictors, reading, for_times)
 
 
 def _under_own_index(trials: Trials, index: pd.Index) -> Trials:

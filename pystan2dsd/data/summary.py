@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pystan2dsd.data.deadlines import described
 from pystan2dsd.data.trials import Trials
 from pystan2dsd.errors import listing
 
@@ -43,7 +42,7 @@ def facts(trials: Trials) -> Facts:
         "rating": _rating(trials),
         "rt": _time(trials, "rt"),
         "confidence_rt": _time(trials, "confidence_rt"),
-        "deadline": about_deadline(everyone),
+        "deadline": reading.about_deadline,
     }
     people = _counted(len(trials.participants), "participant")
     sources = listing(reading.sources, 3) or "a table"
@@ -174,27 +173,6 @@ def _time(trials: Trials, role: str) -> str:
     return f"{unit}; median {times.median():.3g} s, from {times.min():.3g} to {times.max():.4g} s{together}"
 
 
-def about_deadline(trials: Trials) -> str:
-    """What the models with times make of the trials that have none."""
-    table, reading = trials.table, trials.reading
-    known = f"{described(table['deadline'])}, {reading.deadline_source}" if "deadline" in table else "none"
-    if reading.deadline_doubt:
-        return f"unclear. {reading.deadline_doubt}"
-    if reading.truncated:
-        early = f", or faster than {reading.earliest:g} s," * bool(reading.earliest)
-        return (
-            f"{known}; trials that were late{early} are not among these, so the density of times is truncated"
-        )
-    if reading.withheld and "rt" in table:
-        return f"{known}; a withheld response is scored as no key by then"
-    if not table["response"].hasnans:
-        return f"{known}; every trial was answered" * ("deadline" in table)
-    scored = (
-        "as late, or as omissions" if "deadline" in table else "as omissions, which say nothing of the times"
-    )
-    return f"{known}; models with times score the unanswered trials {scored}"
-
-
 def _incomplete(trials: Trials) -> list[str]:
     table = trials.table.drop(columns="deadline", errors="ignore")
     gaps = table.isna()
@@ -204,7 +182,7 @@ def _incomplete(trials: Trials) -> list[str]:
     return [
         f"no {role}: {_counted(gaps[role].sum(), 'trial')}"
         + _by_participant(gaps[role].groupby(table["participant"]).sum())
-        for role in gaps
+        for role in table
         if gaps[role].any()
     ]
 

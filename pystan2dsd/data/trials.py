@@ -42,8 +42,8 @@ class Reading:
     """Rows without a response, for each participant who has any."""
     withheld: int = 0
     """In go/no-go, the response that has no time."""
-    deadline_source: str = ""
-    """How the deadline is known, in words."""
+    about_deadline: str = ""
+    """What it is, how it is known, and what the models with times make of it."""
     deadline_doubt: str = ""
     """Why no model with times can be fitted until the deadline is given."""
     truncated: bool = False
@@ -61,11 +61,13 @@ class Trials:
 
     table: pd.DataFrame
     """`participant` (text), `stimulus`, `response` (−1, 1), and `rating` (1 to L), `rt` and
-    `confidence_rt` (seconds) where the file has them. These three are floats, NaN where missing. A file
-    with times may also give a `deadline` in seconds, and unanswered trials, whose response is NaN."""
+    `confidence_rt` (seconds) where the file has them. These three are floats, NaN where missing."""
     predictors: pd.DataFrame
     """The columns that formulas may use, under the file's names: floats or text, NaN where missing."""
     reading: Reading
+    for_times: "Trials | None" = None
+    """The trials that a model with times is fitted to, if they differ. Their table may have a `deadline` in seconds,
+    and unanswered trials, whose response is NaN."""
 
     def __post_init__(self) -> None:
         table, predictors = self.table, self.predictors

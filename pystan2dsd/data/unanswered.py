@@ -10,6 +10,7 @@ from pystan2dsd.data.deadlines import (
     NO_DEADLINE,
     Deadlines,
     Timed,
+    described,
     doubt,
     late_were_deleted,
     shown_deadlines,
@@ -24,7 +25,9 @@ from pystan2dsd.errors import InputError, listing, unknown
 def with_withheld(responses: Labels, label: object) -> Labels:
     """In go/no-go, whatever stands for no response is the withheld one."""
     key, keys = label_key(label), responses.keys
-    keys = keys.mask(keys.isna() | keys.isin(DOUBTFUL_BLANKS) | keys.str.fullmatch(NO_ANSWER), key)
+    keys = keys.mask(keys.isna() | keys.isin(DOUBTFUL_BLANKS), key)
+    if keys[keys != key].nunique() > 1:
+        keys = keys.mask(keys.str.fullmatch(NO_ANSWER), key)
     given = {each: spelling for each, spelling in responses.spellings.items() if (keys == each).any()}
     if len(spellings := {key: str(label)} | given) != 2:
         raise InputError(
@@ -64,14 +67,32 @@ def read_deadlines(
         if not found.seconds.count():
             found = replace(found, source="after the slowest response, since none shows")
         found = replace(found, seconds=found.seconds.fillna(np.ceil(rt.max() * 100) / 100))
-        return found, replace(reading, deadline_source=found.source)
+        return found, replace(
+            reading, about_deadline=f"{_known(found)}. A withheld response is no key by then"
+        )
     # An edge just short of the filter's is the filter's.
     if np.isfinite(latest) and (filtered := ~(found.seconds < 0.98 * latest)).any():
         source = "set by the row filter" if filtered.all() else f"{found.source}, or by the row filter"
         found = replace(found, seconds=found.seconds.mask(filtered, latest), source=source)
     if earliest > 0 or np.isfinite(latest) or late_were_deleted(timed, found):
         reading = replace(reading, truncated=True, earliest=earliest, deadline_doubt="")
-    return found, replace(reading, deadline_source=found.source)
+    return found, replace(reading, about_deadline=_about(found, reading, timed.n_blank + len(found.late)))
+
+
+def _known(found: Deadlines) -> str:
+    return f"{described(found.seconds)}, {found.source}" if found.seconds.count() else "none"
+
+
+def _about(found: Deadlines, reading: Reading, n_unanswered: int) -> str:
+    if reading.deadline_doubt:
+        return f"unclear. {reading.deadline_doubt.removesuffix('.')}"
+    if reading.truncated:
+        early = f", or faster than {reading.earliest:g} s," * bool(reading.earliest)
+        return f"{_known(found)}. Trials that were late{early} are missing, so models with times truncate their density"
+    if not n_unanswered:
+        return _known(found) * bool(found.seconds.count())
+    late = "late or as " * bool(found.seconds.count())
+    return f"{_known(found)}. Models with times score the unanswered trials ({n_unanswered:,}) as {late}omissions"
 
 
 def filter_cut(limits: list[float], kept: pd.Series, dropped: pd.Series) -> tuple[float, float]:

@@ -44,6 +44,8 @@ class Design:
             else {}
         )
         self.model = kind(**timing | spec.options)
+        if TIME in self.model.outcomes:
+            trials = trials.for_times or trials
         self.all_trials, self.sample = trials, Sample(trials, self.model, spec)
         self.trials = self.sample.trials
         easy = has_easy_trials(self.trials) if spec.easy_trials is None else spec.easy_trials

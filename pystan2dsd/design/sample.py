@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pystan2dsd.data import Trials
+from pystan2dsd.data.deadlines import described
 from pystan2dsd.design import formulas
 from pystan2dsd.design.careless import chance_of_being_careless
 from pystan2dsd.design.predictors import Predictors
@@ -56,7 +57,7 @@ class Sample:
                 )
             if reading.withheld:
                 raise InputError(f"{self._model.name} cannot score a withheld response with these options.")
-            ignoring = replace(reading, truncated=False, earliest=0.0)
+            ignoring = replace(reading, truncated=False, earliest=0.0, about_deadline="")
             return Trials(table.drop(columns="deadline", errors="ignore"), trials.predictors, ignoring)
         if reading.deadline_doubt and not self._spec.prior_only:
             raise InputError(reading.deadline_doubt)
@@ -69,7 +70,12 @@ class Sample:
             + ", with the density of their times truncated at the deadline" * ("deadline" in table)
             + "."
         )
-        return Trials(table, trials.predictors, replace(reading, truncated=True))
+        about = (
+            f"{described(table['deadline'])}. The density of times was truncated there"
+            if "deadline" in table
+            else ""
+        )
+        return Trials(table, trials.predictors, replace(reading, truncated=True, about_deadline=about))
 
     def _careless(self, trials: Trials) -> list[str]:
         model, spec = self._model, self._spec

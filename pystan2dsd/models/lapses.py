@@ -5,14 +5,17 @@ from dataclasses import replace
 from pystan2dsd.observations import CONTAMINANT
 from pystan2dsd.parameter import Parameter
 
-RATED_CONTAMINANT = replace(
-    CONTAMINANT, meaning="share of trials with a random response and rating", prior=(-5, 1), adjusted=False
-)
 SLIP = replace(
-    RATED_CONTAMINANT,
+    CONTAMINANT,
     name="slip",
     meaning="share of trials with the wrong key and the rating that was meant",
+    prior=(-5, 1),
     role="slip",
+    adjusted=False,
+)
+# One person's trials cannot tell the two apart, so only slips differ between people.
+RATED_CONTAMINANT = replace(
+    CONTAMINANT, meaning="share of trials with a random response and rating", prior=(-5, 1), spread=0
 )
 OMISSION = Parameter(
     "omission",

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from pystan2dsd.checks import checks_of
 from pystan2dsd.comparison.comparable import explains
-from pystan2dsd.data.summary import about_deadline
 from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.fitting import Fit
 from pystan2dsd.observations import RATING, TIME
@@ -63,8 +62,8 @@ def _data(fit: Fit) -> str:
     }
     if reasons := [f"{reason}: {count:,}" for reason, count in lost.items() if count]:
         text += f", after leaving out {counted(sum(lost.values()), 'row')} ({'; '.join(reasons)})"
-    if TIME in fit.design.model.outcomes and (limit := about_deadline(fit.trials)):
-        text += f". The deadline was {limit}"
+    if TIME in fit.design.model.outcomes and reading.about_deadline:
+        text += f". The deadline was {reading.about_deadline}"
     if reading.coding == "accuracy":
         text += ". Choices were coded as correct or wrong"
     if RATING in fit.design.model.outcomes and reading.binning != "levels":

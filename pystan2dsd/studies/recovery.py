@@ -12,7 +12,6 @@ import xarray as xr
 
 from pystan2dsd.comparison import compare, named
 from pystan2dsd.comparison.comparable import check_comparable
-from pystan2dsd.data.summary import about_deadline
 from pystan2dsd.design.centring import follows_errors
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting import Fit, fit_design
@@ -64,7 +63,12 @@ class Generator:
         return [
             asdict(population.design.spec),
             model_fingerprint(population.design),
-            [trials.reading.binning, trials.reading.coding, trials.reading.n_ratings, about_deadline(trials)],
+            [
+                trials.reading.binning,
+                trials.reading.coding,
+                trials.reading.n_ratings,
+                trials.reading.about_deadline,
+            ],
             str(pd.util.hash_pandas_object(pd.concat([trials.table, trials.predictors], axis=1)).sum()),
             [np.asarray(array).tolist() for array in arrays],
             self.staircase and asdict(self.staircase),
@@ -262,7 +266,7 @@ def _method(fits: dict[str, Fit], source: str, staircase: Staircase | None, sett
         "Ratings that are missing in the real data are missing here." * (RATING in outcomes),
         (
             f"The deadline was {limit}."
-            if (limit := about_deadline(design.trials))
+            if (limit := design.trials.reading.about_deadline)
             else "There was no deadline."
         )
         * (TIME in outcomes),

@@ -66,8 +66,10 @@ def test_raw_psychopy_files(saved, tmp_path):
     assert (tmp_path / "tidy.csv").read_text().splitlines() == [
         "participant,stimulus,response,rating,rt,confidence_rt",
         "22,-0.1,-1,2,0.5,0.25",
+        "22,-0.2,,,,",
         "22,0.2,1,1,0.75,0.5",
         "23,-0.1,-1,2,0.5,0.25",
+        "23,-0.2,,,,",
         "23,0.2,1,1,0.75,0.5",
     ]
 

@@ -14,7 +14,7 @@ CASES = list(csv.DictReader((EXPORTS / "cases.csv").read_text(encoding="utf-8").
 
 
 def figures(tidy):
-    table = pd.read_csv(tidy, dtype={"participant": str})
+    table = pd.read_csv(tidy, dtype={"participant": str}).dropna(subset="response", ignore_index=True)
     table = table.reindex(columns=["participant", "stimulus", "response", "rating", "rt", "confidence_rt"])
     return {
         "trials": len(table),

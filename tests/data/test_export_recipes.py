@@ -117,4 +117,8 @@ def test_recipe(program, study, tmp_path):
     tidy = tmp_path / "tidy.csv"
     assert main([command, *map(str, sorted(tmp_path.glob(files))), *options, "--tidy", str(tidy)]) == 0
     expected = study.assign(confidence_rt=study["rt"] + 0.1)[~trials["practice"] & (trials["key"] != "")]
-    assert_frame_equal(pd.read_csv(tidy), expected.reset_index(drop=True), check_dtype=False)
+    assert_frame_equal(
+        pd.read_csv(tidy).dropna(subset="response", ignore_index=True),
+        expected.reset_index(drop=True),
+        check_dtype=False,
+    )

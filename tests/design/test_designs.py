@@ -34,7 +34,8 @@ def test_collapsed_rows_give_each_trial_its_own_likelihood(table, model, n_ratin
     coefficient = rng.normal(design.prior_mean, 0.2)
     linear = design.linear(coefficient, rng.normal(0, 0.2, (4, len(design.varying))))
     by_trial = {
-        name: value[design.trial_pattern] for name, value in design.values(linear).items() if value.ndim
+        name: value[design.trial_pattern] if value.ndim else value
+        for name, value in design.values(linear).items()
     }
     expected = p2.log_likelihood(rated, model, **by_trial, **options)
     np.testing.assert_allclose(design.log_likelihood(linear)[design.row_of_trial], expected)

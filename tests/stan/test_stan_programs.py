@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
-from support import STATIC, VALUES, plain_program, study
+from support import STATIC, VALUES, plain_program, recorded, study
 
 import pystan2dsd as p2
 from pystan2dsd.sampling.build import executable
@@ -31,6 +31,16 @@ CASES = [
     ("dynamic-2dsd", {"timing": "simultaneous", "free": ["sv", "sz", "st0"]}),
     ("dynamic-2dsd", {"tau_from": "confidence-rt", "bound": "exponential"}),
     ("dynavite", {"bound": "linear", "free": ["sv"], "formulas": ["theta ~ condition"]}),
+    *((name, {"free": ["slip", "contaminant"], "criteria": "per-response"}) for name in STATIC),
+    ("2dsd", {"fixed": {"slip": 0.03, "contaminant": 0}}),
+    ("sdt", {"fixed": {"slip": 0, "contaminant": 0}}),
+    ("ddm", {"recorded": "late", "free": ["sigma", "v0"], "fixed": {"k": 1.0}}),
+    ("ddm", {"recorded": "late", "bound": "exponential", "free": ["sv"]}),
+    ("ddm", {"recorded": "filtered", "bound": "linear", "free": ["sv", "sz"]}),
+    ("ddm", {"recorded": "withheld", "free": ["st0"]}),
+    ("ddm", {"recorded": "blank"}),
+    ("dynamic-2dsd", {"recorded": "late", "timing": "simultaneous", "formulas": ["theta ~ condition"]}),
+    ("dynwev", {"recorded": "filtered", "tau_from": "confidence-rt"}),
 ]
 
 
@@ -41,7 +51,8 @@ def small_design(model, options, people=3, trials=23, strengths=(0, 0.4, 0.9, 1.
     if "rt" in table:
         table.loc[:1, "rt"] = [0.05, 480]
         table["confidence_rt"] = np.linspace(0.1, 1.5, len(table))
-    return p2.build(table, model, **options)
+    options = dict(options)
+    return p2.build(recorded(table, options.pop("recorded", "")), model, **options)
 
 
 def neutral_data(design, peaks=(), **changes):
@@ -150,13 +161,14 @@ def test_threads_change_no_digit(model, people):
 
 
 @pytest.mark.parametrize(
-    ("model", "options", "n_summed", "n_leading"),
-    [("dynwev", {"timing": "simultaneous"}, 2, 0), ("wev", {}, 0, 2), ("logn", {}, 0, 1)],
+    ("model", "people", "n_summed", "n_leading"),
+    [("dynwev", 3, 2, 0), ("dynamic-2dsd", 8, 1, 0), ("wev", 3, 0, 2), ("logn", 3, 0, 1)],
 )
 def test_the_approximation_changes_coordinates_and_leaves_the_posterior_alone(
-    model, options, n_summed, n_leading, tmp_path
+    model, people, n_summed, n_leading
 ):
-    design = small_design(model, options | {"formulas": ["k ~ anxiety"]})
+    options = {"timing": "simultaneous"} if n_summed else {}
+    design = small_design(model, options | {"formulas": ["k ~ anxiety"], "careless": "keep"}, people)
     laplace = replace(find_laplace(design), peaks=())
     data = stan_data(design, laplace)
 
@@ -174,7 +186,7 @@ def test_the_approximation_changes_coordinates_and_leaves_the_posterior_alone(
         )
         taken = spread[at[1]] ** 2 / (spread[at[1]] ** 2 + 0.09)
         deviation[at] -= taken * (height - np.log(np.logaddexp(0, height)) - data["softplus_offset"])
-        coefficient = laplace.coefficient + shift
+        coefficient, few = laplace.coefficient + shift, len(design.participants) < 8
         for i, pair in enumerate(data["summed_deviation"] - 1):
             power, share, of_pair = (
                 data["summed_power"][i],
@@ -189,11 +201,10 @@ def test_the_approximation_changes_coordinates_and_leaves_the_posterior_alone(
                     shift[of_pair] + (deviation - laplace.deviation)[:, pair],
                 )
             )
-            coefficient[of_pair] -= shared.mean()
+            coefficient[of_pair] -= few * shared.mean()
             information = laplace.information[:, pair, pair]
-            deviation[:, pair] -= (
-                (own - shared.mean())[:, None] * information / (information + spread[pair] ** -2)
-            )
+            taken = information / (information + spread[pair] ** -2) if few else np.tanh(4 * relative[pair])
+            deviation[:, pair] -= (own - few * shared.mean())[:, None] * taken
         if n_leading:
             leading = ((laplace.coefficient + shift)[design.varying] + deviation)[
                 :, data["leading_deviation"] - 1
@@ -232,6 +243,8 @@ def log_posterior(design, coefficient, spread, deviation):
         ("ddm", {"formulas": ["t0 ~ condition"]}, 3, [0, 2]),
         ("dynwev", {"timing": "simultaneous"}, 2, [0, 1]),
         ("dynamic-2dsd", {"tau_from": "confidence-rt"}, 1, [0]),
+        ("ddm", {"recorded": "late"}, 3, [1]),
+        ("ddm", {"recorded": "filtered"}, 2, [0, 1]),
     ],
 )
 def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners):
