@@ -9,6 +9,7 @@ from scipy.stats import binom
 
 from pystan2dsd.data.cells import Cells, to_numbers
 from pystan2dsd.data.columns import has_word
+from pystan2dsd.data.doubts import correlation
 from pystan2dsd.data.edges import Edge, find_edge, missing_beyond
 from pystan2dsd.data.options import option
 from pystan2dsd.errors import InputError, listing
@@ -98,7 +99,7 @@ def late_were_deleted(timed: Timed, deadlines: Deadlines) -> bool:
     if timed.go_no_go or not len(slack):
         return False
     reaches = -slack[-1] <= slack[-1] - slack[-10:][0]
-    return bool(reaches and timed.n_blank + len(deadlines.late) <= max(1, missing_beyond(slack)[0] / 2))
+    return bool(reaches and timed.n_blank + len(deadlines.late) <= max(1, missing_beyond(slack)[0] / 3))
 
 
 def doubt(timed: Timed, deadlines: Deadlines) -> str:
@@ -107,12 +108,15 @@ def doubt(timed: Timed, deadlines: Deadlines) -> str:
     if n_blank < max(_FEWEST_THAT_MATTER, _SHARE_THAT_MATTERS * len(rt)):
         return ""
     shown = deadlines.seconds.count() > 0
-    times = np.sort((rt - deadlines.seconds if shown else rt).dropna().to_numpy())
-    # Beyond the edge, the density there would hardly go on for longer than the median time.
-    most = min(missing_beyond(times)[1], 1.5 * rt.median() * 20 / max(np.ptp(times[-21:]), 1e-9))
+    alike = (
+        [own.dropna().to_numpy() for _, own in rt.groupby(deadlines.seconds)]
+        if shown
+        else [rt.dropna().to_numpy()]
+    )
+    most = sum(missing_beyond(times)[1] for times in alike)
     if not shown and n_blank <= most:
         reason = "there are too few times to show whether they missed a deadline"
-    elif n_blank > 2 * most and _blanks_follow_slowness(timed.table):
+    elif n_blank > 2 * most and _blanks_follow_slowness(timed.table, most):
         seen = (
             f"the deadline of {described(deadlines.seconds)} explains too few"
             if shown
@@ -168,14 +172,16 @@ def _edges_by(
     return score, edges
 
 
-def _blanks_follow_slowness(table: pd.DataFrame) -> bool:
-    """Whether slow people and conditions have three times as many as fast ones, beyond any one person."""
-    if table["participant"].nunique() > 3:
-        table = table[table["participant"] != table["rt"].isna().groupby(table["participant"]).sum().idxmax()]
-    strength = table["stimulus"].abs()
-    pace = table["rt"].groupby([table["participant"], strength > strength.median()]).transform("median")
-    fast, slow = (table["rt"][side].isna() for side in (pace < pace.median(), pace > pace.median()))
-    if not len(fast) or not len(slow):
+def _blanks_follow_slowness(table: pd.DataFrame, explained: float) -> bool:
+    """Whether slow people and conditions have half as many again as fast ones, beyond those `explained`."""
+    person, blank, strength = table["participant"], table["rt"].isna(), table["stimulus"].abs()
+    pace = table["rt"].groupby([person, strength > strength.median()]).transform("median")
+    fast, slow = blank[pace < pace.median()], blank[pace > pace.median()]
+    n_slow = max(int(slow.sum() - explained), 0)
+    if not len(fast) or not len(slow) or n_slow / len(slow) <= 1.5 * fast.mean():
         return False
-    by_chance = binom.cdf(fast.sum(), fast.sum() + slow.sum(), len(fast) / (len(fast) + len(slow)))
-    return bool(3 * fast.mean() < slow.mean() and by_chance < 0.001)
+    by_chance = binom.cdf(fast.sum(), fast.sum() + n_slow, len(fast) / (len(fast) + len(slow)))
+    # People differ in how often they look away, so with enough of them the trend must hold over people too.
+    people = pd.DataFrame({"pace": pace, "blank": blank}).groupby(person).mean().rank()
+    holds = len(people) < 10 or correlation(people["pace"], people["blank"]) > 2 / np.sqrt(len(people))
+    return bool(by_chance < 0.001 and holds)

@@ -57,7 +57,9 @@ def missing_beyond(times: Array) -> tuple[float, float]:
     for n_gaps in (min(len(times) // 2, _NEAR_THE_EDGE), min(len(times) // 4, 5000)):
         profile = _profile(slowest, n_gaps, counts)
         plausible.append(counts[profile >= profile.max() - _PLAUSIBLE])
-    return max(each.min() for each in plausible), min(each.max() for each in plausible)
+    # Nor would the density at the edge go on for much longer than the median time.
+    by_density = 1.5 * np.median(times) * 20 / max(slowest[0] - slowest[20], 1e-9)
+    return min(each.min() for each in plausible), min(by_density, *(each.max() for each in plausible))
 
 
 def _counts(n_times: int) -> Array:
