@@ -57,7 +57,9 @@ def recover(job, seed):
     truth, table = simulate(
         study, np.random.default_rng([job["seed"], list(STUDIES).index(study), job["dataset"]])
     )
-    trials = p2.read_trials(table.drop(columns="eta"), stimulus_coding="signed", time_unit="s")
+    trials = p2.read_trials(
+        table.drop(columns="eta"), stimulus_coding="signed", time_unit="s", deadline="none"
+    )
     result = {"truth": truth, "eta_by_outcome": eta_by_outcome(table)}
     if method in COMPARATORS:
         return result | {"estimate": COMPARATORS[method](trials, **STUDIES[study]).iloc[0].to_dict()}

@@ -12,7 +12,7 @@ from pystan2dsd.data.columns import has_word
 from pystan2dsd.data.doubts import correlation
 from pystan2dsd.data.edges import Edge, find_edge, missing_beyond
 from pystan2dsd.data.options import option
-from pystan2dsd.errors import InputError, listing
+from pystan2dsd.errors import InputError
 
 NO_DEADLINE = "none"
 _MOST_LEVELS = 24
@@ -133,7 +133,11 @@ def doubt(timed: Timed, deadlines: Deadlines) -> str:
 
 def described(seconds: pd.Series) -> str:
     values = np.unique(seconds.dropna())
-    text = listing(f"{each:g}" for each in values) if len(values) <= 4 else f"{values[0]:g} to {values[-1]:g}"
+    text = (
+        " or ".join(f"{each:g}" for each in values)
+        if len(values) <= 4
+        else f"{values[0]:g} to {values[-1]:g}"
+    )
     return f"{text} s" + " on some trials" * bool(seconds.isna().mean() > 0.01)
 
 

@@ -11,7 +11,14 @@ from pystan2dsd.models import PROGRAMS
 from pystan2dsd.sampling.build import compiled
 from pystan2dsd.sampling.compose import Program
 
-_AS_THE_PEERS = {"sensitivity": "linear", "adjust": "none", "draws": 1000, "adapt_delta": 0.9, "warmup": 200}
+_AS_THE_PEERS = {
+    "sensitivity": "linear",
+    "adjust": "none",
+    "careless": "keep",
+    "draws": 1000,
+    "adapt_delta": 0.9,
+    "warmup": 200,
+}
 
 
 def prepare(folders: Folders) -> None:
@@ -20,7 +27,7 @@ def prepare(folders: Folders) -> None:
 
 
 def fit_2dsd(folders: Folders) -> Result:
-    return _fit(studies.space_observer(folders.data), "2dsd")
+    return _fit(studies.space_observer(folders.data), "2dsd", fixed={"slip": 0, "contaminant": 0})
 
 
 def fit_ddm(folders: Folders) -> Result:

@@ -41,7 +41,7 @@ def time_variability(folders: Folders) -> Result:
 
 
 def _time(folders: Folders, table: pd.DataFrame, repeats: int, model: str = "ddm", **options: Any) -> Result:
-    trials = p2.read_trials(cases.collapse_trials())
+    trials = p2.read_trials(cases.collapse_trials(), deadline="none")
     trials = replace(trials, table=table, reading=replace(trials.reading, n_ratings=4))
     design = p2.build(trials, model, sensitivity="linear", **options)
     cmdstanpy.write_stan_json(folders.work / "trials.json", stan_data(design, find_laplace(design)))

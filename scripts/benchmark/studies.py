@@ -15,7 +15,9 @@ def space_observer(data: Path) -> Trials:
 
 def rouault(data: Path) -> Trials:
     table = _first(pd.read_csv(data / "rouault_2018_expt1.csv"), "Subj_idx", 30)
-    return read_trials(table[table["RT_dec"].between(0.25, 4, inclusive="neither")], strength="DotDiff")
+    return read_trials(
+        table[table["RT_dec"].between(0.25, 4, inclusive="neither")], strength="DotDiff", deadline="none"
+    )
 
 
 def cavanagh(data: Path) -> Trials:
