@@ -61,6 +61,7 @@ QUICK = {
     "cores": 1,
     "progress": False,
 }
+TEXTBOOK = {"slip": 0, "contaminant": 0}
 ROUGH = {"seed": 1, "method": "approximate", "draws": 200, "progress": False}
 
 

@@ -59,7 +59,7 @@ def _answers(
     if np.any(np.abs(outcome.response) != 1):
         raise InputError(f"The responses that {model.name} simulates must be -1 or 1.")
     columns = {kind.column: made[kind] for kind in model.outcomes} | outcome.latent
-    if model.contaminant:
+    if model.contaminant and np.any(p[model.contaminant]):
         guess = rng.random(len(rows)) < p[model.contaminant]
         others = {kind.column: kind.draw_contaminants(len(rows), rng) for kind in model.outcomes}
         columns = {name: np.where(guess, others.get(name, np.nan), own) for name, own in columns.items()}

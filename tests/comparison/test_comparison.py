@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.special import logsumexp
 from scipy.stats import beta, norm
-from support import QUICK, ROUGH, VALUES, study
+from support import QUICK, ROUGH, TEXTBOOK, VALUES, study
 
 import pystan2dsd as p2
 from pystan2dsd.comparison.evidence import Evidence, Normal, evidence
@@ -13,7 +13,7 @@ from pystan2dsd.comparison.loo import clustered_error, loo
 from pystan2dsd.comparison.selection import select, select_jointly
 from pystan2dsd.fitting.arviz_bridge import smoothed_log_weights
 
-ONLY_K = {name: VALUES["2dsd"][name] for name in ("z", "tau", "g")}
+ONLY_K = {name: VALUES["2dsd"][name] for name in ("z", "tau", "g")} | TEXTBOOK
 
 
 def on_grid(table, log_k):
@@ -122,7 +122,8 @@ def test_a_comparison_says_when_it_is_provisional(tmp_path):
     assert sound.conclusion.startswith("sdt predicts the choices and ratings best")
     assert "provisional" not in sound.conclusion
 
-    linear = p2.compare([p2.fit(table, model, sensitivity="linear", **sampler) for model in ("sdt", "2dsd")])
+    straight = {"sensitivity": "linear", "fixed": TEXTBOOK}
+    linear = p2.compare([p2.fit(table, model, **straight, **sampler) for model in ("sdt", "2dsd")])
     assert "This is provisional, because even 2dsd misses how the choices follow" in linear.conclusion
     short = p2.fit(table, "2dsd", formulas=["tau ~ condition"], draws=50, **sampler)
     doubts = p2.compare([tmp_path / "sdt.nc", short]).doubts

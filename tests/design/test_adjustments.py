@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROUGH, VALUES, layout, study
+from support import ROUGH, TEXTBOOK, VALUES, layout, study
 
 import pystan2dsd as p2
 
@@ -30,7 +30,8 @@ def sloped(design):
 @pytest.mark.parametrize("model", VALUES)
 def test_a_predictor_reaches_every_parameter_that_can_differ(table, model):
     design = p2.build(table, model, formulas=["k ~ anxiety"])
-    assert reached(design, "anxiety") == set(design.hierarchy.parameters) - {"bend_saturation"}
+    exempt = {"bend_saturation", *(TEXTBOOK if design.model.slip else ())}
+    assert reached(design, "anxiety") == set(design.hierarchy.parameters) - exempt
     assert set(effects_in(design, "asked")) == {("k", "anxiety")}
     assert reached(p2.build(table, model, formulas=["k ~ anxiety"], adjust="none"), "anxiety") == {"k"}
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROUGH, VALUES, by_person, layout, study
+from support import ROUGH, TEXTBOOK, VALUES, by_person, layout, study
 
 import pystan2dsd as p2
 from pystan2dsd.checks import checks_of
@@ -41,7 +41,7 @@ def test_a_bend_is_a_power_of_strength_in_any_unit(model, bend, unit):
 )
 def test_the_fitted_curve_follows_powers_and_saturation(curve):
     table = layout(10, 4000, strengths=LEVELS)
-    fit = p2.fit(observed(table, curve(table["stimulus"].abs())), "sdt", **ROUGH)
+    fit = p2.fit(observed(table, curve(table["stimulus"].abs())), "sdt", fixed=TEXTBOOK, **ROUGH)
     design, s = fit.design, np.abs(fit.design.rows.s)
     linear = design.linear(fit.draws.coefficient.mean(axis=(0, 1)), fit.draws.deviation.mean(axis=(0, 1)))
     drift = pd.Series(design.row_values(linear, design.rows, design.pattern)["k"] * s).groupby(s).mean()

@@ -89,7 +89,7 @@ def test_a_formula_runs_no_code(table, tmp_path, wrapper):
     ],
 )
 def test_reported_coefficients_rebuild_each_trials_parameter(table, formula, columns):
-    fit = p2.fit(table, "2dsd", formulas=[f"k ~ {formula}"], pooled=["k"], **ROUGH)
+    fit = p2.fit(table, "2dsd", formulas=[f"k ~ {formula}"], pooled=["k"], careless="keep", **ROUGH)
     design, coefficients = fit.design, fit.posterior["k_coef"][0, 0].to_series()
     by_hand = pd.DataFrame({"Intercept": 1.0} | columns(table)).astype(float) @ coefficients
     linear = design.linear(fit.draws.coefficient[0, 0], fit.draws.deviation[0, 0])

@@ -114,11 +114,11 @@ def test_odd_times_leave_the_approximation_finite(model, options):
 
 def test_mostly_equal_times_are_refused_only_where_times_are_fitted():
     table = study("dynamic-2dsd", 3, 40)
-    table.loc[40:59, "rt"] = 3.0
-    with pytest.raises(p2.InputError, match=r"participants: p001 \(3 s\)\. If that is a deadline"):
+    table.loc[40:59, "rt"] = 0.9
+    with pytest.raises(p2.InputError, match=r"participants: p001 \(0.9 s\)\. If that is a deadline"):
         p2.fit(table, "ddm", **ROUGH)
     assert len(p2.fit(table, "2dsd", **ROUGH).trials) == 120
-    assert len(p2.fit(p2.read_trials(table, missing="rt=3"), "ddm", **ROUGH).trials) == 100
+    assert len(p2.fit(p2.read_trials(table, missing="rt=0.9"), "ddm", **ROUGH).trials) == 100
 
 
 def test_a_peak_is_found_where_the_fast_trials_are_all_in_one_condition():

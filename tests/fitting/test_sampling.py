@@ -119,7 +119,7 @@ def test_odd_participants_are_fitted():
     table.loc[person == "p002", "response"] = np.sign(table["stimulus"]).astype(int)
     table.loc[person == "p003", "response"] *= -1
     table.loc[person == "p004", "rating"] = np.nan
-    fit = p2.fit(table.drop(table.index[person == "p005"][1:]), "2dsd", **UNTIL_CONVERGED)
+    fit = p2.fit(table.drop(table.index[person == "p005"][1:]), "2dsd", careless="keep", **UNTIL_CONVERGED)
     assert fit.convergence.converged
     medians = fit.posterior.median(["chain", "draw"])
     assert medians["z"].idxmax() == "p000"

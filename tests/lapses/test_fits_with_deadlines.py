@@ -80,7 +80,7 @@ def test_recovery_and_planning_apply_the_deadline(fit):
     table = planned.simulate(6, 200, seed=1).table
     assert table["rt"].max() <= 1.2 < 1 + table["response"].isna().mean()
     quick = {"datasets": 1, "method": "approximate", "seed": 1, "cores": 1, "progress": False}
-    for result in (p2.plan(planned, people=6, trials=200, **quick), p2.recover(fit, **quick)):
+    for result in (p2.plan(planned, people=24, trials=200, **quick), p2.recover(fit, **quick)):
         theta = result.population.set_index("variable").loc["theta_group"]
         assert abs(theta["bias"]) < 0.08
 

@@ -52,7 +52,7 @@ def test_two_models_are_compared_and_the_best_comes_first(rivals, written):
     k = rivals["wev"].summary().loc["k_group"]
     assert f"{k['mean']:.3f} {k.lower:.3f} to {k.upper:.3f}" in text["Parameters"]
     assert "wev (approximate) no clear misfit" in text["Predictive checks"]
-    assert re.search(r"the mean rating of errors at strength \d is too", text["Predictive checks"])
+    assert re.search(r"the mean rating of correct trials at strength \d is too", text["Predictive checks"])
     assert "approximation" in text["Methods"] and "No-U-Turn" not in text["Methods"]
     assert all("approximate" in body for name, body in text.items() if name != "Data")
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)"', source))
@@ -98,10 +98,10 @@ def test_one_participant_with_two_ratings_and_accuracy_only(study, quick_fit, wr
         ["participant", "correct", "rating"]
     ]
     _, text = written([quick_fit(table, "sdt"), quick_fit(table, "2dsd", fixed={"tau": 0.5})])
-    assert "bias c is fixed at 0" in text["Data"]
+    assert "so c is fixed at 0" in text["Data"]
     assert "most participants" not in text["Comparison"] and "Reliability" not in text["Parameters"]
     assert "Folded X" not in text["Predictive checks"]
-    assert "For 2dsd, we fixed z at 0 and tau at 0.5." in text["Methods"]
+    assert "For 2dsd, we fixed z at 0, tau at 0.5, slip at 0 and contaminant at 0.0025." in text["Methods"]
     assert "pooled" not in text["Methods"] and "random-effects" not in text["Methods"]
 
 
