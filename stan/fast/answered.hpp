@@ -11,7 +11,7 @@ inline Num weighted_lower_tail(const Num& log_weight, const Num& edge) {
 
 class Answered {
   enum Argument { LONGEST, U, MIDDLE, THETA, OMEGA, SV, SZ, ST0 };
-  static constexpr int NODES = 20;
+  static constexpr int NODES = 20, IMAGES = 12;
 
   const bool exponential;
   Diffusion diffusion;
@@ -22,10 +22,10 @@ class Answered {
     const bool plain = !any(omega.value > 0) && !any(x[SV].value > 0);
     Num theta2 = square(theta), sv2 = square(x[SV]), distance = at_least(theta - start, 1e-9);
     Num latest = 14 * theta2 / (14 * omega * theta2 + 1);
-    Num time = choose(limit.value > latest.value, latest, at_least(limit, 1e-9));
+    Num allowed = at_least(limit, 1e-9), time = choose(allowed.value > latest.value, latest, allowed);
     Num precision = 1 / sqrt(time * (sv2 * time + 1)), travelled = (u + theta * omega) * time, total;
     Lanes reach = sqrt(36 * time.value / (theta2.value * (1 - omega.value * time.value)) + 4);
-    for (int j = 0; any(reach > 2.0 * j); ++j) {
+    for (int j = 0; j < IMAGES && any(reach > 2.0 * j); ++j) {
       Num image = j % 2 ? (2.0 * j + 2) * theta - distance : 2.0 * j * theta + distance;
       for (int side : {-1, 1}) {
         Num lead = side > 0 ? distance - image : distance + image, log_weight = lead * u, moved = travelled;

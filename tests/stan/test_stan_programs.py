@@ -149,6 +149,14 @@ def test_wild_parameters_give_finite_values_and_gradients(model):
     assert np.isfinite(gradients).all()
 
 
+def test_a_vanishing_bound_and_a_delay_past_the_deadline_are_scored():
+    design = small_design("ddm", {"recorded": "late"})
+    point, parameters = point_near_prior(design, 1), [term.parameter for term in design.terms]
+    point[[parameters.index("theta"), parameters.index("t0")]] = -30, 2
+    values, _ = log_density(design, neutral_data(design), point)
+    assert np.isfinite(values).all()
+
+
 @pytest.mark.parametrize(("model", "people"), [("2dsd", 60), ("dynamic-2dsd", 9), ("ddm", 1)])
 def test_threads_change_no_digit(model, people):
     design = small_design(model, {}, people, 1500 // people)
