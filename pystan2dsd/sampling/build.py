@@ -28,7 +28,7 @@ def executable(model: Model) -> Path:
 
 def compiled(program: Program) -> Path:
     toolchain = find_toolchain()
-    target = paths.cache() / "programs" / _key(program, toolchain) / program.name
+    target = paths.cache() / "programs" / _key(program.code, toolchain, program.plain) / program.name
     if not _runs(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
@@ -56,9 +56,9 @@ def _vector_flags() -> str:
     return "-mavx2 -mfma" if features & {"X86_V3", "AVX2"} else ""
 
 
-def _key(program: Program, toolchain: Toolchain) -> str:
-    digest = hashlib.sha256(repr((program.code, toolchain, platform.machine(), _vector_flags())).encode())
-    for source in [] if program.plain else _cpp_sources():
+def _key(code: str, toolchain: Toolchain, plain: bool = False) -> str:
+    digest = hashlib.sha256(repr((code, toolchain, platform.machine(), _vector_flags())).encode())
+    for source in [] if plain else _cpp_sources():
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -81,6 +81,7 @@ def _compile(program: Program, toolchain: Toolchain, target: Path) -> None:
             command += [
                 f"--file={fast}/build.mk",
                 f"PROGRAM={built}",
+                f"KERNELS={target.parents[1].resolve() / _key('', toolchain)}.o",
                 "STANCFLAGS=--allow-undefined",
                 f"USER_HEADER={fast}/primitives.hpp",
                 f"VECTOR_FLAGS={_vector_flags()}",

@@ -3,8 +3,10 @@ FAST := $(dir $(PROGRAM))fast
 # Threads within a chain, where the compiler has them.
 OPENMP := $(shell echo 'int main() {}' | $(CXX) -fopenmp -x c++ - -o $(FAST)/probe 2>/dev/null && echo -fopenmp)
 
-$(FAST)/kernels.o: $(FAST)/kernels.cpp
-	$(CXX) -std=c++17 -O3 -fPIE $(OPENMP) -fno-math-errno -ffp-contract=fast $(VECTOR_FLAGS) -c $< -o $@
+# All programs share the object $(KERNELS). It is moved into place whole, because two may be built at once.
+$(KERNELS):
+	$(CXX) -std=c++17 -O3 -fPIE $(OPENMP) -fno-math-errno -ffp-contract=fast $(VECTOR_FLAGS) -c $(FAST)/kernels.cpp -o $(FAST)/kernels.o
+	mv $(FAST)/kernels.o $@
 
-$(PROGRAM): $(FAST)/kernels.o
-$(PROGRAM): LDLIBS += $(FAST)/kernels.o $(OPENMP)
+$(PROGRAM): $(KERNELS)
+$(PROGRAM): LDLIBS += $(KERNELS) $(OPENMP)

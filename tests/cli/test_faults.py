@@ -135,7 +135,7 @@ def test_the_cache_is_keyed_by_what_a_program_includes(tmp_path, monkeypatch):
     monkeypatch.setattr(paths, "STAN", copy)
 
     def keys():
-        return [build._key(Program.shared(program), found) for program in ("static", "diffusion")]
+        return [build._key(Program.shared(program).code, found) for program in ("static", "diffusion")]
 
     for file, changed in (("blocks/ridge/follow.stan", [True, False]), ("fast/tape.hpp", [True, True])):
         before = keys()
