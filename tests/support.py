@@ -67,9 +67,9 @@ ROUGH = {"seed": 1, "method": "approximate", "draws": 200, "progress": False}
 
 @cache
 def plain_program():
-    """Every model's own Stan function, in one program that is quick to compile and slow to run."""
+    """Every model's own Stan function, in one program, because each compile takes minutes."""
     program = Program("plain", [MODELS[name]() for name in VALUES], plain=True)
-    with patch.dict(os.environ, O="0"):
+    with patch.dict(os.environ, O="1"):
         return program, compiled(program)
 
 

@@ -1,4 +1,4 @@
-"""The manual's Python and `pystan2dsd` commands run, with short chains and few data sets."""
+"""The manual's Python and `pystan2dsd` commands run, with short chains, few people and few data sets."""
 
 import re
 import shlex
@@ -33,7 +33,8 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setenv("O", "1")  # A page's own model then compiles sooner.
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "data", "pystan2dsd-demo")
+    demo = shutil.copytree(ROOT / "data", Path("pystan2dsd-demo")) / "simulated_space_observer.csv"
+    demo.write_text("".join(demo.read_text().splitlines(keepends=True)[: 1 + 24 * 80]))
     shutil.copytree(ROOT / "examples", "examples")
     names = {"__name__": "manual"}
     for kind, code in blocks(page):

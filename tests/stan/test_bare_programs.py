@@ -1,5 +1,6 @@
 """The Stan programs as a Stan user meets them."""
 
+import json
 import re
 import subprocess
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 import write_stan_programs
 from cmdstanpy import CmdStanModel
-from support import QUICK, layout
+from support import QUICK, layout, plain_program
 
 import pystan2dsd as p2
 from pystan2dsd import paths
@@ -28,22 +29,23 @@ def test_every_program_in_the_folder_is_a_generated_one():
     assert all(re.match("// Generated", source) for source in COMMITTED.values())
 
 
-def test_a_fits_code_and_data_give_the_same_posterior_under_bare_cmdstanpy(tmp_path, monkeypatch):
+def test_a_fits_code_and_data_give_the_same_posterior_under_bare_cmdstanpy(tmp_path):
     """The first person's t0 has two peaks."""
     table = p2.simulate(layout(2, 150), "ddm", seed=0, k=1.2, theta=0.8, t0=np.repeat([0.5, 0.62], 150))
     table.loc[:8, "rt"] = 0.42 + np.linspace(0, 0.01, 9)
     fixed = {"theta": 0.8, "z": 0, "contaminant": 0.01}
     fit = p2.fit(table, "ddm", fixed=fixed, sensitivity="linear", pooled=["k"], **QUICK | {"draws": 1000})
 
-    toolchain = find_toolchain()
-    for name, value in (
-        {"CMDSTAN": toolchain.cmdstan, "MAKE": toolchain.make} | toolchain.environment
-    ).items():
-        monkeypatch.setenv(name, str(value))
-    (tmp_path / "model.stan").write_text(fit.stan_code(), encoding="utf-8")
+    (code := tmp_path / "model.stan").write_text(fit.stan_code(), encoding="utf-8")
+    described = subprocess.check_output([find_toolchain().cmdstan / "bin" / "stanc", "--info", code])
     data = fit.stan_data()
-    bare = CmdStanModel(stan_file=tmp_path / "model.stan", cpp_options={"O": "1"}).sample(
-        data, chains=1, iter_warmup=200, iter_sampling=700, adapt_delta=0.9, seed=1, output_dir=tmp_path
+    assert json.loads(described)["inputs"].keys() <= data.keys()
+
+    # The same code stands in this program beside the other models', which saves a compile.
+    program, path = plain_program()
+    sampler = {"chains": 1, "iter_warmup": 200, "iter_sampling": 700, "adapt_delta": 0.9, "seed": 1}
+    bare = CmdStanModel(exe_file=path).sample(
+        program.data(fit.design.model, data), output_dir=tmp_path, **sampler
     )
 
     coefficient, deviation = (bare.stan_variable(f"{name}_drawn") for name in ("coefficient", "deviation"))
