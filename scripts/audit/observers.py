@@ -4,6 +4,7 @@ Each takes the signed drift of every trial and the other parameters, and returns
 """
 
 import numpy as np
+from scipy.stats import truncnorm
 
 # The median observer of each kind. Accuracy is about 75% at a drift of `drift`.
 TYPICAL = {
@@ -14,6 +15,7 @@ TYPICAL = {
     "ddm": {"drift": 0.55, "theta": 1.0, "t0": 0.3},
 }
 _STEP = 0.002
+_MOST_REDRAWS = 200_000
 
 
 def sdt(drift, p, rng):
@@ -24,8 +26,13 @@ def sdt(drift, p, rng):
 def meta_d(drift, p, rng):
     response = sdt(drift, p, rng)["response"]
     mean, second = response * p["m_ratio"] * (drift - p["bias"]), np.full(drift.shape, -1.0)
-    while (again := second < 0).any():
+    for _ in range(_MOST_REDRAWS):
+        if not (again := second < 0).any():
+            break
         second[again] = rng.normal(mean[again])
+    else:
+        # After an error on a very easy trial, a sample on the chosen side is too rare to wait for.
+        second[again] = truncnorm.rvs(-mean[again], np.inf, mean[again], random_state=rng)
     return {"response": response, "confidence": second}
 
 
