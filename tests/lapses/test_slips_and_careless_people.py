@@ -3,7 +3,18 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROUGH, STATIC, VALUES, assert_counts_match, by_person, layout, outcomes, repeated, study
+from support import (
+    ROUGH,
+    STATIC,
+    TEXTBOOK,
+    VALUES,
+    assert_counts_match,
+    by_person,
+    layout,
+    outcomes,
+    repeated,
+    study,
+)
 
 import pystan2dsd as p2
 
@@ -24,9 +35,7 @@ def test_slips_keep_the_rating_that_was_meant(model):
 
 def test_wrong_keys_do_not_lower_sensitivity():
     table = study("sdt", 12, 400, strengths=EASY, k=0.9, slip=0.03)
-    fit, textbook = (
-        p2.fit(table, "sdt", **ROUGH, fixed=fixed) for fixed in ({}, {"slip": 0, "contaminant": 0})
-    )
+    fit, textbook = (p2.fit(table, "sdt", **ROUGH, fixed=fixed) for fixed in ({}, TEXTBOOK))
     assert fit.summary().loc["k_group", "mean"] == pytest.approx(0.9, rel=0.04)
     assert fit.summary().loc["slip_group", "mean"] == pytest.approx(0.03, abs=0.01)
     assert textbook.summary().loc["k_group", "mean"] < 0.85

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
-from support import STATIC, VALUES, plain_program, recorded, study
+from support import STATIC, TEXTBOOK, VALUES, plain_program, recorded, study
 
 import pystan2dsd as p2
 from pystan2dsd.sampling.build import executable
@@ -33,7 +33,7 @@ CASES = [
     ("dynavite", {"bound": "linear", "free": ["sv"], "formulas": ["theta ~ condition"]}),
     *((name, {"free": ["slip", "contaminant"], "criteria": "per-response"}) for name in STATIC),
     ("2dsd", {"fixed": {"slip": 0.03, "contaminant": 0}}),
-    ("sdt", {"fixed": {"slip": 0, "contaminant": 0}}),
+    ("sdt", {"fixed": TEXTBOOK}),
     ("ddm", {"recorded": "late", "free": ["sigma", "v0"], "fixed": {"k": 1.0}}),
     ("ddm", {"recorded": "late", "bound": "exponential", "free": ["sv"]}),
     ("ddm", {"recorded": "filtered", "bound": "linear", "free": ["sv", "sz"]}),
