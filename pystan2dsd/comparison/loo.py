@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
+from pystan2dsd.comparison.psis import smoothed_log_weights
 from pystan2dsd.fitting import Fit
-from pystan2dsd.fitting.arviz_bridge import smoothed_log_weights
 from pystan2dsd.maths import Array
 from pystan2dsd.models.outcomes import log_density
 
@@ -29,7 +29,7 @@ def loo(fit: Fit, draws: int = DRAWS) -> Loo:
     elpd, pareto_k, within_sample = np.empty((3, len(design.rows)))
     # Identical trials share one row, and leaving out any one of them is the same sum.
     for part, rows, p in design.pieces(coefficient, deviation):
-        log_likelihood = log_density(design.model, rows, p).T
+        log_likelihood = np.ascontiguousarray(log_density(design.model, rows, p).T)
         log_weights, pareto_k[part] = smoothed_log_weights(log_likelihood)
         elpd[part] = logsumexp(log_weights + log_likelihood, axis=1)
         within_sample[part] = logsumexp(log_likelihood, axis=1) - np.log(len(coefficient))

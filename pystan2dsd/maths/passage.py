@@ -10,8 +10,8 @@ from pystan2dsd.maths import Array, collapse, unit_quadrature
 
 def log_choice(u: Array, start: Array) -> Array:
     """ln P(reaching 1 before −1), for drift u."""
-    speed, lead = np.abs(u), 1 + start
-    return np.log(lead / 2 * exprel(-2 * speed * lead) / exprel(-4 * speed)) + (u - speed) * (2 - lead)
+    speed, lead = np.abs(u) + 1e-100, 1 + start
+    return np.log(np.expm1(-2 * speed * lead) / np.expm1(-4 * speed)) + (u - speed) * (2 - lead)
 
 
 def log_unit_passage(clock: Array, start: Array) -> Array:

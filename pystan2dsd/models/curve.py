@@ -34,7 +34,7 @@ def log_cosh(x: Array) -> Array:
 
 
 def along_curve(p: Values, sensitivity: str, rows: Rows) -> Values:
-    """`p` with the sensitivity at each row's own strength, as in stan/blocks/curve."""
+    """`p` with the sensitivity at each row's own strength, as in stan/functions/hierarchy.stan."""
     if BEND.name not in p:
         return p
     x = log_ratio(rows.s, rows.typical)

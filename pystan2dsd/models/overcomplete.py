@@ -69,12 +69,12 @@ STAN = """
 #include functions/overcomplete.stan
 
 /** The moments prior ties a person's trials together, so this takes all rows at once. */
-real overcomplete_log_likelihood(vector trial_raw, vector count, array[] int pattern, vector bent_s, vector r,
-                                 vector rt, vector contaminant_density, vector k, vector v0, vector theta, vector z,
-                                 vector t0, vector contaminant, vector omega, vector sigma, vector residual,
-                                 vector slack, vector gamma, int perturbations_moments, int bound_exponential,
-                                 int bound_linear, vector collapse_series, array[] int by_class,
-                                 array[] int class_start, vector class_share) {
+real overcomplete_log_likelihood(vector trial_raw, data vector count, array[] int pattern, vector bent_s,
+                                 data vector r, data vector rt, data vector contaminant_density, vector k, vector v0,
+                                 vector theta, vector z, vector t0, vector contaminant, vector omega, vector sigma,
+                                 vector residual, vector slack, vector gamma, int perturbations_moments,
+                                 int bound_exponential, int bound_linear, data vector collapse_series,
+                                 array[] int by_class, array[] int class_start, vector class_share) {
   vector[rows(k)] bias, half, start, rate;
   (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
   if (perturbations_moments) {

@@ -17,6 +17,7 @@ from cmdstanpy import CmdStanModel, write_stan_json
 
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError, StanError
+from pystan2dsd.maths import Array
 from pystan2dsd.observations import TIME
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.draws import Draws
@@ -29,6 +30,7 @@ from pystan2dsd.sampling.stan_data import initial_metric, initial_values, stan_d
 
 _FEWEST_DRAWS_FOR_PILOT = 600
 _BYTES_PER_NUMBER = 12
+PILOT, LAST, BOOST, FEWEST_DRAWS, FIRST = False, 1 / 3, 2.5, 20, 0
 _THREAD = "pystan2dsd-chains"
 
 
@@ -44,48 +46,54 @@ class Chains:
         self._program = CmdStanModel(exe_file=_checked_executable(design, laplace))
         self._design, self._laplace, self._stop = design, laplace, stop
         rough = TIME in design.model.outcomes and design.varying and not design.spec.prior_only
-        if rough and settings.chains * settings.draws >= _FEWEST_DRAWS_FOR_PILOT:
-            short = replace(settings, chains=1, warmup=60, draws=150, adapt_delta=0.8, max_treedepth=6)
-            pilot = self._run(short, self._from_laplace(short), "deviation_raw").draws
+        if (rough or PILOT) and settings.chains * settings.draws >= _FEWEST_DRAWS_FOR_PILOT:
+            short = replace(settings, chains=1, draws=150, adapt_delta=0.8, max_treedepth=6)
+            start = self._from_laplace(short) | _warm_up(short, 6, 39, 15)
+            pilot = self._run(short, start, "deviation_raw").draws
             self._laplace = laplace.corrected(pilot.coefficient[0], pilot.spread[0], pilot.deviation[0])
         self.restart(settings)
 
     def restart(self, settings: Settings) -> None:
+        """Warm-up has two parts. Between them, the chains pool what they have learnt of the metric."""
         self._settings, self._rng = settings, np.random.default_rng([settings.seed, 1])
-        self.draws = self._sample(settings, self._from_laplace(settings))
+        first, last = settings.warmup // 10, int(settings.warmup * LAST)
+        start = self._from_laplace(settings) | _warm_up(settings, first, settings.warmup - first - last, 0)
+        ends = self._run(replace(settings, draws=FEWEST_DRAWS, adapt_delta=FIRST or settings.adapt_delta), start, "deviation", 1).ends
+        start = {"inits": ends["inits"], "inv_metric": self._hastened(np.mean(ends["inv_metric"], axis=0))}
+        self.draws = self._sample(self._reseeded(), start | _warm_up(settings, 0, 0, last))
 
     def extend(self, draws: int) -> None:
         """Each chain goes on from its last point, with the step size and metric that it had."""
-        settings = replace(self._settings, draws=draws, seed=int(self._rng.integers(2**31)))
+        settings = replace(self._reseeded(), draws=draws)
         onward = self._ends | {"iter_warmup": 0, "adapt_engaged": False}
         self.draws = self.draws.followed_by(self._sample(settings, onward))
+
+    def _reseeded(self) -> Settings:
+        return replace(self._settings, seed=int(self._rng.integers(2**31)))
+
+    def _hastened(self, metric: Array) -> Array:
+        n = len(self._design.terms) + len(self._design.varying)
+        return np.concatenate([BOOST * metric[:n], metric[n:]])
 
     def _sample(self, settings: Settings, start: dict[str, Any]) -> Draws:
         draws, peak_log_density, self._ends = self._run(settings, start, "deviation")
         return spread_over(self._laplace.peaks, draws, peak_log_density, self._rng)
 
     def _from_laplace(self, settings: Settings) -> dict[str, Any]:
-        rng, first, last = np.random.default_rng(settings.seed), settings.warmup // 10, settings.warmup // 4
+        rng = np.random.default_rng(settings.seed)
         return {
             "inits": [initial_values(self._design, self._laplace, rng) for _ in range(settings.chains)],
-            "inv_metric": initial_metric(self._design, self._laplace),
-            "step_size": 0.2,
-            "iter_warmup": settings.warmup,
-            "adapt_delta": settings.adapt_delta,
-            # The Laplace approximation's metric is nearly right, so one long window beats several short, noisy ones.
-            "adapt_init_phase": first,
-            "adapt_metric_window": settings.warmup - first - last,
-            "adapt_step_size": last,
+            "inv_metric": self._hastened(initial_metric(self._design, self._laplace)),
         }
 
-    def _run(self, settings: Settings, start: dict[str, Any], deviation: str) -> Output:
+    def _run(self, settings: Settings, start: dict[str, Any], deviation: str, n: int = 0) -> Output:
         design, n_parameters = self._design, np.shape(start["inv_metric"])[-1]
         with tempfile.TemporaryDirectory(prefix="pystan2dsd-") as scratch, _quiet_thread() as thread:
             _check_room(scratch, 2 * n_parameters * settings.chains * settings.draws * _BYTES_PER_NUMBER)
-            data, threads = str(Path(scratch) / "data.json"), max(settings.cores // settings.chains, 1)
-            write_stan_json(data, stan_data(design, self._laplace, threads))
+            data = str(Path(scratch) / "data.json")
+            write_stan_json(data, stan_data(design, self._laplace))
             running = thread.submit(
-                self._program.sample, data=data, output_dir=scratch, **_arguments(settings), **start
+                self._program.sample, data=data, output_dir=scratch, **_arguments(settings) | ({'iter_sampling': n} if n else {}), **start
             )
             try:
                 while not wait([running], timeout=0.2).done:
@@ -104,6 +112,18 @@ class Chains:
                 while not running.done():
                     _kill_chains(data)
                     wait([running], timeout=0.02)
+
+
+def _warm_up(settings: Settings, before: int, window: int, after: int) -> dict[str, Any]:
+    """Stan estimates the metric in the window, and tunes the step size throughout."""
+    return {
+        "step_size": 0.2,
+        "adapt_delta": settings.adapt_delta,
+        "iter_warmup": before + window + after,
+        "adapt_init_phase": before,
+        "adapt_metric_window": window,
+        "adapt_step_size": after,
+    }
 
 
 def _checked_executable(design: Design, laplace: Laplace) -> Path:

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.models.base import Model
+from pystan2dsd.models.curve import CURVE
 from pystan2dsd.observations import TIME
 
 TRIAL_DATA = ("s", "r", "rating", "rt", "confidence_rt")
-_ALL_ROWS = ("count", "contaminant_density", "bent_s", "trial_raw")
-_EDGES = {"low": "below", "high": "above"}
+_ALL_ROWS = ("count", "contaminant_density", "trial_raw")
+_CURVE = [each.name for each in CURVE]
 _COMMENT = re.compile(r"//.*?$|/\*.*?\*/", re.DOTALL | re.MULTILINE)
 _FUNCTION = re.compile(r"^\s*(?:real|vector)\s+(\w+)\s*\(([^()]*)\)\s*\{", re.MULTILINE)
-_ARGUMENT = re.compile(r"(?:data )?(real|int|vector|array ?\[ ?\] int) (\w+)")
+_ARGUMENT = re.compile(r"(?:data )?(real|int|vector|matrix|array ?\[ ?,? ?\] (?:int|vector)) (\w+)")
 
 
 class Function(NamedTuple):
@@ -27,7 +28,7 @@ def functions_in(code: str, ending: str) -> list[Function]:
     found = []
     for name, listed in _FUNCTION.findall(_COMMENT.sub("", code)):
         if re.search(f"{ending}$", name):
-            texts = [" ".join(text.split()) for text in listed.split(",") if text.strip()]
+            texts = [" ".join(text.split()) for text in re.split(r",(?! ?\])", listed) if text.strip()]
             if odd := [text for text in texts if not _ARGUMENT.fullmatch(text)]:
                 raise InputError(f"In {name}, '{odd[0]}' must be a real, an int, a vector or an array[] int.")
             found.append(Function(name, {text.split()[-1]: _ARGUMENT.sub(r"\1", text) for text in texts}))
@@ -108,28 +109,29 @@ class Calls:
             raise unknown(f"value for the Stan function of {self._model.name} to take as", name, known)
 
     def _by_pattern(self, index: str) -> dict[str, str]:
-        return {name: name + index for name in (*self._names, *self._model.participant_statistics)}
+        return {name: name + index for name in (*self._names, *_CURVE, *self._model.participant_statistics)}
 
     def _one_row(self, other_response: bool = False) -> dict[str, str]:
         values = {name: f"{name}[n]" for name in TRIAL_DATA} | self._by_pattern("[i]")
         values["r"] = "-" * other_response + values["r"]
         if sensitivity := self._model.sensitivity:
-            values[sensitivity] = f"on_curve({sensitivity}[i], gain, point[n])"
-        return values | {name: f"edges[{index}[{1 + other_response}, n]]" for name, index in _EDGES.items()}
+            values[sensitivity] = f"{sensitivity}[i] * gain"
+        below, above = ("2 * sides - 1", "2 * sides") if other_response else ("1", "2")
+        return values | {"low": f"edges[i, edge_at[{below}, n]]", "high": f"edges[i, edge_at[{above}, n]]"}
 
     def _all_rows(self) -> dict[str, str]:
         rows, patterns = ("[from:to]", "[first:last]") if self._in_parts else ("", "")
         return (
             {name: name + rows for name in (*TRIAL_DATA, *_ALL_ROWS)}
+            | {name: name + rows.replace("[", "[:, ") for name in ("observed", "edge_at")}
             | {"pattern": "pattern_in_part[from:to]" if self._in_parts else "pattern"}
-            | {name: f"edges[{index}[1]{rows}]" for name, index in _EDGES.items()}
-            | {f"other_{name}": f"edges[{index}[2, :(sides - 1) * N]]" for name, index in _EDGES.items()}
+            | {"bent_s": _bent(rows), "edges": "edges" + patterns}
             | self._by_pattern(patterns)
         )
 
     def _terms(self) -> dict[str, str]:
-        by_row = {name: f"{name}[term_row]" for name in ("pattern", "bent_s", "confidence_rt")}
-        return by_row | {"r": "term_r", "rt": "term_rt"} | self._by_pattern("")
+        by_row = {name: f"{name}[term_row]" for name in ("pattern", "confidence_rt")}
+        return by_row | {"bent_s": _bent("[term_row]"), "r": "term_r", "rt": "term_rt"} | self._by_pattern("")
 
     def _optional(self, code: str, ending: str, values: dict[str, str]) -> str:
         return "".join(self._call(each, values) for each in functions_in(code, ending)[:1])
@@ -138,3 +140,7 @@ class Calls:
         self.arguments |= function.arguments
         self.constants |= {name: kind for name, kind in function.arguments.items() if name not in values}
         return f"{function.name}({', '.join(values.get(name, name) for name in function.arguments)})"
+
+
+def _bent(rows: str) -> str:
+    return f"bent(s{rows}, pattern{rows}, bend, bend_saturation, log_ratio{rows})"

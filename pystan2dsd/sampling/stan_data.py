@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
-from pystan2dsd.models.curve import CURVE
+from pystan2dsd.models.curve import CURVE, log_ratio
 from pystan2dsd.models.outcomes import contaminant_density
 from pystan2dsd.models.protocols import HasTrialParameters
 from pystan2dsd.observations import CRITERIA, TIME, Rows
@@ -26,9 +26,7 @@ _NONE_UNANSWERED = dict.fromkeys(
 )
 
 
-def stan_data(
-    design: Design, laplace: Laplace | None = None, threads: int = 1, count: Array | None = None
-) -> dict[str, Any]:
+def stan_data(design: Design, laplace: Laplace | None = None, count: Array | None = None) -> dict[str, Any]:
     """stan/blocks/data.stan says what each entry is.
 
     Without `laplace`, the hierarchy is non-centred. `count` takes the place of the design's own.
@@ -53,8 +51,7 @@ def stan_data(
         "s": rows.s,
         "L": rows.n_ratings,
         "rating": rows.rating,
-        "curved": int(hierarchy.curved),
-        "typical_strength": rows.typical if hierarchy.curved else [],
+        "log_ratio": log_ratio(rows.s, rows.typical) * hierarchy.curved,
     }
     trials |= {name: getattr(rows, name) for name in ("r", "rt", "confidence_rt")}
     trials |= {name: own[owner] for name, own in design.participant_statistics.items()}
@@ -73,7 +70,6 @@ def stan_data(
         "spread_floor": design.spread_floor,
         "lkj_shape": hierarchy.lkj_shape,
         "prior_only": int(design.spec.prior_only),
-        "threads": threads,
     }
     own = Program.of(model, plain=True).data(model, option_flags(model) | model.stan_constants(rows))
     coordinates = (

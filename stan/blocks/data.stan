@@ -28,8 +28,8 @@ vector[n_steps] step_fixed;
 int<lower=1, upper=2> sides;  // 2 for criteria per response
 matrix[n_steps, sides * max(L - 1, 0)] stack;
 
-int<lower=0, upper=1> curved;  // whether sensitivity bends with strength
-vector<lower=0>[curved * N] typical_strength;  // where the curve leaves the sensitivity as it is
+// Sensitivity bends with the log of strength over the typical strength. Without a curve, that log is given as 0.
+vector[N] log_ratio;
 int<lower=0, upper=P> bend_column, bend_saturation_column;
 real bend_fixed, bend_saturation_fixed;
 
@@ -39,7 +39,6 @@ vector<lower=0>[Q] spread_prior_sd;  // the deviations' SDs are half-normal
 vector<lower=0>[Q] spread_floor;  // above this
 real<lower=0> lkj_shape;  // their correlations are LKJ, or 0 if this is 0
 int<lower=0, upper=1> prior_only;
-int<lower=1> threads;
 
 // The rest sets the sampler's coordinates from a Laplace approximation, as docs/sampler.md derives. A poor one
 // costs time, and leaves the posterior as it is.

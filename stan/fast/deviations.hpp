@@ -1,55 +1,90 @@
-// place_deviations of functions/primitives.stan, for one block of people.
+// place_deviations of functions/primitives.stan, for one block of people, and its gradient.
 #pragma once
-#include "kernels.h"
-#include "tape.hpp"
+#include <algorithm>
 
-struct PlacedBlock {
+#include "kernels.h"
+#include "lanes.hpp"
+
+class PlacedBlock {
   const kernels::People& people;
   const int n;
   int first = 0, filled = 0;
-  std::vector<Num> precision, gradient, raw, placed;
-  std::vector<Num> root, inverse_diagonal, half_solved;
+  std::vector<Lanes> root, inverse_diagonal, half_solved;
+  std::vector<Lanes> by_root, by_half, by_own;
 
-  explicit PlacedBlock(const kernels::People& people)
-      : people(people), n(people.n_deviations), precision(n * n), gradient(n), raw(n), placed(n + 1),
-        root(n * n), inverse_diagonal(n), half_solved(n) {}
-
+  // Spare lanes are 0, so they add nothing to a gradient.
   Lanes load(const double* matrix, int column) const {
-    Lanes value;
-    for (int lane = 0; lane < WIDTH; ++lane) value[lane] = matrix[column * people.size + first + std::min(lane, filled - 1)];
+    Lanes value{};
+    for (int lane = 0; lane < filled; ++lane) value[lane] = matrix[column * people.size + first + lane];
     return value;
   }
 
-  template <typename Read>
-  void store(const std::vector<Num>& columns, double* matrix, Read read) const {
+ public:
+  std::vector<Lanes> placed;
+
+  explicit PlacedBlock(const kernels::People& people)
+      : people(people), n(people.n_deviations), root(n * n), inverse_diagonal(n), half_solved(n), by_root(n * n),
+        by_half(n), by_own(n), placed(n + 1) {}
+
+  void store(const std::vector<Lanes>& columns, double* matrix) const {
     for (size_t column = 0; column < columns.size(); ++column)
-      for (int lane = 0; lane < filled; ++lane) matrix[column * people.size + first + lane] = read(columns[column])[lane];
+      for (int lane = 0; lane < filled; ++lane) matrix[column * people.size + first + lane] = columns[column][lane];
   }
 
   // Cholesky's factorisation with the forward substitution, then the backward one.
-  [[gnu::flatten]] void place(int first_person) {
+  void place(int first_person) {
     first = first_person;
     filled = std::min(WIDTH, people.size - first);
-    tape.clear();
     placed[n] = 0;
     for (int i = 0; i < n; ++i) {
       for (int j = 0; j <= i; ++j) {
-        Num rest = precision[i + j * n] = tape.input(all(people.precision[i + j * n]));
-        rest.value += load(people.information, i + j * n);
-        for (int k = 0; k < j; ++k) rest = rest - root[i * n + k] * root[j * n + k];
+        Lanes rest = load(people.information, i + j * n) + people.precision[i + j * n];
+        for (int k = 0; k < j; ++k) rest -= root[i * n + k] * root[j * n + k];
         if (j < i) root[i * n + j] = rest * inverse_diagonal[j];
         else inverse_diagonal[i] = 1 / sqrt(rest);
       }
-      Num rest = gradient[i] = tape.input(load(people.gradient, i));
-      for (int k = 0; k < i; ++k) rest = rest - root[i * n + k] * half_solved[k];
+      Lanes rest = load(people.gradient, i);
+      for (int k = 0; k < i; ++k) rest -= root[i * n + k] * half_solved[k];
       half_solved[i] = rest * inverse_diagonal[i];
-      placed[n] = placed[n] + log(inverse_diagonal[i]);
+      placed[n] += log(inverse_diagonal[i]);
     }
     for (int i = n - 1; i >= 0; --i) {
-      raw[i] = tape.input(load(people.raw, i));
-      Num rest = half_solved[i] + raw[i];
-      for (int k = i + 1; k < n; ++k) rest = rest - root[k * n + i] * placed[k];
+      Lanes rest = half_solved[i] + load(people.raw, i);
+      for (int k = i + 1; k < n; ++k) rest -= root[k * n + i] * placed[k];
       placed[i] = rest * inverse_diagonal[i];
+    }
+  }
+
+  // The steps of `place`, in reverse. by_x is the derivative with respect to x.
+  void pass_back(const double* by_placed, double* by_precision, double* by_gradient, double* by_raw) {
+    for (int i = 0; i < n; ++i) {
+      Lanes rest = load(by_placed, i);
+      for (int k = 0; k < i; ++k) rest -= root[i * n + k] * by_half[k];
+      by_half[i] = rest * inverse_diagonal[i];
+    }
+    for (int i = n - 1; i >= 0; --i) {
+      Lanes rest = by_half[i];
+      for (int k = i + 1; k < n; ++k) rest -= root[k * n + i] * by_own[k];
+      by_own[i] = rest * inverse_diagonal[i];
+    }
+    store(by_half, by_raw);
+    store(by_own, by_gradient);
+
+    const Lanes by_jacobian = load(by_placed, n);
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j <= i; ++j) by_root[i * n + j] = -(placed[i] * by_half[j] + by_own[i] * half_solved[j]);
+      by_root[i * n + i] -= by_jacobian * inverse_diagonal[i];
+    }
+    for (int i = n - 1; i >= 0; --i) {
+      for (int j = i; j >= 0; --j) {
+        const Lanes by_rest = by_root[i * n + j] * inverse_diagonal[j] * (j < i ? 1 : 0.5);
+        if (j < i) by_root[j * n + j] -= by_rest * root[i * n + j];
+        for (int k = 0; k < j; ++k) {
+          by_root[i * n + k] -= by_rest * root[j * n + k];
+          by_root[j * n + k] -= by_rest * root[i * n + k];
+        }
+        by_precision[i + j * n] += sum(by_rest);
+      }
     }
   }
 };

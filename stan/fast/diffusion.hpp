@@ -3,6 +3,7 @@
 #include "kernels.h"
 #include "normal.hpp"
 #include "passage.hpp"
+#include "rows.hpp"
 
 // The quadrature over st0. Its nodes are even in the fourth root of time, which puts them on the density's steep rise.
 struct DecisionTimes {
@@ -41,7 +42,7 @@ struct Starts {
 };
 
 class Diffusion {
-  enum Argument { RT, R, GUESS, S, DELAY, LOG_WEIGHT, K, V0, THETA, Z, CONTAMINANT, OMEGA, SV, SZ, ST0,
+  enum Argument { RT = N_TRIAL_COLUMNS, DELAY, LOG_WEIGHT, K, V0, THETA, Z, OMEGA, SV, SZ, ST0,
                   TAU, LOW, HIGH, W, SVIS, SIGVIS, TIME_PENALTY };
   static constexpr auto CONSTANT = kernels::CONSTANT, EXPONENTIAL = kernels::EXPONENTIAL, LINEAR = kernels::LINEAR;
   static constexpr double IMPOSSIBLE = -1e100;
@@ -96,8 +97,7 @@ class Diffusion {
       low = low * stretch;
       high = high * stretch;
     }
-    Num precision = 1 / sqrt(variance);
-    return log_interval((low - mean) * precision, (high - mean) * precision);
+    return log(interval(low, high, mean, inverse_sqrt(variance)));
   }
 
   // `start` is positive toward the bound reached.
@@ -146,13 +146,13 @@ class Diffusion {
       : bound(bound), rated(n_columns > TAU), sees_visibility(n_columns > W), collapse(series) {}
 
   Num operator()(const Num* columns) {
-    take(columns, columns[R] * (columns[V0] + columns[K] * columns[S]));
+    take(columns, columns[R] * columns[V0] + columns[K] * toward_response(columns));
     Num longest = x[RT] - x[DELAY], density;
     if (any(x[SZ].value > 0) || any(x[ST0].value > 0)) density = log_averaged(longest);
     else density = log_path(moment(longest), x[R] * x[Z]);
     density = density + x[LOG_WEIGHT];
     if (!any(x[CONTAMINANT].value > 0)) return density;
-    return log_sum_exp(density + log(1 - x[CONTAMINANT]), log(x[CONTAMINANT] * x[GUESS]));
+    return log(at_least(mix(exp(density), x[GUESS], x[CONTAMINANT]), 1e-250));
   }
 
   // Of one decision time and start, without a rating.

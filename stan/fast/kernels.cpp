@@ -16,8 +16,6 @@
 [[maybe_unused]] static const int keeps_memory = mallopt(M_MMAP_THRESHOLD, 1 << 25) + mallopt(M_TRIM_THRESHOLD, 1 << 25);
 #endif
 
-void kernels::use_threads(int count) { n_threads = count; }
-
 double kernels::diffusion(const Rows& rows, Bound bound, const double* collapse_series) {
   return sum_over(rows, Diffusion(bound, rows.columns.size(), collapse_series));
 }
@@ -30,23 +28,15 @@ void kernels::place_deviations(const People& people, double* placed) {
   PlacedBlock block(people);
   for (int first = 0; first < people.size; first += WIDTH) {
     block.place(first);
-    block.store(block.placed, placed, [](const Num& x) { return x.value; });
+    block.store(block.placed, placed);
   }
 }
 
 void kernels::place_deviations_gradient(const People& people, const double* by_placed, double* by_precision,
                                         double* by_gradient, double* by_raw) {
   PlacedBlock block(people);
-  auto adjoint = [](const Num& x) { return tape.adjoint(x); };
-  const int n = people.n_deviations;
   for (int first = 0; first < people.size; first += WIDTH) {
     block.place(first);
-    for (int i = 0; i <= n; ++i) tape.adjoint(block.placed[i]) = block.load(by_placed, i);
-    tape.propagate();
-    block.store(block.gradient, by_gradient, adjoint);
-    block.store(block.raw, by_raw, adjoint);
-    for (int j = 0; j < n; ++j)
-      for (int i = j; i < n; ++i)
-        for (int lane = 0; lane < block.filled; ++lane) by_precision[i + j * n] += adjoint(block.precision[i + j * n])[lane];
+    block.pass_back(by_placed, by_precision, by_gradient, by_raw);
   }
 }

@@ -7,17 +7,17 @@ namespace kernels {
 
 // One argument of a likelihood.
 struct Column {
+  enum Kind { BY_ROW, BY_PATTERN, PICKED } kind;
   const double* value;
-  const int* index;  // each row's position in `value`, from 1 and sorted; null if there is one value per row
-  double* gradient;  // as long as `value`, and added to; null for data
+  double* gradient;            // as long as `value`, and added to; null for data
+  const int* pick = nullptr;  // if PICKED, `value` is a matrix with a row for each pattern, and this is each row's column
 };
 
-void use_threads(int count);
-
-// Each returns the sum of count * log-likelihood. Columns are in the order of primitives.hpp.
+// Each returns the sum of count * log-likelihood. Columns are in the order of primitives.hpp. Indices start at 1.
 struct Rows {
-  int size;
+  int size, n_patterns;
   const double* count;
+  const int* pattern;  // sorted
   std::vector<Column> columns;
   double* each = nullptr;  // takes each row's value, if that is wanted
 };

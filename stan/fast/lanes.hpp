@@ -15,10 +15,19 @@ inline Lanes min(Lanes a, Lanes b) { return select(a > b, b, a); }
 inline Lanes sign(Lanes x) { return select(x < 0, -1, 1); }
 inline Lanes abs(Lanes x) { return select(x < 0, -x, x); }
 
+// Four sums side by side, because in Horner's rule each step waits for the one before.
+template <size_t size>
+inline Lanes polynomial(const std::array<double, size>& coefficient, Lanes x) {
+  Lanes square = x * x, fourth = square * square, part[4];
+#pragma GCC unroll 32
+  for (int n = size - 1; n >= 0; --n) part[n % 4] = n + 4 < int(size) ? part[n % 4] * fourth + coefficient[n] : all(coefficient[n]);
+  return (part[0] + x * part[1]) + square * (part[2] + x * part[3]);
+}
+
 // The sum of x^n / (first + stride * n)! over n < terms.
 template <int terms, int first, int stride>
 inline Lanes factorial_series(Lanes x) {
-  constexpr auto coefficient = [] {
+  static constexpr auto coefficient = [] {
     std::array<double, terms> c{};
     for (int n = 0; n < terms; ++n) {
       c[n] = 1;
@@ -26,10 +35,7 @@ inline Lanes factorial_series(Lanes x) {
     }
     return c;
   }();
-  Lanes sum = all(coefficient[terms - 1]);
-#pragma GCC unroll 16
-  for (int n = terms - 2; n >= 0; --n) sum = sum * x + coefficient[n];
-  return sum;
+  return polynomial(coefficient, x);
 }
 
 // Adding this rounds to a whole number, and leaves that number in the lowest bits.
@@ -48,12 +54,22 @@ inline Lanes exp(Lanes x) {
 inline Lanes log(Lanes x) {
   auto exponent = [](Register r) { return ((Bits)r - (Bits)(Register{} + 0.70710678118654752)) >> 52; };
   Lanes near_one = each([&](Register r) { return (Register)((Bits)r - (exponent(r) << 52)); }, x);
-  Lanes ratio = (near_one - 1) / (near_one + 1), square = ratio * ratio, sum{};
-#pragma GCC unroll 16
-  for (int n = 19; n > 0; n -= 2) sum = sum * square + 2.0 / n;
+  static constexpr std::array series{2.0, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11, 2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19};
+  Lanes ratio = (near_one - 1) / (near_one + 1), sum = polynomial(series, ratio * ratio);
   Lanes whole = each([&](Register r) { return (Register)(exponent(r) + (Bits)(Register{} + ROUNDER)); }, x) - ROUNDER;
   return whole * LOG_2 + sum * ratio + (x - x);  // the last term passes NaN on
 }
+
+// (exp(x) - 1) / x, which is 1 at 0.
+struct Exprel {
+  Lanes grown, value, slope;
+  explicit Exprel(Lanes x) : grown(exp(x)) {
+    Mask small = abs(x) < 0.05;
+    Lanes inverse = 1 / select(small, 1, x), rest = factorial_series<8, 2, 1>(x);  // (exprel - 1) / x
+    value = select(small, 1 + x * rest, (grown - 1) * inverse);
+    slope = select(small, value - rest, (grown - value) * inverse);
+  }
+};
 
 // For |x| <= pi / 2.
 inline Lanes sin(Lanes x) { return x * factorial_series<10, 1, 2>(-x * x); }
@@ -70,18 +86,21 @@ inline const std::array<double, TAIL_TERMS> TAIL_SERIES = [] {
     double tail = x < 3 ? std::erfc(x / std::sqrt(2.0)) / 2 * std::exp(x * x / 2) : 1 / (ROOT_2PI * fraction);
     for (int n = 0; n < TAIL_TERMS; ++n) series[n] += (n ? 2 : 1) * (1 + x) * tail * std::cos(n * angle) / TAIL_TERMS;
   }
-  return series;
+  // From Chebyshev's polynomials to powers.
+  std::array<double, TAIL_TERMS> powers{series[0]}, before{1}, now{0, 1};
+  for (int n = 1; n < TAIL_TERMS; ++n) {
+    for (int i = 0; i < TAIL_TERMS; ++i) {
+      powers[i] += series[n] * now[i];
+      before[i] = (i ? 2 * now[i - 1] : 0) - before[i];
+    }
+    std::swap(before, now);
+  }
+  return powers;
 }();
 
 inline Lanes scaled_tail(Lanes x) {
-  Lanes shared = 1 / ((x + 5) * (x + 1)), t = (x - 5) * (x + 1) * shared, next{}, after{};
-#pragma GCC unroll 20
-  for (int n = TAIL_TERMS - 1; n > 0; --n) {
-    Lanes now = 2 * t * next + (TAIL_SERIES[n] - after);
-    after = next;
-    next = now;
-  }
-  return (t * next - after + TAIL_SERIES[0]) * (x + 5) * shared;
+  Lanes shared = 1 / ((x + 5) * (x + 1));
+  return polynomial(TAIL_SERIES, (x - 5) * (x + 1) * shared) * (x + 5) * shared;
 }
 
 inline Lanes normal_density(Lanes x) { return exp(-x * x / 2) * (1 / ROOT_2PI); }

@@ -88,8 +88,7 @@ class Collapse {
       partial[1] += by_start[k] * third.value[k];
       partial[2] += solution[k] * third.slope[k];
     }
-    Num share = tape.record(value, steepness_axis, partial[0], start, partial[1]);
-    share = tape.record(value, share, all(1), clock_axis, partial[2]);
+    Num share = tape.record(value, steepness_axis, partial[0], start, partial[1], clock_axis, partial[2]);
     Num elapsed = steepness * clock;
     return share * steepness * (elapsed / (4 * elapsed + 2));
   }

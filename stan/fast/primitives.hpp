@@ -19,23 +19,27 @@ T* scratch(int size) {
 // A vector or matrix as plain numbers, with room for its gradient if it is a parameter.
 struct Operand {
   int size;
-  double* value;
+  const double* value;
   double* gradient = nullptr;
   vari** source = nullptr;
 
   template <typename T>
-  explicit Operand(const T& expression) : size(expression.size()), value(scratch<double>(size)) {
-    const auto& x = expression.eval();
+  explicit Operand(const T& expression) : size(expression.size()) {
     if constexpr (stan::is_var<stan::scalar_type_t<T>>::value) {
+      const auto& x = expression.eval();
+      double* copy = scratch<double>(size);
+      value = copy;
       gradient = scratch<double>(size);
       source = scratch<vari*>(size);
       for (int i = 0; i < size; ++i) {
         source[i] = x.coeff(i).vi_;
-        value[i] = source[i]->val_;
+        copy[i] = source[i]->val_;
         gradient[i] = 0;
       }
+    } else if constexpr (T::IsVectorAtCompileTime && Eigen::internal::has_direct_access<T>::ret) {
+      value = expression.data();
     } else {
-      std::copy_n(x.data(), size, value);
+      value = (Eigen::Map<Eigen::MatrixXd>(scratch<double>(size), expression.rows(), expression.cols()) = expression).data();
     }
   }
 
@@ -46,17 +50,19 @@ struct Operand {
 };
 
 class Arguments {
+  using Column = kernels::Column;
   kernels::Rows rows;
   std::vector<Operand> operands;
 
   template <typename T>
-  void add(const T& x, const int* index) {
+  void add_one(const T& x) {
     const Operand& operand = operands.emplace_back(x);
-    rows.columns.push_back({operand.value, index, operand.gradient});
+    // Where there are as many patterns as rows, either kind is right.
+    rows.columns.push_back({operand.size == rows.size ? Column::BY_ROW : Column::BY_PATTERN, operand.value, operand.gradient});
   }
   template <typename T>
-  void add(const std::vector<T>& several, const int* index) {
-    for (const T& x : several) add(x, index);
+  void add_one(const std::vector<T>& several) {
+    for (const T& x : several) add_one(x);
   }
 
   Operand* keep() const {
@@ -67,16 +73,20 @@ class Arguments {
 
  public:
   template <typename T>
-  explicit Arguments(const T& count) : rows{int(count.size()), Operand(count).value, {}} {}
+  Arguments(const T& count, const Index& pattern) : rows{int(count.size()), pattern.back(), Operand(count).value, pattern.data(), {}} {}
 
+  // Vectors with a value for each row or for each pattern, or arrays of them.
   template <typename... T>
-  Arguments& by_row(const T&... x) {
-    (add(x, nullptr), ...);
+  Arguments& add(const T&... x) {
+    (add_one(x), ...);
     return *this;
   }
-  template <typename... T>
-  Arguments& by_pattern(const Index& pattern, const T&... x) {
-    (add(x, pattern.data()), ...);
+
+  // One argument for each list of `edge_at`.
+  template <typename T>
+  Arguments& pick(const T& edges, const std::vector<Index>& edge_at) {
+    const Operand& operand = operands.emplace_back(edges);
+    for (const Index& at : edge_at) rows.columns.push_back({Column::PICKED, operand.value, operand.gradient, at.data()});
     return *this;
   }
 
@@ -113,16 +123,12 @@ class Arguments {
 
 }  // namespace glue
 
-inline void use_threads(int count, std::ostream*) { kernels::use_threads(count); }
-
-#define STATIC_KERNEL(name)                                                                                          \
-  template <typename Count, typename Observed, typename Varying, typename Patterns, typename Others>                \
-  auto name##_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Varying& by_row, \
-                     const Patterns& by_pattern, const Others& other_criteria, std::ostream*) {                      \
-    glue::Arguments arguments(count);                                                                                \
-    arguments.by_row(observed, by_row).by_pattern(pattern, by_pattern);                                              \
-    if (other_criteria[0].size()) arguments.by_row(other_criteria);                                                  \
-    return arguments.template sum<stan::return_type_t<Varying, Patterns, Others>>(kernels::name);                    \
+#define STATIC_KERNEL(name)                                                                                           \
+  template <typename Count, typename Observed, typename Shared, typename Edges, typename Own>                        \
+  auto name##_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Shared& shared, \
+                     const Edges& edges, const std::vector<glue::Index>& edge_at, const Own& own, std::ostream*) {    \
+    return glue::Arguments(count, pattern).add(observed, shared, own).pick(edges, edge_at)                            \
+        .template sum<stan::return_type_t<Shared, Edges, Own>>(kernels::name);                                        \
   }
 STATIC_KERNEL(two_stage)
 STATIC_KERNEL(sdt)
@@ -132,20 +138,32 @@ STATIC_KERNEL(readout)
 
 template <typename Columns, typename Series>
 auto answered_kernel(const Columns& by_row, int exponential, const Series& series, std::ostream*) {
-  return glue::Arguments(Eigen::VectorXd::Ones(by_row[0].size()).eval()).by_row(by_row)
+  const glue::Index one_pattern(by_row[0].size(), 1);
+  return glue::Arguments(Eigen::VectorXd::Ones(one_pattern.size()), one_pattern).add(by_row)
       .template each<stan::return_type_t<Columns>>(kernels::answered, bool(exponential), series.data());
 }
 
-template <typename Count, typename Observed, typename S, typename Delay, typename Weight, typename Decision,
-          typename Rating, typename Visibility, typename Series>
-auto diffusion_kernel(const Count& count, const Observed& observed, const S& s, const Delay& delay, const Weight& log_weight,
-                   const glue::Index& pattern, const Decision& decision, const Rating& rating,
-                   const Visibility& visibility, int exponential, int linear, const Series& series, std::ostream*) {
-  const kernels::Bound bound = exponential ? kernels::EXPONENTIAL : linear ? kernels::LINEAR : kernels::CONSTANT;
-  return glue::Arguments(count).by_row(observed, s, delay, log_weight).by_pattern(pattern, decision).by_row(rating)
-      .by_pattern(pattern, visibility)
-      .template sum<stan::return_type_t<S, Delay, Weight, Decision, Rating, Visibility>>(kernels::diffusion, bound,
-                                                                                         series.data());
+inline kernels::Bound bound_of(int exponential, int linear) {
+  return exponential ? kernels::EXPONENTIAL : linear ? kernels::LINEAR : kernels::CONSTANT;
+}
+
+template <typename Count, typename Observed, typename Strength, typename Shared, typename Time, typename Timing,
+          typename Decision, typename Series>
+auto decision_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Strength& strength,
+                     const Shared& shared, const Time& rt, const Timing& timing, const Decision& decision,
+                     int exponential, int linear, const Series& series, std::ostream*) {
+  return glue::Arguments(count, pattern).add(observed, strength, shared, rt, timing, decision)
+      .template sum<stan::return_type_t<Strength, Shared, Timing, Decision>>(kernels::diffusion, bound_of(exponential, linear), series.data());
+}
+
+template <typename Count, typename Observed, typename Shared, typename Time, typename Decision, typename Tau,
+          typename Edges, typename Visibility, typename Series>
+auto rating_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Shared& shared,
+                   const Time& rt, const Decision& decision, const Tau& tau, const Edges& edges,
+                   const std::vector<glue::Index>& edge_at, const Visibility& visibility, int exponential, int linear,
+                   const Series& series, std::ostream*) {
+  return glue::Arguments(count, pattern).add(observed, shared, rt, decision, tau).pick(edges, edge_at).add(visibility)
+      .template sum<stan::return_type_t<Shared, Decision, Tau, Edges, Visibility>>(kernels::diffusion, bound_of(exponential, linear), series.data());
 }
 
 template <typename Precision, typename Information, typename Gradient, typename Raw>

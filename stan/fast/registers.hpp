@@ -2,6 +2,7 @@
 // It takes more than one register to keep the processor busy, because each step waits for the one before.
 #pragma once
 #include <cstdint>
+#include <cstring>
 
 #if defined(__AVX512F__)
 constexpr int PER_REGISTER = 8;
@@ -48,6 +49,20 @@ ELEMENTWISE(Mask, Lanes, >)
 ELEMENTWISE(Mask, Lanes, !=)
 ELEMENTWISE(Mask, Mask, &)
 #undef ELEMENTWISE
+
+inline Lanes consecutive(const double* numbers) {
+  Lanes result;
+  for (int i = 0; i < REGISTERS; ++i) std::memcpy(&result.part[i], numbers + i * PER_REGISTER, sizeof(Register));
+  return result;
+}
+
+template <typename Function>
+[[gnu::always_inline]] inline Lanes gathered(Function of_lane) {
+  Lanes result;
+#pragma GCC unroll 16
+  for (int lane = 0; lane < WIDTH; ++lane) result.part[lane / PER_REGISTER][lane % PER_REGISTER] = of_lane(lane);
+  return result;
+}
 
 inline Lanes all(double x) { return x; }
 inline Lanes operator+(const Lanes& a, double b) { return a + Lanes(b); }

@@ -1,101 +1,96 @@
-// The sum of a likelihood over rows, with its gradient: several rows at a time, and in threads if asked.
+// The sum of a likelihood over rows, with its gradient, several rows at a time.
 #pragma once
-#include <cstring>
-
 #include "kernels.h"
 #include "tape.hpp"
 
-constexpr int MOST_COLUMNS = 24;
-// Sums are formed chunk by chunk and in order, so the number of threads does not change a single digit.
-constexpr int CHUNK = 256;
-inline int n_threads = 1;
+constexpr int MOST_COLUMNS = 32;
 
 // The rows of one Lanes. The last row fills any spare lanes.
-struct Block {
-  int first, filled;
+class Block {
+  using Column = kernels::Column;
+  int n_patterns, row[WIDTH], pattern[WIDTH];
 
-  bool in_one_pattern(const kernels::Column& column) const { return column.index[first] == column.index[first + filled - 1]; }
-
-  Lanes load(const kernels::Column& column) const {
-    Lanes value;
-    if (column.index && in_one_pattern(column)) {
-      value = column.value[column.index[first] - 1];
-    } else if (!column.index && filled == WIDTH) {
-      std::memcpy(&value, column.value + first, sizeof value);
-    } else {
-      for (int lane = 0; lane < WIDTH; ++lane) {
-        int row = first + std::min(lane, filled - 1);
-        value[lane] = column.value[column.index ? column.index[row] - 1 : row];
-      }
-    }
-    return value;
+  // Calls `use` with the function from a lane to its position in the column.
+  template <typename Use>
+  auto with_positions(const Column& column, Use use) const {
+    if (column.kind == Column::BY_PATTERN) return use([&](int lane) { return pattern[lane]; });
+    if (column.kind == Column::BY_ROW) return use([&](int lane) { return row[lane]; });
+    return use([&](int lane) { return pattern[lane] + (column.pick[row[lane]] - 1) * n_patterns; });
   }
 
-  // The chunk's first pattern may have begun in another thread's chunk, so its gradient goes to `deferred`.
-  void add_gradient(const kernels::Column& column, const Lanes& adjoint, int chunk_start, double& deferred) const {
-    if (!column.index) {
-      for (int lane = 0; lane < filled; ++lane) column.gradient[first + lane] += adjoint[lane];
-      return;
-    }
-    auto of = [&](int pattern) -> double& { return pattern == column.index[chunk_start] ? deferred : column.gradient[pattern - 1]; };
-    if (in_one_pattern(column)) {
-      of(column.index[first]) += sum(adjoint);
-      return;
-    }
-    for (int lane = 0; lane < filled;) {
-      const int pattern = column.index[first + lane];
-      double run = 0;
-      for (; lane < filled && column.index[first + lane] == pattern; ++lane) run += adjoint[lane];
-      of(pattern) += run;
+ public:
+  const int first, filled;
+
+  Block(const kernels::Rows& rows, int first) : n_patterns(rows.n_patterns), first(first), filled(std::min(WIDTH, rows.size - first)) {
+    for (int lane = 0; lane < WIDTH; ++lane) {
+      row[lane] = first + std::min(lane, filled - 1);
+      pattern[lane] = rows.pattern[row[lane]] - 1;
     }
   }
-};
 
-struct ChunkSum {
-  double total = 0, deferred[MOST_COLUMNS] = {};
+  Lanes load(const Column& column) const {
+    if (column.kind == Column::BY_ROW && filled == WIDTH) return consecutive(column.value + first);
+    if (column.kind == Column::BY_PATTERN && pattern[0] == pattern[WIDTH - 1]) return column.value[pattern[0]];
+    return with_positions(column, [&](auto at) { return gathered([&](int lane) { return column.value[at(lane)]; }); });
+  }
+
+  void add_gradient(const Column& column, const Lanes& adjoint) const {
+    if (column.kind == Column::BY_PATTERN && pattern[0] == pattern[WIDTH - 1]) column.gradient[pattern[0]] += sum(adjoint);
+    else with_positions(column, [&](auto at) { for (int lane = 0; lane < WIDTH; ++lane) column.gradient[at(lane)] += adjoint[lane]; });
+  }
 };
 
 template <typename LogLikelihood>
-[[gnu::flatten]] ChunkSum sum_chunk(const kernels::Rows& rows, int start, LogLikelihood& log_likelihood) {
-  ChunkSum result;
-  Lanes total{};
+[[gnu::flatten]] double sum_over(const kernels::Rows& rows, LogLikelihood log_likelihood) {
+  using kernels::Column;
   Num x[MOST_COLUMNS];
-  for (int first = start; first < std::min(start + CHUNK, rows.size); first += WIDTH) {
-    const Block block{first, std::min(WIDTH, rows.size - first)};
-    Lanes count = block.load({rows.count, nullptr, nullptr});
-    for (int lane = block.filled; lane < WIDTH; ++lane) count[lane] = 0;
-    tape.clear();
-    for (size_t i = 0; i < rows.columns.size(); ++i) {
-      Lanes value = block.load(rows.columns[i]);
-      x[i] = rows.columns[i].gradient ? tape.input(value) : Num(value);
-    }
-    Num value = log_likelihood(x);
-    total += count * value.value;
-    if (rows.each)
-      for (int lane = 0; lane < block.filled; ++lane) rows.each[first + lane] = value.value[lane];
-    tape.adjoint(value) = count;
-    tape.propagate();
-    for (size_t i = 0; i < rows.columns.size(); ++i)
-      if (rows.columns[i].gradient) block.add_gradient(rows.columns[i], tape.adjoint(x[i]), start, result.deferred[i]);
+  std::vector<std::pair<Column, Num*>> by_pattern, by_row;
+  for (size_t i = 0; i < rows.columns.size(); ++i)
+    (rows.columns[i].kind == Column::BY_PATTERN ? by_pattern : by_row).emplace_back(rows.columns[i], x + i);
+
+  auto load = [](const Block& block, const auto& columns) {
+    for (const auto& [column, number] : columns) *number = column.gradient ? tape.record(block.load(column)) : Num(block.load(column));
+  };
+  auto add_gradients = [](const Block& block, const auto& columns) {
+    for (const auto& [column, number] : columns)
+      if (column.gradient) block.add_gradient(column, tape.adjoint(*number));
+  };
+
+  Lanes total{};
+  for (int first = 0; first < rows.size;) {
+    // A pattern's parameters are loaded once, for as many whole blocks as it has.
+    const Block opening(rows, first);
+    tape.keep_inputs(0);
+    load(opening, by_pattern);
+    const int n_kept = tape.size();
+    do {
+      const Block block(rows, first);
+      Lanes count = block.load({Column::BY_ROW, rows.count, nullptr});
+      for (int lane = block.filled; lane < WIDTH; ++lane) count[lane] = 0;
+      tape.keep_inputs(n_kept);
+      load(block, by_row);
+      Num value = log_likelihood(x);
+      total += count * value.value;
+      if (rows.each)
+        for (int lane = 0; lane < block.filled; ++lane) rows.each[first + lane] = value.value[lane];
+      tape.adjoint(value) = count;
+      tape.propagate();
+      add_gradients(block, by_row);
+      first += WIDTH;
+    } while (first < rows.size && rows.pattern[std::min(first + WIDTH, rows.size) - 1] == rows.pattern[opening.first]);
+    add_gradients(opening, by_pattern);
   }
-  result.total = sum(total);
-  return result;
+  return sum(total);
 }
 
-template <typename LogLikelihood>
-double sum_over(const kernels::Rows& rows, LogLikelihood log_likelihood) {
-  const int n_chunks = (rows.size + CHUNK - 1) / CHUNK;
-  std::vector<ChunkSum> sums(n_chunks);
-#pragma omp parallel for num_threads(n_threads) if (n_threads > 1 && n_chunks > 1) firstprivate(log_likelihood)
-  for (int chunk = 0; chunk < n_chunks; ++chunk) sums[chunk] = sum_chunk(rows, chunk * CHUNK, log_likelihood);
+// The first columns of every likelihood.
+enum Trial { R, GUESS, LOG_RATIO, LOG_COSH_RATIO, S, BEND, BEND_SATURATION, CONTAMINANT, N_TRIAL_COLUMNS };
 
-  double total = 0;
-  for (int chunk = 0; chunk < n_chunks; ++chunk) {
-    total += sums[chunk].total;
-    for (size_t i = 0; i < rows.columns.size(); ++i) {
-      const kernels::Column& column = rows.columns[i];
-      if (column.gradient && column.index) column.gradient[column.index[chunk * CHUNK] - 1] += sums[chunk].deferred[i];
-    }
-  }
-  return total;
+// The strength times the response, as the curve bends it.
+inline Num toward_response(const Num* x) {
+  Lanes gain = x[R].value;
+  if (!any(x[LOG_RATIO].value != 0)) return tape.record(gain * x[S].value, x[S], gain);
+  gain = gain * exp(x[BEND].value * x[LOG_RATIO].value - x[BEND_SATURATION].value * x[LOG_COSH_RATIO].value);
+  Lanes value = gain * x[S].value;
+  return tape.record(value, x[S], gain, x[BEND], value * x[LOG_RATIO].value, x[BEND_SATURATION], -value * x[LOG_COSH_RATIO].value);
 }

@@ -15,47 +15,63 @@ struct Num {
 };
 
 class Tape {
-  struct Step {
-    Lanes partial[2];
-    int input[2];
+  struct Edge {
+    Lanes partial;
+    int input, output;
   };
   // Plain pointers that live as long as the thread, because a destructor would slow every use of the tape.
-  Step* steps = nullptr;
+  Edge* edges = nullptr;
   Lanes* adjoints = nullptr;
+  int n_steps = 1, n_edges = 0, capacity = 0;
 
   template <typename T>
-  void enlarge(T*& array) {
+  void enlarge(T*& array, int size) {
     T* larger = new T[capacity];
     if (array) std::copy_n(array, size, larger);
     delete[] array;
     array = larger;
   }
-  int size = 1, capacity = 0;
 
   [[gnu::noinline]] void grow() {
     capacity = 2 * capacity + 256;
-    enlarge(steps);
-    enlarge(adjoints);
+    enlarge(edges, n_edges);
+    enlarge(adjoints, n_steps);
+  }
+
+  void link(int) {}
+  template <typename... Rest>
+  void link(int output, const Num& input, const Lanes& partial, const Rest&... rest) {
+    if (input.step) {
+      // Field by field, because a whole Edge would be copied through memory, which stalls.
+      Edge& edge = edges[n_edges++];
+      edge.partial = partial;
+      edge.input = input.step;
+      edge.output = output;
+    }
+    link(output, rest...);
   }
 
  public:
-  Num record(Lanes value, const Num& a, Lanes by_a, const Num& b = {}, Lanes by_b = Lanes{}) {
-    if (size >= capacity) grow();
-    steps[size] = {{by_a, by_b}, {a.step, b.step}};
-    adjoints[size] = Lanes{};
-    return {value, size++};
+  // After the value comes each input, followed by the derivative with respect to it.
+  template <typename... Inputs>
+  Num record(const Lanes& value, const Inputs&... inputs) {
+    if (n_steps + n_edges + int(sizeof...(inputs)) >= capacity) grow();
+    const int step = n_steps++;
+    adjoints[step] = Lanes{};
+    link(step, inputs...);
+    return {value, step};
   }
-  Num input(Lanes value) { return record(value, {}, Lanes{}); }
   Lanes& adjoint(const Num& x) { return adjoints[x.step]; }
-  void clear() { size = 1; }
+
+  int size() const { return n_steps - 1; }
+  // Forgets all but the first inputs, whose adjoints go on adding up.
+  void keep_inputs(int count) {
+    n_steps = 1 + count;
+    n_edges = 0;
+  }
 
   void propagate() {
-    for (int i = size - 1; i > 0; --i) {
-      const Step& step = steps[i];
-      Lanes adjoint = adjoints[i];
-      if (step.input[0]) adjoints[step.input[0]] += adjoint * step.partial[0];
-      if (step.input[1]) adjoints[step.input[1]] += adjoint * step.partial[1];
-    }
+    for (int i = n_edges - 1; i >= 0; --i) adjoints[edges[i].input] += adjoints[edges[i].output] * edges[i].partial;
   }
 };
 
@@ -70,6 +86,11 @@ inline Num operator/(const Num& a, const Num& b) {
 }
 // A shift leaves the derivative as it is, so it needs no step.
 inline Num operator+(const Num& a, double b) { return {a.value + b, a.step}; }
+
+// a + share * (b - a).
+inline Num mix(const Num& a, const Num& b, const Num& share) {
+  return tape.record(a.value + share.value * (b.value - a.value), a, 1 - share.value, b, share.value, share, b.value - a.value);
+}
 
 inline Num choose(Mask condition, const Num& a, const Num& b) {
   Lanes first = select(condition, 1, 0);
@@ -91,16 +112,17 @@ inline Num sqrt(const Num& x) {
   return tape.record(value, x, 0.5 / value);
 }
 
+inline Num inverse_sqrt(const Num& x) {
+  Lanes value = 1 / sqrt(x.value);
+  return tape.record(value, x, -0.5 * value * value * value);
+}
+
 inline Num log_sum_exp(const Num& a, const Num& b) {
   Lanes smaller = exp(-abs(a.value - b.value)), share = select(a.value < b.value, smaller, 1) / (1 + smaller);
   return tape.record(max(a.value, b.value) + log(1 + smaller), a, share, b, 1 - share);
 }
 
-// (exp(x) - 1) / x, which is 1 at 0.
 inline Num exprel(const Num& x) {
-  Mask small = abs(x.value) < 0.05;
-  Lanes inverse = 1 / select(small, 1, x.value), grown = exp(x.value);
-  Lanes rest = factorial_series<8, 2, 1>(x.value);  // (exprel - 1) / x
-  Lanes value = select(small, 1 + x.value * rest, (grown - 1) * inverse);
-  return tape.record(value, x, select(small, value - rest, (grown - value) * inverse));
+  const Exprel at(x.value);
+  return tape.record(at.value, x, at.slope);
 }

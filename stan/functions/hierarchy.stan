@@ -12,9 +12,15 @@ vector by_pattern(matrix linear, array[] int link, int column, real fixed) {
   return inverse_link(link[column], linear[:, column]);
 }
 
-/** The sensitivity at one point of the curve. Without a curve, that point is 0. */
-real on_curve(real sensitivity, vector gain, int point) {
-  return point > 0 ? sensitivity * gain[point] : sensitivity;
+/** What the curve multiplies the sensitivity by, in one row. */
+real curve_gain(real bend, real bend_saturation, data real log_ratio, data real log_cosh_ratio) {
+  return log_ratio == 0 ? 1 : exp(bend * log_ratio - bend_saturation * log_cosh_ratio);
+}
+
+/** Each row's strength times that. */
+vector bent(data vector s, array[] int pattern, vector bend, vector bend_saturation, data vector log_ratio) {
+  if (max(abs(log_ratio)) == 0) return s;
+  return s .* exp(bend[pattern] .* log_ratio - bend_saturation[pattern] .* log(cosh(log_ratio)));
 }
 
 /** Criteria that were sampled as (g - centre) / unit, in natural units. */
@@ -22,9 +28,9 @@ matrix natural_criteria(matrix criteria, vector centre, vector unit) {
   return rep_matrix(centre, cols(criteria)) + diag_pre_multiply(unit, criteria);
 }
 
-/** All patterns' criteria, then the two ends of the scale: the vector that below and above index. */
-vector with_ends(matrix criteria, real lowest) {
-  return append_row(to_vector(criteria), [lowest, 1e10]');
+/** Each pattern's criteria, then the two ends of the scale. */
+matrix with_ends(matrix criteria, data real lowest) {
+  return append_col(criteria, rep_matrix([lowest, 1e10], rows(criteria)));
 }
 
 real with_contaminants(real share, real contaminant_density, real log_likelihood) {

@@ -1,8 +1,5 @@
 // The functions in plain Stan that fast/functions/primitives.stan hands to C++.
 
-/** Only the C++ has threads. */
-void use_threads(int count) {}
-
 /**
  * Each person's deviations, from numbers that are close to standard normal in the posterior.
  *
@@ -25,9 +22,9 @@ matrix place_deviations(matrix precision, data matrix information, matrix gradie
  * The sum over rows of count * log-likelihood, for a diffusion with noise SD 1 that is mixed with contaminants.
  * Each row has its own delay, and its log_weight is added before mixing. k to omega are by pattern.
  */
-real decision_sum(vector count, array[] int pattern, vector s, vector r, vector rt, vector contaminant_density,
-                  vector delay, vector log_weight, vector k, vector v0, vector theta, vector z, vector contaminant,
-                  vector omega, int exponential, int linear, vector series) {
+real decision_sum(data vector count, array[] int pattern, vector s, data vector r, data vector rt,
+                  data vector contaminant_density, vector delay, vector log_weight, vector k, vector v0, vector theta,
+                  vector z, vector contaminant, vector omega, int exponential, int linear, data vector series) {
   real total = 0;
   for (n in 1:rows(count)) {
     int i = pattern[n];

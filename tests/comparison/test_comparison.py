@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -10,8 +11,8 @@ from support import QUICK, ROUGH, TEXTBOOK, VALUES, study
 import pystan2dsd as p2
 from pystan2dsd.comparison.evidence import Evidence, Normal, evidence
 from pystan2dsd.comparison.loo import clustered_error, loo
+from pystan2dsd.comparison.psis import smoothed_log_weights
 from pystan2dsd.comparison.selection import select, select_jointly
-from pystan2dsd.fitting.arviz_bridge import smoothed_log_weights
 
 ONLY_K = {name: VALUES["2dsd"][name] for name in ("z", "tau", "g")} | TEXTBOOK
 
@@ -128,6 +129,16 @@ def test_a_comparison_says_when_it_is_provisional(tmp_path):
     short = p2.fit(table, "2dsd", formulas=["tau ~ condition"], draws=50, **sampler)
     doubts = p2.compare([tmp_path / "sdt.nc", short]).doubts
     assert doubts == ["2dsd did not converge", "the models were not given the same predictors"]
+
+
+@pytest.mark.parametrize("draws", [30, 200, 1000])
+def test_smoothed_weights_are_those_of_arviz(draws):
+    rng = np.random.default_rng(draws)
+    rows = -rng.uniform(0.01, 1, (50, 1)) * rng.normal(1, 1, (50, draws)) ** 2
+    (log_weights, pareto_k), theirs = smoothed_log_weights(rows), array_stats.psislw(rows, axis=-1)
+    assert pareto_k.min() < 0.5 < 1 < pareto_k.max()
+    np.testing.assert_allclose(log_weights, theirs[0], atol=1e-8)
+    np.testing.assert_allclose(pareto_k, theirs[1], atol=1e-8)
 
 
 def test_weights_of_tied_and_wild_likelihoods_are_usable():

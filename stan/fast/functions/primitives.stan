@@ -1,35 +1,39 @@
 // Takes the place of functions/primitives.stan. primitives.hpp supplies the bodies that are missing here.
-void use_threads(int count);
 matrix place_deviations(matrix precision, data matrix information, matrix gradient, matrix raw);
 
-// Each kernel returns the sum over rows of count * log-likelihood.
+// Each kernel returns the sum over rows of count * log-likelihood. Its other vectors are by row or by pattern.
+// `observed` is r, contaminant_density, log_ratio, log_cosh_ratio and s.
 
-// In those of the models without times, observed is r and contaminant_density, and by_row is s, low and high.
-// by_pattern is slip, contaminant and then the parameters named here. other_criteria may be two empty vectors.
+// For the models without times, `shared` is bend, bend_saturation, contaminant and slip, and `own` is as named here.
 /** k, v0, z, tau. */
-real two_stage_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
-                      array[] vector by_pattern, array[] vector other_criteria);
+real two_stage_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
+                      matrix edges, array[,] int edge_at, array[] vector own);
 /** k, c. */
-real sdt_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
-                array[] vector by_pattern, array[] vector other_criteria);
+real sdt_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
+                matrix edges, array[,] int edge_at, array[] vector own);
 /** k, c, noise. */
-real logn_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
-                 array[] vector by_pattern, array[] vector other_criteria);
+real logn_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
+                 matrix edges, array[,] int edge_at, array[] vector own);
 /** k, c, m_ratio, and where the second sample is cut. */
-real meta_d_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
-                   array[] vector by_pattern, array[] vector other_criteria);
+real meta_d_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
+                   matrix edges, array[,] int edge_at, array[] vector own);
 /** k, c, a, b, d, variance, covariance. As log_readout, with a mean of a * r * k * s + b * abs(k * s) - d * r. */
-real readout_kernel(vector count, array[] int pattern, array[] vector observed, array[] vector by_row,
-                    array[] vector by_pattern, array[] vector other_criteria);
+real readout_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
+                    matrix edges, array[,] int edge_at, array[] vector own);
+
 /**
- * observed    by row: rt, r, contaminant_density
- * decision    by pattern: k, v0, theta, z, contaminant, omega, sv, sz, st0, in units of the noise
- * rating      by row: tau, low, high; or empty
- * visibility  by pattern: w, svis, sigvis, time_penalty; or empty
+ * strength  s, if `observed` stops short of it; or empty
+ * shared    bend, bend_saturation, contaminant
+ * timing    delay, log_weight
+ * decision  k, v0, theta, z, omega, sv, sz, st0, in units of the noise
  */
-real diffusion_kernel(vector count, array[] vector observed, vector s, vector delay, vector log_weight,
-                      array[] int pattern, array[] vector decision, array[] vector rating, array[] vector visibility,
-                      int exponential, int linear, vector series);
+real decision_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector strength,
+                     array[] vector shared, data vector rt, array[] vector timing, array[] vector decision,
+                     int exponential, int linear, data vector series);
+/** Here `decision` starts with the timing. `visibility` is w, svis, sigvis and time_penalty, or empty. */
+real rating_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
+                   data vector rt, array[] vector decision, vector tau, matrix edges, array[,] int edge_at,
+                   array[] vector visibility, int exponential, int linear, data vector series);
 
 /** Each row's probability. by_row has the arguments of reached_by, from longest to st0. */
 vector answered_kernel(array[] vector by_row, int exponential, vector series);
@@ -40,14 +44,14 @@ vector capped_omega(vector omega, vector theta, int moving) {
   return fmin(omega, 40 * inv_square(theta));
 }
 
-real decision_sum(vector count, array[] int pattern, vector s, vector r, vector rt, vector contaminant_density,
-                  vector delay, vector log_weight, vector k, vector v0, vector theta, vector z, vector contaminant,
-                  vector omega, int exponential, int linear, vector series) {
+real decision_sum(data vector count, array[] int pattern, vector s, data vector r, data vector rt,
+                  data vector contaminant_density, vector delay, vector log_weight, vector k, vector v0, vector theta,
+                  vector z, vector contaminant, vector omega, int exponential, int linear, data vector series) {
   vector[rows(k)] zero = zeros_vector(rows(k));
-  array[0] vector[0] none;
-  return diffusion_kernel(count, {rt, r, contaminant_density}, s, delay, log_weight, pattern,
-                          {k, v0, theta, z, contaminant, capped_omega(omega, theta, exponential || linear), zero, zero, zero},
-                          none, none, exponential, linear, series);
+  return decision_kernel(count, pattern, {r, contaminant_density, 0 * r, 0 * r}, {s}, {zero, zero, contaminant}, rt,
+                         {delay, log_weight},
+                         {k, v0, theta, z, capped_omega(omega, theta, exponential || linear), zero, zero, zero},
+                         exponential, linear, series);
 }
 
 vector decision_answered(array[] int pattern, vector s, vector r, vector longest, vector k, vector v0, vector theta,
