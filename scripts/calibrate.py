@@ -16,6 +16,7 @@ from matplotlib.axes import Axes
 from pystan2dsd.models import MODELS
 from pystan2dsd.output import write_csv
 from pystan2dsd.plots.style import COLOURS, GREY, panels
+from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.studies import scoring
 from pystan2dsd.studies.runner import JobResult, run_jobs
 
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace, model: str, weight: int) -> list[JobResult]:
         "deadline": args.deadline,
         "people": args.people,
         "trials": args.trials,
-        "sampler": {"chains": 1, "warmup": 200, "draws": args.draws, "adapt_delta": 0.9},
+        "sampler": {"chains": 1, "warmup": Settings.warmup, "draws": args.draws, "adapt_delta": 0.9},
     }
     jobs = [job | {"replicate": number + 1} for number in range(args.replicates)]
     results = run_jobs(

@@ -33,7 +33,6 @@ data {
 }
 transformed data {
   #include blocks/transformed_data.stan
-  #include blocks/curve/transformed_data.stan
 }
 parameters {
   #include blocks/parameters.stan
@@ -44,7 +43,6 @@ transformed parameters {
   if (!prior_only) {
     #include blocks/linear.stan
     #include blocks/criteria.stan
-    #include blocks/curve/strengths.stan
     {
       vector[C] k = by_pattern(linear, link, k_column, k_fixed);
       vector[C] v0 = by_pattern(linear, link, v0_column, v0_fixed);
@@ -52,6 +50,8 @@ transformed parameters {
       vector[C] tau = by_pattern(linear, link, tau_column, tau_fixed);
       vector[C] slip = by_pattern(linear, link, slip_column, slip_fixed);
       vector[C] contaminant = by_pattern(linear, link, contaminant_column, contaminant_fixed);
+      vector[C] bend = by_pattern(linear, link, bend_column, bend_fixed);
+      vector[C] bend_saturation = by_pattern(linear, link, bend_saturation_column, bend_saturation_fixed);
       if (criteria_estimated) {
         vector[C] centre, unit;
         for (i in 1:C) {
@@ -60,13 +60,14 @@ transformed parameters {
         }
         criteria = natural_criteria(criteria, centre, unit);
       }
-      vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
+      matrix[C, cols(criteria) + 2] edges = with_ends(criteria, -1e10);
       for (n in 1:N) {
         int i = pattern[n];
-        real trial = two_stage_log_likelihood(s[n], r[n], edges[below[1, n]], edges[above[1, n]], on_curve(k[i], gain,
-            point[n]), v0[i], z[i], tau[i]);
-        if (slip[i] > 0) trial = log_mix(slip[i], two_stage_log_likelihood(s[n], -r[n], edges[below[2, n]],
-            edges[above[2, n]], on_curve(k[i], gain, point[n]), v0[i], z[i], tau[i]), trial);
+        real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+        real trial = two_stage_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * gain,
+            v0[i], z[i], tau[i]);
+        if (slip[i] > 0) trial = log_mix(slip[i], two_stage_log_likelihood(s[n], -r[n], edges[i, edge_at[2 * sides - 1,
+            n]], edges[i, edge_at[2 * sides, n]], k[i] * gain, v0[i], z[i], tau[i]), trial);
         log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }

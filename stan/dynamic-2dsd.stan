@@ -79,7 +79,6 @@ data {
 }
 transformed data {
   #include blocks/transformed_data.stan
-  #include blocks/curve/transformed_data.stan
   #include blocks/unanswered/transformed_data.stan
   #include blocks/peaks/transformed_data.stan
 }
@@ -95,7 +94,6 @@ transformed parameters {
     if (n_peaks > 0) linear += linear_jump;
     vector[n_peaks + 1] by_part = zeros_vector(n_peaks + 1);
     #include blocks/criteria.stan
-    #include blocks/curve/strengths.stan
     vector[n_terms] term_probability = zeros_vector(n_terms);
     vector[has_unanswered * C] contaminant_share = zeros_vector(has_unanswered * C), unanswered;
     {
@@ -111,9 +109,10 @@ transformed parameters {
       vector[C] st0 = by_pattern(linear, link, st0_column, st0_fixed);
       vector[C] tau = by_pattern(linear, link, tau_column, tau_fixed);
       vector[C] motor_delay = by_pattern(linear, link, motor_delay_column, motor_delay_fixed);
+      vector[C] bend = by_pattern(linear, link, bend_column, bend_fixed);
+      vector[C] bend_saturation = by_pattern(linear, link, bend_saturation_column, bend_saturation_fixed);
       if (sz_column > 0) for (i in 1:C) sz[i] = decision_natural_sz(sz[i], theta[i]);
       if (z_column > 0) for (i in 1:C) z[i] = decision_natural_z(z[i], theta[i], sz[i]);
-      vector[N] bent_s = curved ? bent[s_at] : s;
       if (criteria_estimated) {
         vector[C] centre, unit;
         for (i in 1:C) {
@@ -122,18 +121,20 @@ transformed parameters {
         }
         criteria = natural_criteria(criteria, centre, unit);
       }
-      vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
+      matrix[C, cols(criteria) + 2] edges = with_ends(criteria, -1e10);
       if (has_unanswered) contaminant_share = contaminant;
-      if (n_terms > 0) term_probability = two_stage_answered(pattern[term_row], bent_s[term_row], term_r, term_rt, k,
-          v0, theta, z, t0, omega, sv, sz, st0, tau, timing_simultaneous, bound_exponential, collapse_series);
+      if (n_terms > 0) term_probability = two_stage_answered(pattern[term_row], bent(s[term_row], pattern[term_row],
+          bend, bend_saturation, log_ratio[term_row]), term_r, term_rt, k, v0, theta, z, t0, omega, sv, sz, st0, tau,
+          timing_simultaneous, bound_exponential, collapse_series);
       for (part in 1:(n_peaks + 1)) {
         int from = first_row[part], to = first_row[part + 1] - 1;
         for (n in from:to) {
           int i = pattern[n];
-          real trial = dynamic_2dsd_log_likelihood(s[n], r[n], rt[n], confidence_rt[n], edges[below[1, n]],
-              edges[above[1, n]], on_curve(k[i], gain, point[n]), v0[i], theta[i], z[i], t0[i], omega[i], sv[i], sz[i],
-              st0[i], tau[i], motor_delay[i], timing_simultaneous, tau_from_confidence_rt, bound_exponential,
-              bound_linear, collapse_series);
+          real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+          real trial = dynamic_2dsd_log_likelihood(s[n], r[n], rt[n], confidence_rt[n], edges[i, edge_at[1, n]],
+              edges[i, edge_at[2, n]], k[i] * gain, v0[i], theta[i], z[i], t0[i], omega[i], sv[i], sz[i], st0[i],
+              tau[i], motor_delay[i], timing_simultaneous, tau_from_confidence_rt, bound_exponential, bound_linear,
+              collapse_series);
           by_part[part] += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
         }
       }

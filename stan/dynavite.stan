@@ -91,7 +91,6 @@ data {
 }
 transformed data {
   #include blocks/transformed_data.stan
-  #include blocks/curve/transformed_data.stan
   #include blocks/unanswered/transformed_data.stan
   #include blocks/peaks/transformed_data.stan
 }
@@ -107,7 +106,6 @@ transformed parameters {
     if (n_peaks > 0) linear += linear_jump;
     vector[n_peaks + 1] by_part = zeros_vector(n_peaks + 1);
     #include blocks/criteria.stan
-    #include blocks/curve/strengths.stan
     vector[n_terms] term_probability = zeros_vector(n_terms);
     vector[has_unanswered * C] contaminant_share = zeros_vector(has_unanswered * C), unanswered;
     {
@@ -127,9 +125,10 @@ transformed parameters {
       vector[C] svis = by_pattern(linear, link, svis_column, svis_fixed);
       vector[C] sigvis = by_pattern(linear, link, sigvis_column, sigvis_fixed);
       vector[C] time_penalty = by_pattern(linear, link, time_penalty_column, time_penalty_fixed);
+      vector[C] bend = by_pattern(linear, link, bend_column, bend_fixed);
+      vector[C] bend_saturation = by_pattern(linear, link, bend_saturation_column, bend_saturation_fixed);
       if (sz_column > 0) for (i in 1:C) sz[i] = decision_natural_sz(sz[i], theta[i]);
       if (z_column > 0) for (i in 1:C) z[i] = decision_natural_z(z[i], theta[i], sz[i]);
-      vector[N] bent_s = curved ? bent[s_at] : s;
       if (criteria_estimated) {
         vector[C] centre, unit;
         for (i in 1:C) {
@@ -138,16 +137,18 @@ transformed parameters {
         }
         criteria = natural_criteria(criteria, centre, unit);
       }
-      vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
+      matrix[C, cols(criteria) + 2] edges = with_ends(criteria, -1e10);
       if (has_unanswered) contaminant_share = contaminant;
-      if (n_terms > 0) term_probability = two_stage_answered(pattern[term_row], bent_s[term_row], term_r, term_rt, k,
-          v0, theta, z, t0, omega, sv, sz, st0, tau, timing_simultaneous, bound_exponential, collapse_series);
+      if (n_terms > 0) term_probability = two_stage_answered(pattern[term_row], bent(s[term_row], pattern[term_row],
+          bend, bend_saturation, log_ratio[term_row]), term_r, term_rt, k, v0, theta, z, t0, omega, sv, sz, st0, tau,
+          timing_simultaneous, bound_exponential, collapse_series);
       for (part in 1:(n_peaks + 1)) {
         int from = first_row[part], to = first_row[part + 1] - 1;
         for (n in from:to) {
           int i = pattern[n];
-          real trial = dynwev_log_likelihood(s[n], r[n], rt[n], confidence_rt[n], edges[below[1, n]], edges[above[1,
-              n]], on_curve(k[i], gain, point[n]), v0[i], theta[i], z[i], t0[i], omega[i], sv[i], sz[i], st0[i], tau[i],
+          real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+          real trial = dynwev_log_likelihood(s[n], r[n], rt[n], confidence_rt[n], edges[i, edge_at[1, n]], edges[i,
+              edge_at[2, n]], k[i] * gain, v0[i], theta[i], z[i], t0[i], omega[i], sv[i], sz[i], st0[i], tau[i],
               motor_delay[i], w[i], svis[i], sigvis[i], time_penalty[i], timing_simultaneous, tau_from_confidence_rt,
               bound_exponential, bound_linear, collapse_series);
           by_part[part] += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);

@@ -30,7 +30,6 @@ data {
 }
 transformed data {
   #include blocks/transformed_data.stan
-  #include blocks/curve/transformed_data.stan
 }
 parameters {
   #include blocks/parameters.stan
@@ -41,20 +40,22 @@ transformed parameters {
   if (!prior_only) {
     #include blocks/linear.stan
     #include blocks/criteria.stan
-    #include blocks/curve/strengths.stan
     {
       vector[C] k = by_pattern(linear, link, k_column, k_fixed);
       vector[C] c = by_pattern(linear, link, c_column, c_fixed);
       vector[C] m_ratio = by_pattern(linear, link, m_ratio_column, m_ratio_fixed);
       vector[C] slip = by_pattern(linear, link, slip_column, slip_fixed);
       vector[C] contaminant = by_pattern(linear, link, contaminant_column, contaminant_fixed);
-      vector[size(criteria) + 2] edges = with_ends(criteria, 0);
+      vector[C] bend = by_pattern(linear, link, bend_column, bend_fixed);
+      vector[C] bend_saturation = by_pattern(linear, link, bend_saturation_column, bend_saturation_fixed);
+      matrix[C, cols(criteria) + 2] edges = with_ends(criteria, 0);
       for (n in 1:N) {
         int i = pattern[n];
-        real trial = meta_d_log_likelihood(s[n], r[n], edges[below[1, n]], edges[above[1, n]], on_curve(k[i], gain,
-            point[n]), c[i], m_ratio[i], truncation_scaled);
-        if (slip[i] > 0) trial = log_mix(slip[i], meta_d_log_likelihood(s[n], -r[n], edges[below[2, n]], edges[above[2,
-            n]], on_curve(k[i], gain, point[n]), c[i], m_ratio[i], truncation_scaled), trial);
+        real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+        real trial = meta_d_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * gain,
+            c[i], m_ratio[i], truncation_scaled);
+        if (slip[i] > 0) trial = log_mix(slip[i], meta_d_log_likelihood(s[n], -r[n], edges[i, edge_at[2 * sides - 1,
+            n]], edges[i, edge_at[2 * sides, n]], k[i] * gain, c[i], m_ratio[i], truncation_scaled), trial);
         log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }

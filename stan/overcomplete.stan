@@ -10,12 +10,12 @@ functions {
   #include functions/overcomplete.stan
 
   /** The moments prior ties a person's trials together, so this takes all rows at once. */
-  real overcomplete_log_likelihood(vector trial_raw, vector count, array[] int pattern, vector bent_s, vector r,
-                                   vector rt, vector contaminant_density, vector k, vector v0, vector theta, vector z,
-                                   vector t0, vector contaminant, vector omega, vector sigma, vector residual,
-                                   vector slack, vector gamma, int perturbations_moments, int bound_exponential,
-                                   int bound_linear, vector collapse_series, array[] int by_class,
-                                   array[] int class_start, vector class_share) {
+  real overcomplete_log_likelihood(vector trial_raw, data vector count, array[] int pattern, vector bent_s,
+                                   data vector r, data vector rt, data vector contaminant_density, vector k, vector v0,
+                                   vector theta, vector z, vector t0, vector contaminant, vector omega, vector sigma,
+                                   vector residual, vector slack, vector gamma, int perturbations_moments,
+                                   int bound_exponential, int bound_linear, data vector collapse_series,
+                                   array[] int by_class, array[] int class_start, vector class_share) {
     vector[rows(k)] bias, half, start, rate;
     (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
     if (perturbations_moments) {
@@ -111,7 +111,6 @@ data {
 }
 transformed data {
   #include blocks/transformed_data.stan
-  #include blocks/curve/transformed_data.stan
   #include blocks/unanswered/transformed_data.stan
 }
 parameters {
@@ -124,7 +123,6 @@ transformed parameters {
   if (!prior_only) {
     #include blocks/linear.stan
     #include blocks/criteria.stan
-    #include blocks/curve/strengths.stan
     vector[n_terms] term_probability = zeros_vector(n_terms);
     vector[has_unanswered * C] contaminant_share = zeros_vector(has_unanswered * C), unanswered;
     {
@@ -139,19 +137,22 @@ transformed parameters {
       vector[C] residual = by_pattern(linear, link, residual_column, residual_fixed);
       vector[C] slack = by_pattern(linear, link, slack_column, slack_fixed);
       vector[C] gamma = by_pattern(linear, link, gamma_column, gamma_fixed);
+      vector[C] bend = by_pattern(linear, link, bend_column, bend_fixed);
+      vector[C] bend_saturation = by_pattern(linear, link, bend_saturation_column, bend_saturation_fixed);
       if (z_column > 0) for (i in 1:C) z[i] = overcomplete_natural_z(z[i], theta[i], gamma[i]);
       if (t0_column > 0) for (i in 1:C) t0[i] = overcomplete_natural_t0(t0[i], fastest[i], perturbations_moments);
       if (k_column > 0) for (i in 1:C) k[i] = overcomplete_natural_k(k[i], theta[i], z[i], t0[i], gamma[i], fastest[i],
           strongest[i], perturbations_moments);
       if (v0_column > 0) for (i in 1:C) v0[i] = overcomplete_natural_v0(v0[i], theta[i], z[i], t0[i], gamma[i],
           fastest[i], perturbations_moments);
-      vector[N] bent_s = curved ? bent[s_at] : s;
       if (has_unanswered) contaminant_share = contaminant;
-      if (n_terms > 0) term_probability = overcomplete_answered(pattern[term_row], bent_s[term_row], term_r, term_rt, k,
-          v0, theta, z, t0, omega, sigma, gamma, bound_exponential, collapse_series);
-      log_likelihood += overcomplete_log_likelihood(trial_raw, count, pattern, bent_s, r, rt, contaminant_density, k,
-          v0, theta, z, t0, contaminant, omega, sigma, residual, slack, gamma, perturbations_moments, bound_exponential,
-          bound_linear, collapse_series, by_class, class_start, class_share);
+      if (n_terms > 0) term_probability = overcomplete_answered(pattern[term_row], bent(s[term_row], pattern[term_row],
+          bend, bend_saturation, log_ratio[term_row]), term_r, term_rt, k, v0, theta, z, t0, omega, sigma, gamma,
+          bound_exponential, collapse_series);
+      log_likelihood += overcomplete_log_likelihood(trial_raw, count, pattern, bent(s, pattern, bend, bend_saturation,
+          log_ratio), r, rt, contaminant_density, k, v0, theta, z, t0, contaminant, omega, sigma, residual, slack,
+          gamma, perturbations_moments, bound_exponential, bound_linear, collapse_series, by_class, class_start,
+          class_share);
     }
     #include blocks/unanswered/likelihood.stan
     log_likelihood += sum(unanswered);
@@ -166,7 +167,6 @@ generated quantities {
   vector[report_eta * N] eta;
   if (report_eta) {
     #include blocks/linear.stan
-    #include blocks/curve/strengths.stan
     vector[C] k = by_pattern(linear, link, k_column, k_fixed);
     vector[C] v0 = by_pattern(linear, link, v0_column, v0_fixed);
     vector[C] theta = by_pattern(linear, link, theta_column, theta_fixed);
@@ -178,14 +178,15 @@ generated quantities {
     vector[C] residual = by_pattern(linear, link, residual_column, residual_fixed);
     vector[C] slack = by_pattern(linear, link, slack_column, slack_fixed);
     vector[C] gamma = by_pattern(linear, link, gamma_column, gamma_fixed);
+    vector[C] bend = by_pattern(linear, link, bend_column, bend_fixed);
+    vector[C] bend_saturation = by_pattern(linear, link, bend_saturation_column, bend_saturation_fixed);
     if (z_column > 0) for (i in 1:C) z[i] = overcomplete_natural_z(z[i], theta[i], gamma[i]);
     if (t0_column > 0) for (i in 1:C) t0[i] = overcomplete_natural_t0(t0[i], fastest[i], perturbations_moments);
     if (k_column > 0) for (i in 1:C) k[i] = overcomplete_natural_k(k[i], theta[i], z[i], t0[i], gamma[i], fastest[i],
         strongest[i], perturbations_moments);
     if (v0_column > 0) for (i in 1:C) v0[i] = overcomplete_natural_v0(v0[i], theta[i], z[i], t0[i], gamma[i],
         fastest[i], perturbations_moments);
-    vector[N] bent_s = curved ? bent[s_at] : s;
-    eta = overcomplete_eta(trial_raw, pattern, bent_s, r, rt, k, v0, theta, z, t0, omega, sigma, slack, gamma,
-        bound_exponential, bound_linear, by_class, class_start, class_share);
+    eta = overcomplete_eta(trial_raw, pattern, bent(s, pattern, bend, bend_saturation, log_ratio), r, rt, k, v0, theta,
+        z, t0, omega, sigma, slack, gamma, bound_exponential, bound_linear, by_class, class_start, class_share);
   }
 }

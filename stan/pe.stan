@@ -26,7 +26,6 @@ data {
 }
 transformed data {
   #include blocks/transformed_data.stan
-  #include blocks/curve/transformed_data.stan
 }
 parameters {
   #include blocks/parameters.stan
@@ -37,12 +36,13 @@ transformed parameters {
   if (!prior_only) {
     #include blocks/linear.stan
     #include blocks/criteria.stan
-    #include blocks/curve/strengths.stan
     {
       vector[C] k = by_pattern(linear, link, k_column, k_fixed);
       vector[C] c = by_pattern(linear, link, c_column, c_fixed);
       vector[C] slip = by_pattern(linear, link, slip_column, slip_fixed);
       vector[C] contaminant = by_pattern(linear, link, contaminant_column, contaminant_fixed);
+      vector[C] bend = by_pattern(linear, link, bend_column, bend_fixed);
+      vector[C] bend_saturation = by_pattern(linear, link, bend_saturation_column, bend_saturation_fixed);
       if (criteria_estimated) {
         vector[C] centre, unit;
         for (i in 1:C) {
@@ -51,13 +51,13 @@ transformed parameters {
         }
         criteria = natural_criteria(criteria, centre, unit);
       }
-      vector[size(criteria) + 2] edges = with_ends(criteria, -1e10);
+      matrix[C, cols(criteria) + 2] edges = with_ends(criteria, -1e10);
       for (n in 1:N) {
         int i = pattern[n];
-        real trial = pe_log_likelihood(s[n], r[n], edges[below[1, n]], edges[above[1, n]], on_curve(k[i], gain,
-            point[n]), c[i]);
-        if (slip[i] > 0) trial = log_mix(slip[i], pe_log_likelihood(s[n], -r[n], edges[below[2, n]], edges[above[2, n]],
-            on_curve(k[i], gain, point[n]), c[i]), trial);
+        real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+        real trial = pe_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * gain, c[i]);
+        if (slip[i] > 0) trial = log_mix(slip[i], pe_log_likelihood(s[n], -r[n], edges[i, edge_at[2 * sides - 1, n]],
+            edges[i, edge_at[2 * sides, n]], k[i] * gain, c[i]), trial);
         log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }

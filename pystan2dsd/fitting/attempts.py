@@ -21,7 +21,7 @@ from pystan2dsd.sampling.settings import ADAPTABLE, Settings
 
 # The budget.
 MOST_DRAWS = 4000
-ADAPT_DELTAS = (0.97, 0.99, 0.998)
+ADAPT_DELTAS = (0.9, 0.97, 0.99, 0.998)
 LONGEST_WARMUP = 600
 DEEPEST_TREE = 12
 
@@ -36,6 +36,8 @@ def sample_until_converged(design: Design, laplace: Laplace, settings: Settings,
         if settings.progress:
             print(text, file=sys.stderr)
 
+    if "adapt_delta" in settings.automatic:
+        settings = replace(settings, adapt_delta=_first_adapt_delta(design))
     say(f"Sampling {design.model.name} with seed {settings.seed}.")
     chains = Chains(design, laplace, settings, stop)
     while True:
@@ -53,6 +55,12 @@ def sample_until_converged(design: Design, laplace: Laplace, settings: Settings,
             chains.extend(more)
         else:
             return fit
+
+
+def _first_adapt_delta(design: Design) -> float:
+    """With many deviations, their number keeps the steps short, well before any could diverge."""
+    n_deviations = len(design.participants) * len(design.varying)
+    return 0.7 if n_deviations >= 1000 else 0.8 if n_deviations >= 300 else 0.9
 
 
 def _more_careful(settings: Settings, verdict: Convergence) -> tuple[str, dict[str, Any]] | None:

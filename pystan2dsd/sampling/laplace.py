@@ -39,6 +39,10 @@ class Laplace:
         noise: Any = np.linalg.cholesky(precision) @ raw[..., None]
         return np.linalg.solve(precision, gradient + noise)[..., 0]
 
+    def distance(self, coefficient: Array) -> float:
+        """Of the coefficient that lies furthest from the centre, in its SDs."""
+        return float(np.max(np.abs(coefficient - self.coefficient) / np.sqrt(np.diag(self.covariance))))
+
     def corrected(self, coefficient: Array, spread: Array, raw: Array) -> "Laplace":
         """With each person's approximation moved and reshaped to fit a pilot run, where it is clearly off.
 

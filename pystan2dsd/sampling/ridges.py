@@ -36,7 +36,10 @@ def _softplus(design: Design, laplace: Laplace, on_a_ridge: Any) -> dict[str, An
     information = 1 / variance - laplace.spread**-2.0
     # A ridge has coordinates of its own, and this would only add another turn.
     information[:, on_a_ridge] = np.inf
-    person, own = np.nonzero((information < _VAGUE) & (information > 1e-6) & np.array(positive, dtype=bool))
+    # A narrow population keeps everyone away from the steep side. A few people cannot show that it is narrow.
+    widest = laplace.spread + 3 * (laplace.spread_error + design.spread_prior / len(variance))
+    vague = information + widest**-2.0 < _VAGUE
+    person, own = np.nonzero(vague & (information > 1e-6) & np.array(positive, dtype=bool))
     coefficient = np.array(design.varying, dtype=int)[own]
     rise = np.log1p(2 / np.sqrt(information[person, own]))
     return {

@@ -33,14 +33,17 @@ def find_laplace(design: Design) -> Laplace:
         # The old spreads would pull an outlier straight back.
         widened = np.maximum(spread, np.sqrt(np.mean(deviation**2, axis=0)))
         coefficient, deviation, spread = _maximise(design, coefficient, deviation, widened)
+    laplace = laplace_at(design, coefficient, deviation, spread)
+    return replace(laplace, peaks=scan.peaks(coefficient, deviation)) if scan else laplace
 
+
+def laplace_at(design: Design, coefficient: Array, deviation: Array, spread: Array) -> Laplace:
     linear = design.linear(coefficient, deviation)
     gradient, information = derivatives(design, linear)
     prior_sd = design.prior_sd.copy()
     prior_sd[design.varying] = spread
     information = with_curvature(design, linear, information, prior_sd)
-    laplace = _newton(design, coefficient, deviation, spread, gradient, information)[0]
-    return replace(laplace, peaks=scan.peaks(coefficient, deviation)) if scan else laplace
+    return _newton(design, coefficient, deviation, spread, gradient, information)[0]
 
 
 def _maximise(

@@ -30,7 +30,7 @@ class Settings:
         int, "makes the run repeatable", (0, 2**32 - 1), default_factory=lambda: secrets.randbelow(2**31)
     )
     chains: int = _setting(int, "default: 4", (1, 64), default=4)
-    warmup: int = _setting(int, "iterations per chain", (20, 100_000), default=200)
+    warmup: int = _setting(int, "iterations per chain", (20, 100_000), default=150)
     draws: int = _setting(int, "per chain", (20, 100_000), default=400)
     adapt_delta: float = _setting(float, "nearer 1 means smaller steps", default=0.9)
     max_treedepth: int = _setting(int, "limits the steps for one draw", (1, 20), default=10)

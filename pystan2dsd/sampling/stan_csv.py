@@ -27,14 +27,14 @@ class Output(NamedTuple):
     """Where each chain stopped, as cmdstanpy's arguments for going on from there."""
 
 
-def read_output(design: Design, files: list[str], deviation: str) -> Output:
-    """`deviation` names the Stan variable to read as deviations."""
+def read_output(design: Design, files: list[str], deviations: tuple[str, ...]) -> Output:
+    """`deviations` names the Stan variables to read as deviations, side by side."""
     with Path(files[0]).open(errors="replace") as lines:
         header = next(line for line in lines if not line.startswith("#"))
     names = np.array([name.split(".")[0] for name in header.strip().split(",")])
-    wanted = [*_STATS, "coefficient", "spread", "correlation_root", deviation, "eta", "peak_log_density"]
+    wanted = [*_STATS, "coefficient", "spread", "correlation_root", *deviations, "eta", "peak_log_density"]
     kept = np.flatnonzero(np.isin(names, wanted))
-    is_deviation, is_eta = names[kept] == deviation, names[kept] == "eta"
+    is_deviation, is_eta = np.isin(names[kept], deviations), names[kept] == "eta"
     is_small, n_deviations = ~is_deviation & ~is_eta, len(design.varying)
 
     small, large, eta_powers = [], [], []
@@ -45,7 +45,9 @@ def read_output(design: Design, files: list[str], deviation: str) -> Output:
             )
         small.append(table[:, is_small])
         eta_powers.append([np.mean(table[:, is_eta] ** power, axis=0) for power in (1, 2)])
-        by_deviation = table[:, is_deviation].reshape(len(table), n_deviations, len(design.participants))
+        by_deviation = table[:, is_deviation].reshape(
+            len(table), len(deviations) * n_deviations, len(design.participants)
+        )
         large.append(np.ascontiguousarray(by_deviation.mT, dtype=np.float32))
 
     def column(name: str) -> Array:

@@ -51,7 +51,7 @@ class Diffusion {
   const bool rated, sees_visibility;
   Collapse collapse;
   const Num* x = nullptr;
-  Num u, sv2;
+  Num u, sv2, inverse_theta, pace;
   bool drift_varies = false;
 
   // What a decision time settles, whatever the start.
@@ -66,16 +66,14 @@ class Diffusion {
     m.possible = decision_time.value > 1e-9;
     if (bound == LINEAR) m.possible = m.possible & (omega.value * decision_time.value < 1 - 1e-9);
     m.time = choose(m.possible, decision_time, 1e-9);
-    Num theta2 = square(theta);
-    m.clock = m.time / theta2;
+    m.clock = m.time * pace;
     m.height = theta;
-    m.log_scale = -1 * log(theta2);
     if (bound != CONSTANT) {
       Num log_left = bound == LINEAR ? log(1 - omega * m.time) : at_least(-1 * omega * m.time, -100);
-      Num left = exp(log_left), steepness = omega * theta2;
+      Num left = exp(log_left), steepness = omega * square(theta);
       m.clock = bound == LINEAR ? m.clock / left : m.clock * exprel(-2 * log_left);
       m.height = theta * left;
-      m.log_scale = m.log_scale - 1.5 * log_left + 0.5 * steepness * (bound == LINEAR ? left : square(left));
+      m.log_scale = -1.5 * log_left + 0.5 * steepness * (bound == LINEAR ? left : square(left));
       m.per_start2 = -0.5 * omega;
     }
     if (drift_varies) {
@@ -102,15 +100,17 @@ class Diffusion {
 
   // `start` is positive toward the bound reached.
   Num log_path(const Moment& m, const Num& start) {
-    Num relative = start / x[THETA], distance = m.height - start;
+    Num relative = start * inverse_theta, distance = m.height - start;
     Mask possible = m.possible & (abs(relative.value) < 1);
-    relative = choose(possible, relative, 0);
-    Num drift = u * (distance - 0.5 * u * m.time);
+    Lanes travelled = u.value * m.time.value;
+    Num drift = tape.record(u.value * (distance.value - 0.5 * travelled), u, distance.value - travelled, distance, u.value,
+                            m.time, -0.5 * u.value * u.value);
     if (drift_varies) drift = (drift + 0.5 * sv2 * square(distance)) * m.shrink;
-    Num density = log_unit_passage(m.clock, relative) + m.log_scale + drift;
+    Num density = log_unit_passage(m.clock, choose(possible, relative, 0), pace) + drift;
+    if (bound != CONSTANT || drift_varies) density = density + m.log_scale;
     if (bound != CONSTANT) density = density + m.per_start2 * square(start);
     if (bound == EXPONENTIAL)
-      density = density + collapse.log_correction(x[OMEGA] * square(x[THETA]), m.clock, start / x[THETA]);
+      density = density + collapse.log_correction(x[OMEGA] * square(x[THETA]), m.clock, relative);
     if (rated) density = density + log_rating(m, distance);
     return choose(possible, density, IMPOSSIBLE);
   }
@@ -137,6 +137,8 @@ class Diffusion {
   void take(const Num* columns, const Num& drift) {
     x = columns;
     u = drift;
+    inverse_theta = 1 / x[THETA];
+    pace = square(inverse_theta);
     drift_varies = any(x[SV].value > 0);
     if (drift_varies) sv2 = square(x[SV]);
   }

@@ -2,34 +2,46 @@
 #pragma once
 #include "tape.hpp"
 
-// ln density of a driftless path from `start` reaching 1, before -1, at `clock`.
-inline Num log_unit_passage(const Num& clock, const Num& start) {
-  Lanes t = clock.value, y = start.value, distance = 1 - y;
-  Mask early = t < 1;
+// A density is factor * exp(exponent), and the others are the derivatives of its log.
+struct Series {
+  Lanes factor{}, exponent{}, by_clock{}, by_start{};
+};
 
-  // Four images, each relative to the nearest.
-  Lanes rate = 1 / t, images = distance, by_distance = 1 - distance * distance * rate, by_rate = distance * distance * distance;
+// Four images, each relative to the nearest.
+inline Series early_passage(Lanes t, Lanes y) {
+  Lanes rate = 1 / t, distance = 1 - y;
+  Lanes sum = distance, by_distance = 1 - distance * distance * rate, by_rate = distance * distance * distance;
   for (int shift : {-8, -4, 4}) {
-    Lanes image = distance + double(shift), weight = exp((distance * distance - image * image) * rate / 2);
-    images += image * weight;
+    Lanes image = distance + double(shift), weight = exp((distance * distance - image * image) * rate * 0.5);
+    sum += image * weight;
     by_distance += (1 - image * image * rate) * weight;
     by_rate += image * image * image * weight;
   }
+  sum = max(sum, all(1e-100));
+  Lanes inverse = 1 / sum;
+  return {sum * rate * sqrt(rate) * (1 / ROOT_2PI), -0.5 * distance * distance * rate,
+          (by_rate * inverse * rate - 3) * rate * 0.5, -by_distance * inverse};
+}
 
-  // Four sines, each relative to the first.
+// Four sines, each relative to the first.
+inline Series late_passage(Lanes t, Lanes y) {
   Lanes cosine = sin(y * (PI / 2)), sine = sin((1 - abs(y)) * (PI / 2)), cosine2 = cosine * cosine;
   Lanes q = exp(-PI * PI / 8 * t), q3 = q * q * q, q8 = q3 * q3 * q * q, q15 = q8 * q3 * q3 * q;
   Lanes second = 4 * cosine * q3, third = (12 * cosine2 - 3) * q8, fourth = cosine * (32 * cosine2 - 16) * q15;
-  Lanes sines = 1 + second + third + fourth;
+  Lanes sines = 1 + second + third + fourth, sum = max(sine * sines, all(1e-100)), inverse = 1 / sum;
   Lanes by_cosine = 4 * q3 + 24 * cosine * q8 + (96 * cosine2 - 16) * q15;
+  return {sum * (PI / 4), -PI * PI / 8 * t, -PI * PI / 8 * (1 + 4 * second + 9 * third + 16 * fourth) * sine * inverse,
+          PI / 2 * (by_cosine * sine * sine - cosine * sines) * inverse};
+}
 
-  Lanes sum = max(select(early, images, sine * sines), all(1e-100)), inverse = 1 / sum;
-  Lanes value = log(sum * select(early, rate * sqrt(rate) * (1 / ROOT_2PI), PI / 4)) -
-                select(early, distance * distance * rate / 2, PI * PI / 8 * t);
-  Lanes by_clock = select(early, (by_rate * inverse * rate - 3) * rate / 2,
-                          -PI * PI / 8 * (1 + 4 * second + 9 * third + 16 * fourth) * sine * inverse);
-  Lanes by_start = select(early, -by_distance, PI / 2 * (by_cosine * sine * sine - cosine * sines)) * inverse;
-  return tape.record(value, clock, by_clock, start, by_start);
+// ln density of a driftless path from `start` reaching 1, before -1, at `clock`, which runs `pace` times as fast as time.
+inline Num log_unit_passage(const Num& clock, const Num& start, const Num& pace) {
+  // Rows are sorted by time, so most blocks need only one series.
+  const Mask early = clock.value < 1;
+  const Series a = any(early) ? early_passage(clock.value, start.value) : Series{};
+  const Series b = any(!early) ? late_passage(clock.value, start.value) : Series{};
+  return tape.record(log(select(early, a.factor, b.factor) * pace.value) + select(early, a.exponent, b.exponent), clock,
+                     select(early, a.by_clock, b.by_clock), start, select(early, a.by_start, b.by_start), pace, 1 / pace.value);
 }
 
 template <int size>

@@ -67,6 +67,7 @@ template <typename Function>
 inline Lanes all(double x) { return x; }
 inline Lanes operator+(const Lanes& a, double b) { return a + Lanes(b); }
 inline Lanes operator-(const Lanes& x) { return each([](Register r) { return -r; }, x); }
+inline Mask operator!(const Mask& x) { return each<Mask>([](Bits b) { return ~b; }, x); }
 inline void operator+=(Lanes& a, const Lanes& b) { a = a + b; }
 inline void operator-=(Lanes& a, const Lanes& b) { a = a - b; }
 

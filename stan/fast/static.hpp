@@ -51,7 +51,7 @@ inline std::array<Mass, 2> choice(const Num& u, const Num& start) {
     return Mass{tape.record(select(is_unlikely, unlikely, likely), u, slope * by_u, start, slope * by_start),
                 select(is_unlikely, log_scale, 0)};
   };
-  return {of(against, 1), of(select(against, 0, 1) > 0, -1)};
+  return {of(against, 1), of(!against, -1)};
 }
 
 double kernels::two_stage(const Rows& rows) {

@@ -93,6 +93,8 @@ inline Num mix(const Num& a, const Num& b, const Num& share) {
 }
 
 inline Num choose(Mask condition, const Num& a, const Num& b) {
+  if (!any(!condition)) return a;
+  if (!any(condition)) return b;
   Lanes first = select(condition, 1, 0);
   return tape.record(select(condition, a.value, b.value), a, first, b, 1 - first);
 }

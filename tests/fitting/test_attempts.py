@@ -60,6 +60,24 @@ def test_an_extended_chain_goes_on_where_it_stopped(model, options):
         assert (moves[:, 199] <= moves[:, :199].max(axis=1) * 1.5).all()
 
 
+def test_a_pilot_moves_an_approximation_that_is_far_off_and_the_posterior_stays():
+    design = p2.build(study("sdt", 12, 100), "sdt")
+    right, settings = find_laplace(design), Settings(chains=2, **QUIET)
+    wrong = replace(right, coefficient=right.coefficient + 8 * np.sqrt(np.diag(right.covariance)))
+    kept, moved = (Chains(design, each, settings) for each in (right, wrong))
+    assert kept.laplace is right
+    assert right.distance(moved.laplace.coefficient) < 3
+    first, second = (np.concatenate(each.draws.coefficient) for each in (kept, moved))
+    assert (np.abs(first.mean(axis=0) - second.mean(axis=0)) < 0.25 * first.std(axis=0)).all()
+    np.testing.assert_allclose(first.std(axis=0), second.std(axis=0), rtol=0.25)
+
+
+def test_a_large_fit_starts_with_longer_steps_and_shortens_them_if_it_diverges(monkeypatch):
+    tried = diverging_below(0.9, monkeypatch)
+    p2.fit(study("sdt", 70, 20, strengths=[1]), "sdt", chains=1, draws=250, careless="keep", **QUIET)
+    assert tried == [0.8, 0.9]
+
+
 def test_a_divergence_brings_smaller_steps_and_the_report_says_so(table, monkeypatch, tmp_path):
     tried = diverging_below(0.98, monkeypatch)
     p2.fit(table, "sdt", **QUIET).save(tmp_path / "fit.nc")

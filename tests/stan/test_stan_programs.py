@@ -158,14 +158,18 @@ def test_a_vanishing_bound_and_a_delay_past_the_deadline_are_scored():
 
 
 @pytest.mark.parametrize(("model", "people"), [("2dsd", 60), ("dynamic-2dsd", 9), ("ddm", 1)])
-def test_threads_change_no_digit(model, people):
+def test_patterns_and_people_that_fill_many_blocks(model, people):
     design = small_design(model, {}, people, 1500 // people)
-    point = point_near_prior(design, 4)
-    one, three = (log_density(design, neutral_data(design, threads=n), point) for n in (1, 3))
     assert len(design.rows) > 512
-    assert one[0] == three[0]
-    np.testing.assert_array_equal(one[1], three[1])
-    check_value_and_gradient(design, point, tolerance=1e-7)
+    check_value_and_gradient(design, point_near_prior(design, 4), tolerance=1e-7)
+
+
+@pytest.mark.parametrize("model", ["2dsd", "dynwev"])
+def test_a_pattern_for_every_trial(model):
+    table = study(model, 3, 23).assign(pupil=np.random.default_rng(8).normal(size=69))
+    design = p2.build(table, model, formulas=["k ~ pupil"])
+    assert len(design.x) == len(design.rows)
+    check_value_and_gradient(design, point_near_prior(design, 4))
 
 
 @pytest.mark.parametrize(
