@@ -1,9 +1,6 @@
-"""CPU time of each stage, and peak memory, for static 2DSD on simulated studies of 80 trials a person.
+"""CPU time of each stage, and peak memory, for static 2DSD at the defaults, on studies of 80 trials a person.
 
-    python scripts/scaling.py 300 3000
-
-The fit that is saved, scored and reported has the default number of draws, but trees two deep, so that it is
-quick. The sampler's own growth comes from a short run with full trees.
+python scripts/scaling.py 300 3000
 """
 
 import os
@@ -41,12 +38,9 @@ def stages(people: int, folder: Path) -> dict[str, float]:
 
     simulated(people).to_csv(folder / "study.csv", index=False)
     trials = timed("Reading", lambda: p2.read_trials(folder / "study.csv"))
-    quiet = {"sensitivity": "linear", "adapt_delta": 0.9, "seed": 1, "cores": 1, "progress": False}
-    short = timed(
-        "Sampling 100 iterations", lambda: p2.fit(trials, "2dsd", chains=1, warmup=60, draws=40, **quiet)
-    )
-    found["Gradients a draw"] = short.draws.stats["n_steps"].mean()
-    fit = p2.fit(trials, "2dsd", warmup=200, draws=1000, max_treedepth=2, **quiet)
+    fit = timed("Fitting", lambda: p2.fit(trials, "2dsd", seed=1, cores=1, progress=False))
+    found["Gradients a draw"], found["Draws a chain"] = fit.draws.stats["n_steps"].mean(), fit.settings.draws
+    found["Restarts"], found["Converged"] = len(fit.record["abandoned"]), fit.convergence.converged
     timed("Saving and summaries", lambda: (fit.save(folder / "fit.nc"), fit.summary(), fit.participants()))
     timed("Scoring", lambda: (loo(fit), evidence(fit)))
     timed("Reporting", lambda: p2.report(fit, folder / "report.html"))
@@ -58,4 +52,8 @@ if __name__ == "__main__":
     # Imported now, so that the first size is not charged for it.
     _ = p2.read_trials, p2.fit, p2.report
     with tempfile.TemporaryDirectory() as scratch:
-        print(pd.DataFrame({size: stages(int(size), Path(scratch)) for size in sys.argv[1:]}).round(2))
+        print(
+            pd.DataFrame(
+                {size: stages(int(size), Path(scratch)) for size in sys.argv[1:]}, dtype=float
+            ).round(2)
+        )

@@ -1,4 +1,4 @@
-"""Building a hand-written Stan program, with stanc's optimisations on and nothing of ours in it."""
+"""Building, sampling and timing a Stan program, with CmdStan alone."""
 
 import os
 import resource
@@ -6,8 +6,11 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import cmdstanpy
+from arviz_stats.base import array_stats
+from worker import Result
 
 from pystan2dsd.sampling.toolchain import find_toolchain
 
@@ -31,6 +34,22 @@ def build(name: str, folder: Path) -> None:
             check=True,
         )
         shutil.copy(program, folder)
+
+
+def sample(program: Path, data: dict[str, Any], folder: Path, location: str, **settings: Any) -> Result:
+    """Under CmdStan's defaults. The population's parameters are those named `location` and `spread`."""
+    version = select_cmdstan()
+    fit = cmdstanpy.CmdStanModel(exe_file=program).sample(
+        data, parallel_chains=1, seed=1, output_dir=folder, show_progress=False, **settings
+    )
+    draws = fit.draws()[:, :, [name.startswith((f"{location}[", "spread[")) for name in fit.column_names]]
+    return {
+        "version": version,
+        "chains": fit.chains,
+        "smallest_ess": float(array_stats.ess(draws, chain_axis=1, draw_axis=0, method="bulk").min()),
+        "largest_rhat": float(array_stats.rhat(draws, chain_axis=1, draw_axis=0).max()),
+        "divergences": int(fit.divergences.sum()),
+    }
 
 
 def seconds_per_gradient(program: Path, folder: Path, point: list[float], repeats: int) -> float:

@@ -1,49 +1,52 @@
 """Our fits of the peers' own models, to the same trials."""
 
-from typing import Any
+from pathlib import Path
 
 import studies
 from worker import Folders, Result
 
 import pystan2dsd as p2
-from pystan2dsd.data import Trials
-from pystan2dsd.models import PROGRAMS
+from pystan2dsd.design import Design
+from pystan2dsd.fitting import fit_design
 from pystan2dsd.sampling.build import compiled
 from pystan2dsd.sampling.compose import Program
+from pystan2dsd.sampling.settings import Settings
 
-_AS_THE_PEERS = {
-    "sensitivity": "linear",
-    "adjust": "none",
-    "careless": "keep",
-    "draws": 1000,
-    "adapt_delta": 0.9,
-    "warmup": 200,
-}
+_AS_THE_PEERS = {"sensitivity": "linear", "adjust": "none", "careless": "keep"}
+_NO_LAPSES = {"slip": 0, "contaminant": 0}
+
+
+def two_stage(data: Path) -> Design:
+    return p2.build(studies.space_observer(data), "2dsd", fixed=_NO_LAPSES, **_AS_THE_PEERS)
+
+
+def meta_d(data: Path) -> Design:
+    return p2.build(studies.space_observer(data), "meta-d", fixed=_NO_LAPSES, **_AS_THE_PEERS)
+
+
+def rouault(data: Path) -> Design:
+    return p2.build(studies.rouault(data), "ddm", fixed={"contaminant": 0}, **_AS_THE_PEERS)
+
+
+def cavanagh(data: Path) -> Design:
+    return p2.build(studies.cavanagh(data), "ddm", formulas=["k ~ stim + (1 | participant)"], **_AS_THE_PEERS)
+
+
+DESIGNS = {each.__name__: each for each in (two_stage, meta_d, rouault, cavanagh)}
 
 
 def prepare(folders: Folders) -> None:
-    for program in PROGRAMS:
+    for program in ("static", "diffusion"):
         compiled(Program.shared(program))
 
 
-def fit_2dsd(folders: Folders) -> Result:
-    return _fit(studies.space_observer(folders.data), "2dsd", fixed={"slip": 0, "contaminant": 0})
-
-
-def fit_ddm(folders: Folders) -> Result:
-    return _fit(studies.rouault(folders.data), "ddm")
-
-
-def fit_cavanagh(folders: Folders) -> Result:
-    return _fit(studies.cavanagh(folders.data), "ddm", formulas=["k ~ stim + (1 | participant)"])
-
-
-def _fit(trials: Trials, model: str, **options: Any) -> Result:
-    fit = p2.fit(trials, model, seed=1, cores=1, progress=False, **_AS_THE_PEERS | options)
+def fit(folders: Folders, design: str) -> Result:
+    settings = Settings.take_from({"draws": 1000, "seed": 1, "cores": 1, "progress": False})
+    fitted = fit_design(DESIGNS[design](folders.data), settings)
     return {
         "version": p2.__version__,
-        "chains": fit.settings.chains,
-        "smallest_ess": float(fit.convergence.smallest_ess),
-        "largest_rhat": float(fit.convergence.largest_rhat),
-        "divergences": int(fit.convergence.divergences),
+        "chains": fitted.settings.chains,
+        "smallest_ess": float(fitted.convergence.smallest_ess),
+        "largest_rhat": float(fitted.convergence.largest_rhat),
+        "divergences": int(fitted.convergence.divergences),
     }

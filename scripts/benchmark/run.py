@@ -3,7 +3,7 @@
     python scripts/benchmark/run.py --data DIR --out DIR [--peers-python PATH] [--only JOB ...]
 
 A job whose result is already in --out is skipped: delete JOB.json there to run it again.
-HSSM and PyDDM are installed from requirements.txt, best in an environment of their own.
+HSSM, PyMC and PyDDM are installed from requirements.txt, best in an environment of their own.
 """
 
 import argparse
@@ -24,7 +24,9 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="folder of the public CSV files")
     parser.add_argument("--out", type=Path, required=True, help="folder for each job's result")
-    parser.add_argument("--peers-python", default=sys.executable, help="a Python that has HSSM and PyDDM")
+    parser.add_argument(
+        "--peers-python", default=sys.executable, help="a Python that has HSSM, PyMC and PyDDM"
+    )
     parser.add_argument(
         "--only", nargs="+", choices=JOBS, default=list(JOBS), metavar="JOB", help=", ".join(JOBS)
     )
@@ -37,11 +39,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def run_job(job: Job, python: str, folders: Folders) -> Result:
     folders.work.mkdir(parents=True, exist_ok=True)
+    if job.rows:
+        measure(sys.executable, job.rows, folders)
     prepared = measure(python, job.prepare, folders) if job.prepare else {}
-    result = measure(python, job.function, folders)
-    if "compile_seconds" in prepared:
-        result["compile_seconds"] = prepared["compile_seconds"]
-        result["cpu_seconds"] -= prepared["compile_seconds"]
+    result = prepared | measure(python, job.function, folders)
+    result["cpu_seconds"] -= result.get("compile_seconds", 0)
     return result | {"processor": processor()}
 
 

@@ -10,7 +10,10 @@ from pystan2dsd.data.trials import Trials
 
 def space_observer(data: Path) -> Trials:
     table = _first(pd.read_csv(data / "space_observer.csv"), "participant", 200)
-    return read_trials(table, bins=4, binning="quantile")
+    # Read again as levels, so that the criteria are pooled between people, as the peers have them.
+    return read_trials(
+        read_trials(table, bins=4, binning="quantile").table.rename(columns={"rating": "confidence"})
+    )
 
 
 def rouault(data: Path) -> Trials:

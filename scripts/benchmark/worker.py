@@ -20,6 +20,6 @@ class Folders:
 
 if __name__ == "__main__":
     target, data, work, answer = sys.argv[1:]
-    module, function = target.split(":")
-    result = getattr(import_module(module), function)(Folders(Path(data), Path(work)))
+    module, function, *arguments = target.split(":")
+    result = getattr(import_module(module), function)(Folders(Path(data), Path(work)), *arguments)
     Path(answer).write_text(json.dumps(result))
