@@ -43,6 +43,15 @@ class Laplace:
         """Of the coefficient that lies furthest from the centre, in its SDs."""
         return float(np.max(np.abs(coefficient - self.coefficient) / np.sqrt(np.diag(self.covariance))))
 
+    def recentred(self, spread: Array, raw: Array) -> "Laplace":
+        """Less the offset from a pilot run that everyone shares. It is too small to see in any one person."""
+        offset, root = (
+            raw.mean(axis=(0, 1)),
+            np.linalg.cholesky(self.information + np.diag(spread.mean(axis=0) ** -2.0)),
+        )
+        clear = np.abs(offset) > 3 / np.sqrt(raw[..., 0].size)
+        return replace(self, gradient=self.gradient + root @ (offset * clear))
+
     def corrected(self, coefficient: Array, spread: Array, raw: Array) -> "Laplace":
         """With each person's approximation moved and reshaped to fit a pilot run, where it is clearly off.
 
@@ -91,4 +100,14 @@ class Laplace:
 
     @property
     def spread_unit(self) -> Array:
-        return np.maximum(self.spread_excess, self.spread_error)
+        return np.maximum(self.spread_excess, self.spread_error) / self.leeway
+
+    @property
+    def leeway(self) -> float:
+        """How much stiffer than the deviations the population's few parameters may be, without shortening the step."""
+        n_population = len(self.coefficient) + len(self.spread)
+        return float(np.clip(np.sqrt(self.deviation.size / n_population) / 2, 1, 2.5))
+
+    def with_quicker_population(self, metric: Array) -> Array:
+        n_population = len(self.coefficient) + len(self.spread)
+        return np.concatenate([self.leeway * metric[:n_population], metric[n_population:]])

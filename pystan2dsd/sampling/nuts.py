@@ -20,11 +20,11 @@ from pystan2dsd.sampling.peaks import spread_over
 from pystan2dsd.sampling.run import run_chains
 from pystan2dsd.sampling.search import laplace_at
 from pystan2dsd.sampling.settings import Settings
-from pystan2dsd.sampling.stan_data import initial_metric, initial_values, stan_data, with_quicker_population
+from pystan2dsd.sampling.stan_data import initial_metric, initial_values, stan_data
 
 _FEWEST_DRAWS_FOR_PILOT = 600
 _MOST_PILOTS = 3
-_FAR = 3
+_FAR = 2
 """In SDs of the coefficients."""
 
 
@@ -52,7 +52,7 @@ class Chains:
         first, last = settings.warmup // 10, settings.warmup // 3
         start = self._from_laplace(settings) | _warm_up(settings, first, settings.warmup - first - last, 0)
         ends = self._run(self.laplace, settings, start | {"iter_sampling": 1}).ends
-        metric = with_quicker_population(self._design, np.mean(ends["inv_metric"], axis=0))
+        metric = self.laplace.with_quicker_population(np.mean(ends["inv_metric"], axis=0))
         start = {"inits": ends["inits"], "inv_metric": metric} | _warm_up(settings, 0, 0, last)
         self.draws = self._sample(self._reseeded(), start)
 
@@ -75,8 +75,9 @@ class Chains:
                 break
             means = (each.mean(axis=0, dtype=float) for each in (coefficient, deviation, spread))
             self.laplace = replace(laplace_at(self._design, *means), peaks=self.laplace.peaks)
-        if timed:
-            self.laplace = self.laplace.corrected(coefficient, spread, raw)
+        self.laplace = (
+            self.laplace.corrected(coefficient, spread, raw) if timed else self.laplace.recentred(spread, raw)
+        )
 
     def _reseeded(self) -> Settings:
         return replace(self._settings, seed=int(self._rng.integers(2**31)))
@@ -89,7 +90,7 @@ class Chains:
         rng = np.random.default_rng(settings.seed)
         return {
             "inits": [initial_values(self._design, self.laplace, rng) for _ in range(settings.chains)],
-            "inv_metric": with_quicker_population(self._design, initial_metric(self._design, self.laplace)),
+            "inv_metric": self.laplace.with_quicker_population(initial_metric(self._design, self.laplace)),
         }
 
 

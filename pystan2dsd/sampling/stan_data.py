@@ -175,13 +175,6 @@ def initial_metric(design: Design, laplace: Laplace) -> Array:
     )
 
 
-def with_quicker_population(design: Design, metric: Array) -> Array:
-    """Lets the coefficients and spreads move further in a step, as far as they are too few to shorten it."""
-    n_population = len(design.terms) + len(design.varying)
-    factor = np.clip(np.sqrt(len(design.participants) * len(design.varying) / n_population) / 2, 1, 2.5)
-    return np.concatenate([factor * metric[:n_population], metric[n_population:]])
-
-
 def _spread_raw(laplace: Laplace) -> tuple[Array, Array]:
     raw = np.log(np.expm1(laplace.spread_excess / laplace.spread_unit))
-    return raw, np.minimum(laplace.spread_error / laplace.spread_unit / expit(raw), 1)
+    return raw, np.minimum(laplace.spread_error / laplace.spread_unit / expit(raw), laplace.leeway)

@@ -65,7 +65,7 @@ def test_a_pilot_moves_an_approximation_that_is_far_off_and_the_posterior_stays(
     right, settings = find_laplace(design), Settings(chains=2, **QUIET)
     wrong = replace(right, coefficient=right.coefficient + 8 * np.sqrt(np.diag(right.covariance)))
     kept, moved = (Chains(design, each, settings) for each in (right, wrong))
-    assert kept.laplace is right
+    np.testing.assert_array_equal(kept.laplace.coefficient, right.coefficient)
     assert right.distance(moved.laplace.coefficient) < 3
     first, second = (np.concatenate(each.draws.coefficient) for each in (kept, moved))
     assert (np.abs(first.mean(axis=0) - second.mean(axis=0)) < 0.25 * first.std(axis=0)).all()
