@@ -99,8 +99,8 @@ transformed parameters {
         int from = first_row[part], to = first_row[part + 1] - 1;
         for (n in from:to) {
           int i = pattern[n];
-          real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
-          real trial = ddm_log_likelihood(s[n], r[n], rt[n], k[i] * gain, v0[i], theta[i], z[i], t0[i], omega[i],
+          real on_curve = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+          real trial = ddm_log_likelihood(s[n], r[n], rt[n], k[i] * on_curve, v0[i], theta[i], z[i], t0[i], omega[i],
               sigma[i], sv[i], sz[i], st0[i], bound_exponential, bound_linear, collapse_series);
           by_part[part] += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
         }

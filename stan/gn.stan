@@ -58,11 +58,11 @@ transformed parameters {
       matrix[C, cols(criteria) + 2] edges = with_ends(criteria, -1e10);
       for (n in 1:N) {
         int i = pattern[n];
-        real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
-        real trial = gn_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * gain, c[i],
-            noise[i]);
+        real on_curve = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+        real trial = gn_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * on_curve,
+            c[i], noise[i]);
         if (slip[i] > 0) trial = log_mix(slip[i], gn_log_likelihood(s[n], -r[n], edges[i, edge_at[2 * sides - 1, n]],
-            edges[i, edge_at[2 * sides, n]], k[i] * gain, c[i], noise[i]), trial);
+            edges[i, edge_at[2 * sides, n]], k[i] * on_curve, c[i], noise[i]), trial);
         log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }

@@ -46,10 +46,10 @@ transformed parameters {
       matrix[C, cols(criteria) + 2] edges = with_ends(criteria, 0);
       for (n in 1:N) {
         int i = pattern[n];
-        real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
-        real trial = sdt_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * gain, c[i]);
+        real on_curve = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+        real trial = sdt_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * on_curve, c[i]);
         if (slip[i] > 0) trial = log_mix(slip[i], sdt_log_likelihood(s[n], -r[n], edges[i, edge_at[2 * sides - 1, n]],
-            edges[i, edge_at[2 * sides, n]], k[i] * gain, c[i]), trial);
+            edges[i, edge_at[2 * sides, n]], k[i] * on_curve, c[i]), trial);
         log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }

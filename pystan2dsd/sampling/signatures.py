@@ -14,7 +14,9 @@ _ALL_ROWS = ("count", "contaminant_density", "trial_raw")
 _CURVE = [each.name for each in CURVE]
 _COMMENT = re.compile(r"//.*?$|/\*.*?\*/", re.DOTALL | re.MULTILINE)
 _FUNCTION = re.compile(r"^\s*(?:real|vector)\s+(\w+)\s*\(([^()]*)\)\s*\{", re.MULTILINE)
-_ARGUMENT = re.compile(r"(?:data )?(real|int|vector|matrix|array ?\[ ?,? ?\] (?:int|vector)) (\w+)")
+_ARGUMENT = re.compile(r"(?:data )?(real|int|vector|array ?\[ ?\] int) (\w+)")
+_FOR_KERNELS = ("data array[] vector observed", "matrix edges", "array[,] int edge_at")
+"""Arguments of other types, which the program declares itself."""
 
 
 class Function(NamedTuple):
@@ -29,7 +31,7 @@ def functions_in(code: str, ending: str) -> list[Function]:
     for name, listed in _FUNCTION.findall(_COMMENT.sub("", code)):
         if re.search(f"{ending}$", name):
             texts = [" ".join(text.split()) for text in re.split(r",(?! ?\])", listed) if text.strip()]
-            if odd := [text for text in texts if not _ARGUMENT.fullmatch(text)]:
+            if odd := [text for text in texts if not (_ARGUMENT.fullmatch(text) or text in _FOR_KERNELS)]:
                 raise InputError(f"In {name}, '{odd[0]}' must be a real, an int, a vector or an array[] int.")
             found.append(Function(name, {text.split()[-1]: _ARGUMENT.sub(r"\1", text) for text in texts}))
     return found
@@ -115,7 +117,7 @@ class Calls:
         values = {name: f"{name}[n]" for name in TRIAL_DATA} | self._by_pattern("[i]")
         values["r"] = "-" * other_response + values["r"]
         if sensitivity := self._model.sensitivity:
-            values[sensitivity] = f"{sensitivity}[i] * gain"
+            values[sensitivity] = f"{sensitivity}[i] * on_curve"
         below, above = ("2 * sides - 1", "2 * sides") if other_response else ("1", "2")
         return values | {"low": f"edges[i, edge_at[{below}, n]]", "high": f"edges[i, edge_at[{above}, n]]"}
 

@@ -51,7 +51,7 @@ def stan_data(design: Design, laplace: Laplace | None = None, count: Array | Non
         "s": rows.s,
         "L": rows.n_ratings,
         "rating": rows.rating,
-        "log_ratio": log_ratio(rows.s, rows.typical) * hierarchy.curved,
+        "log_ratio": log_ratio(rows.s, rows.typical) if hierarchy.curved else np.zeros(len(rows), int),
     }
     trials |= {name: getattr(rows, name) for name in ("r", "rt", "confidence_rt")}
     trials |= {name: own[owner] for name, own in design.participant_statistics.items()}
