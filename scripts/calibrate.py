@@ -34,7 +34,7 @@ def arguments() -> argparse.Namespace:
     )
     parser.add_argument("--free", action="append", default=[], metavar="NAME", help="such as sv")
     parser.add_argument("--deadline", type=float, metavar="SECONDS", help="for the models with times")
-    for name, default in {"replicates": 100, "people": 5, "trials": 60, "draws": 500, "seed": 1}.items():
+    for name, default in {"replicates": 100, "people": 5, "trials": 60, "draws": 600, "seed": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default, help="default: %(default)s")
     parser.add_argument(
         "--no-control", action="store_true", help="skip the likelihood that is wrong on purpose"
