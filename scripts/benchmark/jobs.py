@@ -31,10 +31,7 @@ NON_CENTRED, PLAIN = "Ours without the preconditioner", "Ours without the C++"
 JOBS = {
     "stan-2dsd": Job(STATIC, "`static_2dsd.stan`", "stan_fits:fit_2dsd", "stan_fits:build_2dsd"),
     "pymc": Job(META_D, "PyMC", "pymc_meta_d:fit", in_peers_python=True, rows="stan_fits:write_rated_rows"),
-    "stan-ddm": Job(DDM, "`ddm.stan`", "stan_fits:fit_ddm:diag_e", "stan_fits:build_ddm"),
-    "stan-ddm-dense": Job(
-        DDM, "`ddm.stan`, dense metric", "stan_fits:fit_ddm:dense_e", "stan_fits:build_ddm"
-    ),
+    "stan-ddm": Job(DDM, "`ddm.stan`", "stan_fits:fit_ddm", "stan_fits:build_ddm"),
     "hssm": Job(CAVANAGH, "HSSM", "hssm_fit:fit", "hssm_fit:prepare", in_peers_python=True),
     "pyddm": Job(COLLAPSE, "PyDDM", "pyddm_likelihood:time_likelihood", in_peers_python=True),
     "stan-wiener": Job(VARIABILITY, "`wiener_lpdf`", "stan_wiener:time_gradient", "stan_wiener:prepare"),

@@ -40,8 +40,8 @@ def prepare(folders: Folders) -> None:
         compiled(Program.shared(program))
 
 
-def fit(folders: Folders, design: str, seed: str = "1") -> Result:
-    settings = Settings.take_from({"draws": 1000, "seed": int(seed), "cores": 1, "progress": False})
+def fit(folders: Folders, design: str) -> Result:
+    settings = Settings.take_from({"draws": 1000, "seed": 1, "cores": 1, "progress": False})
     fitted = fit_design(DESIGNS[design](folders.data), settings)
     return {
         "version": p2.__version__,

@@ -28,11 +28,11 @@ def write_rated_rows(folders: Folders) -> None:
     _rated_rows(folders).to_csv(folders.work / "rows.csv", index=False)
 
 
-def fit_ddm(folders: Folders, metric: str) -> Result:
+def fit_ddm(folders: Folders) -> Result:
     table = _scaled(studies.rouault(folders.data).table)[["participant", "stimulus", "response", "rt"]]
     data = _stan_data(table) | {"fastest": table.groupby("participant")["rt"].min().to_numpy()}
     # At 8 ms a gradient, four chains take too long. ESS and time both grow with their number.
-    return sample(folders.work / "ddm", data, folders.work, "location", chains=2, metric=metric)
+    return sample(folders.work / "ddm", data, folders.work, "location", chains=2)
 
 
 def _rated_rows(folders: Folders) -> pd.DataFrame:
