@@ -43,7 +43,7 @@ MODELS = MappingProxyType({model.name: model for models in PROGRAMS.values() for
 AnyModel = str | type[Model] | Model
 # The criteria around a rating, the dimensions of a posterior, and the keywords of `simulate`.
 _RESERVED = (
-    *("low", "high"),
+    *("low", "high", "other_low", "other_high"),
     *("chain", "draw", "criterion", "response", "strength", "difficulty", "correlation", "pair"),
     *("table", "model", "seed", "walk", "eta"),
 )
