@@ -5,12 +5,11 @@ In single precision every transition diverged, under either sampler.
 """
 
 import time
-from importlib.metadata import version
 from typing import Any
 
-import arviz
 import hssm
 from hssm_model import build_model
+from nutpie_result import summarised
 from worker import Folders, Result
 
 CHAINS = 4
@@ -28,15 +27,7 @@ def prepare(folders: Folders) -> Result:
 def fit(folders: Folders) -> Result:
     draws = _sample(build_model(folders.data), chains=CHAINS, tune=ITERATIONS, draws=ITERATIONS)
     population = [name for name, values in draws.posterior.items() if values.dims == ("chain", "draw")]
-    summary = arviz.summary(draws, var_names=population, round_to="none")
-    summary.to_csv(folders.work / "population.csv")
-    return {
-        "version": f"{version('hssm')} with nutpie {version('nutpie')}",
-        "chains": CHAINS,
-        "smallest_ess": float(summary["ess_bulk"].min()),
-        "largest_rhat": float(summary["r_hat"].max()),
-        "divergences": int(draws.sample_stats["diverging"].sum()),
-    }
+    return summarised(draws, population, "hssm", folders)
 
 
 def _sample(model: hssm.HSSM, **settings: Any) -> Any:

@@ -1,14 +1,13 @@
 """Our `meta-d`, written for PyMC: the same links and priors, non-centred, on collapsed rows, sampled by nutpie."""
 
 import time
-from importlib.metadata import version
 
-import arviz
 import numpy as np
 import nutpie
 import pandas as pd
 import pymc
 import pytensor.tensor as pt
+from nutpie_result import summarised
 from worker import Folders, Result
 
 CHAINS = 4
@@ -23,16 +22,7 @@ def fit(folders: Folders) -> Result:
     compiled = nutpie.compile_pymc_model(model, var_names=["location", "spread"])
     compile_seconds = time.process_time() - start
     draws = nutpie.sample(compiled, chains=CHAINS, cores=1, seed=1, progress_bar=False)
-    summary = arviz.summary(draws, var_names=["location", "spread"], round_to="none")
-    summary.to_csv(folders.work / "population.csv")
-    return {
-        "version": f"{version('pymc')} with nutpie {version('nutpie')}",
-        "chains": CHAINS,
-        "smallest_ess": float(summary["ess_bulk"].min()),
-        "largest_rhat": float(summary["r_hat"].max()),
-        "divergences": int(draws.sample_stats["diverging"].sum()),
-        "compile_seconds": compile_seconds,
-    }
+    return summarised(draws, ["location", "spread"], "pymc", folders) | {"compile_seconds": compile_seconds}
 
 
 def _model(rows: pd.DataFrame) -> pymc.Model:
