@@ -58,7 +58,7 @@ def sample_until_converged(design: Design, laplace: Laplace, settings: Settings,
 
 
 def _first_adapt_delta(design: Design) -> float:
-    """With many deviations, their number keeps the steps short, well before any could diverge."""
+    """With many deviations, their number usually keeps the steps too short to diverge."""
     n_deviations = len(design.participants) * len(design.varying)
     return 0.7 if n_deviations >= 1000 else 0.8 if n_deviations >= 300 else 0.9
 
