@@ -1,6 +1,6 @@
 """Two classical estimators of the DDM, to set beside a fit. They give each participant a point estimate.
 
-Both use the mappings and priors of the overcomplete model with perturbations="moments", and need no Stan.
+Both use the mappings and priors of the overcomplete model with targets="normal", and need no Stan.
 """
 
 from collections.abc import Callable
@@ -66,7 +66,8 @@ def _for_each_participant(
 ) -> pd.DataFrame:
     for option in options.keys() - _OPTIONS:
         raise unknown("option", option, _OPTIONS)
-    options = options | {"perturbations": "moments", "sensitivity": "linear", "careless": "keep"}
+    options = options | {"perturbations": "moments", "targets": "normal"}
+    options |= {"sensitivity": "linear", "careless": "keep"}
     usable, estimates = build(trials, "overcomplete", **options).trials, {}
     for participant, table in usable.table.groupby("participant"):
         own = Trials(table, usable.predictors.loc[table.index], usable.reading)

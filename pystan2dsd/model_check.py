@@ -15,7 +15,6 @@ from pystan2dsd.errors import InputError, StanError, listing
 from pystan2dsd.maths import Array
 from pystan2dsd.models import AnyModel, model_class, options_of
 from pystan2dsd.models.outcomes import for_likelihood, log_density
-from pystan2dsd.models.protocols import HasTrialParameters
 from pystan2dsd.models.replicates import replicate
 from pystan2dsd.observations import KINDS, RATING, TIME, Observation, Values
 from pystan2dsd.sampling.build import executable
@@ -83,7 +82,7 @@ def _variants(model: AnyModel) -> Iterator[tuple[str, Design]]:
     yield "its defaults", (default := build(trials, model, **plain))
     if TIME not in default.model.outcomes:
         yield "slips", build(trials, model, free=[each.name for each in default.model.lapses], **plain)
-    elif not default.model.why_no_density:
+    elif not default.model.ignores_deadlines:
         yield (
             "a deadline",
             build(
@@ -222,12 +221,12 @@ def _of_draws(design: Design, coefficient: Array, deviation: Array) -> Iterator[
 
 
 def _of_stan(design: Design, coefficient: Array, deviation: Array) -> Iterator[str]:
-    data = stan_data(design)
+    data = stan_data(design, settled=design.settled_at(coefficient, deviation))
     program = executable(design.model)
     if problem := disagreement(program, design, coefficient, deviation):
         yield problem
     raw = non_centred_point(design, coefficient, deviation)
-    own = np.full(len(design.rows) * isinstance(design.model, HasTrialParameters), 0.3)
+    own = np.full(design.n_trial_parameters, 0.3)
     point = np.concatenate([coefficient, raw["spread_raw"], raw["deviation_raw"].T.ravel(), own])
     steps = 1e-6 * np.eye(len(point))[: len(coefficient)]
     values, gradients = log_density_and_gradient(program, data, [point, *(point + steps), *(point - steps)])

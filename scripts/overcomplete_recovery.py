@@ -14,7 +14,6 @@ import pystan2dsd as p2
 from pystan2dsd.studies.runner import run_jobs
 
 N_TRIALS = 200
-SAMPLER = {"chains": 1, "warmup": 150, "draws": 1200, "adapt_delta": 0.9, "max_treedepth": 10}
 KNOWN_DRIFT = {"free": ["sigma"], "fixed": {"k": 1.0}}
 STUDIES = {
     "all-free": {"free": ["sigma"], "scale": "unidentified"},
@@ -25,6 +24,7 @@ STUDIES = {
 MODELS = {
     "barrier": {"model": "overcomplete"},
     "moments": {"model": "overcomplete", "perturbations": "moments"},
+    "normal-targets": {"model": "overcomplete", "perturbations": "moments", "targets": "normal"},
     "ddm": {"model": "ddm"},
 }
 COMPARATORS = {"method-of-moments": p2.method_of_moments, "trial-means": p2.method_of_trial_means}
@@ -64,9 +64,7 @@ def recover(job, seed):
     if method in COMPARATORS:
         return result | {"estimate": COMPARATORS[method](trials, **STUDIES[study]).iloc[0].to_dict()}
 
-    options = MODELS[method] | STUDIES[study] | bound(study) | SAMPLER
-    if "slack" in job:
-        options["fixed"] = options.get("fixed", {}) | {"slack": job["slack"]}
+    options = MODELS[method] | STUDIES[study] | bound(study)
     fit = p2.fit(trials, **options, seed=seed, cores=1, progress=False)
     for key, share in {"lower": 0.05, "estimate": 0.5, "upper": 0.95}.items():
         result[key] = {
@@ -74,6 +72,7 @@ def recover(job, seed):
         }
     return result | {
         "converged": fit.convergence.converged,
+        "seconds": fit.record["seconds"],
         "r_hat": fit.convergence.largest_rhat,
         "divergences": fit.convergence.divergences,
         "eta_correlation": fit.perturbations(50)["mean"].corr(table["eta"]),
@@ -96,8 +95,7 @@ def main():
     add("--methods", nargs="+", choices=methods, default=methods)
     add("--datasets", nargs="+", type=int, default=[25], help="one number, or one for each study")
     add("--cap", nargs=2, action="append", default=[], metavar=("METHOD", "N"), help="fewer for a method")
-    add("--slack", type=float, help="for moments, in place of its default")
-    add("--seed", type=int, default=1)
+    add("--seed", type=int, default=2, help="the defaults were chosen on the data sets of seed 1")
     add("--cores", type=int)
     add("--scheduler", help="the address of a dask scheduler")
     add("--out", type=Path, required=True)
@@ -110,13 +108,12 @@ def main():
     caps = {method: int(count) for method, count in args.cap}
     jobs = [
         {"study": study, "method": method, "dataset": dataset, "seed": args.seed}
-        | ({"slack": args.slack} if args.slack and method == "moments" else {})
         for method in args.methods
         for study, count in zip(args.studies, np.broadcast_to(args.datasets, len(args.studies)), strict=True)
         for dataset in range(min(count, caps.get(method, count)))
     ]
     where = {"cores": args.cores, "scheduler": args.scheduler}
-    inputs = [N_TRIALS, SAMPLER, STUDIES, MODELS]
+    inputs = [N_TRIALS, STUDIES, MODELS]
     write_report(run_jobs(recover, jobs, args.out / "jobs", seed=args.seed, inputs=inputs, **where), args.out)
 
 

@@ -54,6 +54,7 @@ class Recovery:
             row |= {
                 "unconverged": (~self.values["converged"]).sum(),
                 "with_divergences": (self.values["divergences"] > 0).sum(),
+                "median_seconds": self.values["seconds"].median(),
                 "largest_r_hat": self.values["r_hat"].fillna(np.inf).max(),
                 "median_eta_correlation": self.values["eta_correlation"].median(),
                 "lowest_eta_correlation": self.values["eta_correlation"].min(),
@@ -70,10 +71,6 @@ class Recovery:
         )
         if "lower" in self.values:
             table["coverage_90"] = ((self._table("lower") < truth) & (truth < self._table("upper"))).mean()
-        if "converged" in self.values and self.values["converged"].any():
-            # One stuck chain can ruin a correlation.
-            matrix = Recovery(self.values[self.values["converged"]]).matrix()
-            table["correct_variation_if_converged"] = {name: matrix.loc[name, name] for name in truth}
         return table
 
 

@@ -93,8 +93,8 @@ transformed parameters {
       if (z_column > 0) for (i in 1:C) z[i] = decision_natural_z(z[i], theta[i], sz[i]);
       if (has_unanswered) contaminant_share = contaminant;
       if (n_terms > 0) term_probability = ddm_answered(pattern[term_row], bent(s[term_row], pattern[term_row], bend,
-          bend_saturation, log_ratio[term_row]), term_r, term_rt, k, v0, theta, z, t0, omega, sigma, sv, sz, st0,
-          bound_exponential, collapse_series);
+          bend_saturation, log_ratio[term_row], log_cosh_ratio[term_row]), term_r, term_rt, k, v0, theta, z, t0, omega,
+          sigma, sv, sz, st0, bound_exponential, collapse_series);
       for (part in 1:(n_peaks + 1)) {
         int from = first_row[part], to = first_row[part + 1] - 1;
         for (n in from:to) {

@@ -124,8 +124,8 @@ transformed parameters {
       matrix[C, cols(criteria) + 2] edges = with_ends(criteria, -1e10);
       if (has_unanswered) contaminant_share = contaminant;
       if (n_terms > 0) term_probability = two_stage_answered(pattern[term_row], bent(s[term_row], pattern[term_row],
-          bend, bend_saturation, log_ratio[term_row]), term_r, term_rt, k, v0, theta, z, t0, omega, sv, sz, st0, tau,
-          timing_simultaneous, bound_exponential, collapse_series);
+          bend, bend_saturation, log_ratio[term_row], log_cosh_ratio[term_row]), term_r, term_rt, k, v0, theta, z, t0,
+          omega, sv, sz, st0, tau, timing_simultaneous, bound_exponential, collapse_series);
       for (part in 1:(n_peaks + 1)) {
         int from = first_row[part], to = first_row[part + 1] - 1;
         for (n in from:to) {

@@ -7,9 +7,10 @@ functions {
   #include functions/hierarchy.stan
   #include functions/primitives.stan
 
-  real meta_d_log_likelihood(real s, real r, real low, real high, real k, real c, real m_ratio,
+  real meta_d_log_likelihood(real s, real r, real low, real high, real k, real c, real m_ratio, real m_bias,
                              int truncation_scaled) {
-    real second = fmin(fmax(r * (m_ratio * k * s - (truncation_scaled ? m_ratio * c : c)), -300), 300);
+    real own = m_ratio * exp(r * m_bias / 2);
+    real second = fmin(fmax(r * (own * k * s - (truncation_scaled ? own * c : c)), -300), 300);
     return log_lower_tail(r * (k * s - c)) + log_interval(low - second, high - second) - log_lower_tail(second);
   }
 }
@@ -22,6 +23,8 @@ data {
   real c_fixed;
   int<lower=0, upper=P> m_ratio_column;
   real m_ratio_fixed;
+  int<lower=0, upper=P> m_bias_column;
+  real m_bias_fixed;
   int<lower=0, upper=P> slip_column;
   real slip_fixed;
   int<lower=0, upper=P> contaminant_column;
@@ -44,6 +47,7 @@ transformed parameters {
       vector[C] k = by_pattern(linear, link, k_column, k_fixed);
       vector[C] c = by_pattern(linear, link, c_column, c_fixed);
       vector[C] m_ratio = by_pattern(linear, link, m_ratio_column, m_ratio_fixed);
+      vector[C] m_bias = by_pattern(linear, link, m_bias_column, m_bias_fixed);
       vector[C] slip = by_pattern(linear, link, slip_column, slip_fixed);
       vector[C] contaminant = by_pattern(linear, link, contaminant_column, contaminant_fixed);
       vector[C] bend = by_pattern(linear, link, bend_column, bend_fixed);
@@ -53,9 +57,10 @@ transformed parameters {
         int i = pattern[n];
         real on_curve = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
         real trial = meta_d_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] *
-            on_curve, c[i], m_ratio[i], truncation_scaled);
+            on_curve, c[i], m_ratio[i], m_bias[i], truncation_scaled);
         if (slip[i] > 0) trial = log_mix(slip[i], meta_d_log_likelihood(s[n], -r[n], edges[i, edge_at[2 * sides - 1,
-            n]], edges[i, edge_at[2 * sides, n]], k[i] * on_curve, c[i], m_ratio[i], truncation_scaled), trial);
+            n]], edges[i, edge_at[2 * sides, n]], k[i] * on_curve, c[i], m_ratio[i], m_bias[i], truncation_scaled),
+            trial);
         log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }

@@ -18,7 +18,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.curve import CURVE
 from pystan2dsd.models.outcomes import for_likelihood, log_density
-from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.models.protocols import HasTrialParameters, Settled
 from pystan2dsd.models.replicates import replicate
 from pystan2dsd.observations import CRITERIA, TIME, Rows, Values
 from pystan2dsd.parameter import LINKS
@@ -151,6 +151,17 @@ class Design:
     def log_likelihood(self, linear: Array) -> Array:
         """One value for each row, not multiplied by its count."""
         return log_density(self.model, self.rows, self.row_values(linear, self.rows, self.pattern))
+
+    def settled_at(self, coefficient: Array, deviation: Array) -> Settled | None:
+        if not isinstance(self.model, HasTrialParameters):
+            return None
+        p = self.row_values(self.linear(coefficient, deviation), self.rows, self.pattern)
+        return self.model.settled_at(self.rows, p, self.x[self.pattern])
+
+    @property
+    def n_trial_parameters(self) -> int:
+        """Those that Stan samples."""
+        return len(self.rows) * (isinstance(self.model, HasTrialParameters) and self.model.samples_trials)
 
     def pieces(
         self, coefficient: Array, deviation: Array, size: int = 60_000

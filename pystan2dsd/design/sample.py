@@ -50,7 +50,7 @@ class Sample:
 
     def _for_times(self, trials: Trials) -> Trials:
         table, reading = trials.table, trials.reading
-        if self._model.why_no_density:
+        if self._model.ignores_deadlines:
             if "deadline" in table:
                 self.notes.append(
                     "This model has no density of the times, so it cannot allow for the deadline."

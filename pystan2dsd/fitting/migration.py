@@ -18,6 +18,9 @@ def migrated(spec: dict[str, Any], trials: Trials, version: int) -> dict[str, An
             [each.name for each in model_class(spec["model"])().lapses if each.role != OMISSION.role], 0.0
         )
         spec = spec | {"options": options, "formulas": pinned, "fixed": textbook | spec["fixed"]}
+    if spec["options"].get("perturbations") == "moments" and spec["model"] == "overcomplete":
+        # Before there was a choice of targets, they were the paper's.
+        spec = spec | {"options": {"targets": "normal"} | spec["options"]}
     return spec
 
 

@@ -1,12 +1,67 @@
-"""The overcomplete paper's picture of eta, and the quadrature that integrates its residual out."""
+"""The moments of eta, exactly and as the overcomplete paper has them, and the quadrature over the residual."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import ndtri
 
-from pystan2dsd.maths import Array
+from pystan2dsd.maths import Array, unit_quadrature
+from pystan2dsd.maths.passage import log_drift_factor, log_driftless, share_left
 
-_NODES, _WEIGHTS = hermegauss(14)
+NODES, WEIGHTS = unit_quadrature(20)
+"""Over the log of the decision time."""
+RESIDUAL_RULE = hermegauss(14)
+
+
+class EtaMoments(NamedTuple):
+    """Of eta toward a response, given that response, whose probability is `choice`."""
+
+    choice: Array
+    mean: Array
+    variance: Array
+    skewness: Array
+    kurtosis: Array
+
+    def blurred(self, sd: Array) -> "EtaMoments":
+        """With normal noise added."""
+        kept = self.variance / (self.variance + sd**2)
+        shape = self.skewness * kept**1.5, 3 + (self.kurtosis - 3) * kept**2
+        return EtaMoments(self.choice, self.mean, self.variance + sd**2, *shape)
+
+
+def time_range(
+    bound: str, weakest: Array, strongest: Array, start: Array, theta: Array, omega: Array
+) -> tuple[Array, Array]:
+    """The first and the last decision time that matter, for drifts whose sizes lie from weakest to strongest.
+
+    Beyond them the density's exponent has fallen by about 5²/2.
+    """
+    distance, rate = theta - start, np.maximum(omega, 1e-9)
+    first = (2 * distance / (5 + np.sqrt(25 + 4 * distance * (strongest + theta * omega)))) ** 2
+    last = (25 + 4 * theta * weakest) / (weakest**2 + (np.pi / (2 * theta)) ** 2)
+    if bound == "constant":
+        return first, last
+    # Bounds that collapse bring this late time on a constant bound's clock forward.
+    closed = (10 + theta * strongest) * theta**2
+    closed = closed / (1 + omega * closed) if bound == "linear" else np.log1p(2 * rate * closed) / (2 * rate)
+    return first, np.minimum(last, closed)
+
+
+def eta_moments(
+    bound: str, u: Array, start: Array, theta: Array, omega: Array, first: Array, last: Array
+) -> EtaMoments:
+    """For the decisions from `first` to `last`. The drift u and the start are positive toward the response."""
+    span = np.log(last / first)
+    time = first * np.exp(span * NODES[:, None])
+    distance = theta * share_left(bound, omega, time) - start
+    log_density = log_driftless(bound, theta, omega, start, time)
+    log_density = log_density + log_drift_factor(u, np.zeros(()), distance, time)
+    mass = np.exp(np.maximum(log_density, -600)) * time * span * WEIGHTS[:, None]
+    eta = (distance - u * time) / np.sqrt(time)
+    mean = np.average(eta, 0, mass)
+    variance, third, fourth = (np.average((eta - mean) ** power, 0, mass) for power in (2, 3, 4))
+    return EtaMoments(mass.sum(axis=0), mean, variance, third / variance**1.5, fourth / variance**2)
 
 
 def no_barrier_moments(share: float) -> tuple[float, float]:
@@ -32,7 +87,7 @@ def decision_time_nodes(elapsed: Array, sd: Array, distance: Array, drift: Array
         peak = peak - (peak**2 * (peak - centre) - push) / (peak * (3 * peak - 2 * centre))
     width = sd / np.sqrt(peak**2 + 2 * push / peak)
 
-    nodes, weights = (each.reshape(-1, *[1] * peak.ndim) for each in (_NODES, _WEIGHTS))
+    nodes, weights = (each.reshape(-1, *[1] * peak.ndim) for each in RESIDUAL_RULE)
     time = peak * np.exp(width * nodes)
     stretch = weights * time * width / (sd * np.sqrt(2 * np.pi))
     return time, np.log(stretch) + (nodes**2 - ((time - elapsed) / sd) ** 2) / 2

@@ -126,6 +126,11 @@ class Model:
         """Why the draws are not those of `log_likelihood`, if so. They cannot then be scored."""
         return ""
 
+    @property
+    def ignores_deadlines(self) -> bool:
+        """Whether the model takes only the answered trials, as if they had had all the time that they needed."""
+        return False
+
     def answered(self, rows: Rows, p: Values) -> Array:
         """The probability of each row's response by its rt, whatever the rating. Deadlines need it.
 
@@ -230,7 +235,7 @@ class Model:
 
     def can_score(self, table: pd.DataFrame, reading: Reading) -> pd.Series:
         complete = table[self.needs].notna().all(axis=1)
-        if TIME not in self.outcomes or self.why_no_density or reading.truncated:
+        if TIME not in self.outcomes or self.ignores_deadlines or reading.truncated:
             return complete
         return complete | table["response"].isna() | (table["response"] == reading.withheld)
 

@@ -11,6 +11,17 @@ from pystan2dsd.observations import Rows, Values
 from pystan2dsd.parameter import SENSITIVITY, Parameter
 
 M_RATIO = Parameter("m_ratio", "meta-d′ over d′", "log", (-0.2, 0.7), domain="0 or more", moves_criteria=True)
+M_BIAS = Parameter(
+    "m_bias",
+    "log of the M-ratio after response +1 over that after −1",
+    "identity",
+    (0, 0.7),
+    spread=0.5,
+    neutral=0,
+    status="off",
+    favours_response=True,
+    moves_criteria=True,
+)
 TRUNCATION = Option(
     "truncation",
     "where the second sample is cut: at m_ratio·c, as meta-d′ was defined, or at c",
@@ -21,21 +32,23 @@ TRUNCATION = Option(
 class MetaD(OneSample):
     name = "meta-d"
     title = "the meta-d′ model"
-    parameters = (SENSITIVITY, CRITERION, M_RATIO)
+    parameters = (SENSITIVITY, CRITERION, M_RATIO, M_BIAS)
     choices = (TRUNCATION,)
     positive_criteria = True
     stan = """
-    real meta_d_log_likelihood(real s, real r, real low, real high, real k, real c, real m_ratio,
+    real meta_d_log_likelihood(real s, real r, real low, real high, real k, real c, real m_ratio, real m_bias,
                                int truncation_scaled) {
-      real second = fmin(fmax(r * (m_ratio * k * s - (truncation_scaled ? m_ratio * c : c)), -300), 300);
+      real own = m_ratio * exp(r * m_bias / 2);
+      real second = fmin(fmax(r * (own * k * s - (truncation_scaled ? own * c : c)), -300), 300);
       return log_lower_tail(r * (k * s - c)) + log_interval(low - second, high - second) - log_lower_tail(second);
     }
     """
 
     def second_lead(self, r: Array, mu: Array, p: Values) -> Array:
-        edge = p["m_ratio"] * p["c"] if self.options["truncation"] == "scaled" else p["c"]
+        own = p["m_ratio"] * np.exp(r * p["m_bias"] / 2)
+        edge = own * p["c"] if self.options["truncation"] == "scaled" else p["c"]
         # Further out nothing changes, but the terms would grow until rounding swallowed the other rows.
-        return np.clip(r * (p["m_ratio"] * mu - edge), -300, 300)
+        return np.clip(r * (own * mu - edge), -300, 300)
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
         second = self.second_lead(rows.r, p["k"] * rows.s, p)

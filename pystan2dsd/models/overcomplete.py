@@ -2,26 +2,35 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array
-from pystan2dsd.maths.passage import share_left
-from pystan2dsd.maths.perturbations import decision_time_nodes, no_barrier_moments
+from pystan2dsd.maths.perturbations import NODES, RESIDUAL_RULE, WEIGHTS, decision_time_nodes
+from pystan2dsd.models import exact_targets, normal_targets
 from pystan2dsd.models.base import Option, Outcome
-from pystan2dsd.models.ddm import BOUND, DECISION, SCALE, Diffusion, Path, perturbation
+from pystan2dsd.models.ddm import BOUND, DECISION, SCALE, Diffusion, Path
+from pystan2dsd.models.exact_targets import ExactTargets
+from pystan2dsd.models.outcomes import contaminant_probability, log_density
 from pystan2dsd.observations import Rows, Values
+from pystan2dsd.observations.unanswered import with_placeholders
 from pystan2dsd.parameter import Parameter
 
 PERTURBATIONS = Option(
     "perturbations",
-    "the prior on each trial's perturbation; moments biases sigma and theta by a fifth or more",
+    "the prior on each trial's perturbation",
     {
         "barrier": "a prior on each trial's perturbation that respects the bounds",
         "moments": "perturbations whose moments are enforced",
     },
+)
+TARGETS = Option(
+    "targets",
+    "the moments that perturbations=moments enforces; normal is the paper's version, which is biased",
+    {"exact": "", "normal": "the moments of a normal's tail as targets"},
 )
 TRANSFORM = Option(
     "transform",
@@ -44,9 +53,10 @@ OWN = [
         "slack",
         "SD by which eta may miss the self-consistency equation",
         "log",
-        (-1, 0.3),
+        # About as much as a residual of 10 ms.
+        (np.log(0.02), 0.3),
         spread=0.3,
-        neutral=0.4,
+        neutral=0.02,
         status="off",
     ),
     Parameter(
@@ -59,36 +69,50 @@ OWN = [
         favours_response=True,
     ),
 ]
-MOMENTS_BIAS = (
-    "perturbations=moments is the paper's approximation, and is biased: with varying drifts, sigma came out "
-    "20% too high, t0 17% too low and z under a third of its size, and intervals were too narrow "
-    "(docs/overcomplete.md). Publish perturbations=barrier."
-)
-_FEWEST_FOR_MOMENTS = 8
 STAN = """
 #include functions/overcomplete.stan
+
+#include functions/exact_targets.stan
+
+#include functions/normal_targets.stan
 
 /** The moments prior ties a person's trials together, so this takes all rows at once. */
 real overcomplete_log_likelihood(vector trial_raw, data vector count, array[] int pattern, vector bent_s,
                                  data vector r, data vector rt, data vector contaminant_density, vector k, vector v0,
                                  vector theta, vector z, vector t0, vector contaminant, vector omega, vector sigma,
-                                 vector residual, vector slack, vector gamma, int perturbations_moments,
-                                 int bound_exponential, int bound_linear, data vector collapse_series,
-                                 array[] int by_class, array[] int class_start, vector class_share) {
+                                 vector residual, vector slack, vector gamma, int perturbations_barrier,
+                                 int targets_normal, int bound_exponential, int bound_linear,
+                                 data vector collapse_series, data vector residual_rule, array[] int by_class,
+                                 array[] int class_start, vector class_share, array[] int by_group,
+                                 array[] int group_start, vector group_deadline, real earliest, vector unit_node,
+                                 vector unit_weight, vector time_density, vector decided, vector skewness,
+                                 vector square_sd, vector self_gradient, vector class_basis, array[] int person_start) {
+  int N = rows(rt);
   vector[rows(k)] bias, half, start, rate;
   (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
-  if (perturbations_moments) {
-    vector[rows(rt)] implied = implied_eta(rt - t0[pattern], pattern, bent_s, r, k ./ sigma, bias, half, start, rate,
-                                           bound_exponential, bound_linear);
-    return moments_prior(trial_raw, implied, r, slack[pattern], by_class, class_start, class_share).2
+  if (perturbations_barrier) {
+    // Given the response, eta and the decision time determine each other, and the first-passage density is eta's
+    // prior, written for the time. Each trial's eta is integrated out.
+    return blurred_sum(count, pattern, bent_s, r, rt, contaminant_density, k ./ sigma, bias, half, start, t0, residual,
+                       contaminant, rate, bound_exponential, bound_linear, collapse_series, residual_rule);
+  }
+  vector[N] u = r .* (bias[pattern] + (k ./ sigma)[pattern] .* bent_s), time = rt - t0[pattern];
+  // Where t0 passes a trial's time, the trial's eta keeps growing, and so leads the sampler back.
+  if (!targets_normal) time = (time + hypot(time, 0.002)) / 2;
+  vector[N] implied = implied_eta(time, u, pattern, r, half, start, rate, bound_exponential, bound_linear);
+  if (targets_normal) {
+    return normal_targets_prior(trial_raw, implied, r, slack[pattern], by_class, class_start, class_share).2
            + dot_self(trial_raw) / 2;
   }
-  // Given the response, eta and the decision time determine each other, and the first-passage density is
-  // eta's prior, written for the time.
-  vector[rows(rt)] delay, log_weight;
-  (delay, log_weight) = barrier_delay(trial_raw, pattern, r, rt, half, start, t0, residual);
-  return decision_sum(count, pattern, bent_s, r, rt, contaminant_density, delay, log_weight, k ./ sigma, bias, half,
-                      start, contaminant, rate, bound_exponential, bound_linear, collapse_series);
+  vector[N] choice, centre, variance;
+  (choice, centre, variance) = exact_targets(u, pattern, r, half, start, t0, rate, bound_exponential, bound_linear,
+                                             collapse_series, by_group, group_start, group_deadline, earliest,
+                                             unit_node, unit_weight);
+  vector[N] standard = (implied - centre) .* inv_sqrt(variance + square(slack)[pattern]);
+  vector[N] mixed = (1 - contaminant)[pattern] .* choice .* time_density + contaminant[pattern] .* contaminant_density;
+  return dot_product(count, log(mixed))
+         + moments_enforced(standard, decided, skewness, square_sd, self_gradient,
+                            to_matrix(class_basis, N, rows(class_basis) %/% N), person_start);
 }
 
 /** The residual is left out: it is a few milliseconds, and as often early as late. */
@@ -101,29 +125,29 @@ vector overcomplete_answered(array[] int pattern, vector bent_s, vector r, vecto
                            bound_exponential, collapse_series);
 }
 
-/** Under the barrier prior, eta follows from the other draws, with less noise and no huge output. */
+/** For normal targets. Otherwise eta follows from the other draws, with less noise and no huge output. */
 vector overcomplete_eta(vector trial_raw, array[] int pattern, vector bent_s, vector r, vector rt, vector k,
                         vector v0, vector theta, vector z, vector t0, vector omega, vector sigma, vector slack,
                         vector gamma, int bound_exponential, int bound_linear, array[] int by_class,
                         array[] int class_start, vector class_share) {
   vector[rows(k)] bias, half, start, rate;
   (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
-  vector[rows(rt)] implied = implied_eta(rt - t0[pattern], pattern, bent_s, r, k ./ sigma, bias, half, start, rate,
-                                         bound_exponential, bound_linear);
-  return moments_prior(trial_raw, implied, r, slack[pattern], by_class, class_start, class_share).1;
+  vector[rows(rt)] implied = implied_eta(rt - t0[pattern], r .* (bias[pattern] + (k ./ sigma)[pattern] .* bent_s),
+                                         pattern, r, half, start, rate, bound_exponential, bound_linear);
+  return normal_targets_prior(trial_raw, implied, r, slack[pattern], by_class, class_start, class_share).1;
 }
 
 real overcomplete_natural_z(real z, real theta, real gamma) { return theta * (cosh(gamma) * z - sinh(gamma)); }
-real overcomplete_natural_t0(real t0, real fastest, int perturbations_moments) {
-  return perturbations_moments ? t0 * fastest : t0;
+real overcomplete_natural_t0(real t0, real fastest, int targets_normal) {
+  return targets_normal ? t0 * fastest : t0;
 }
 real overcomplete_natural_k(real k, real theta, real z, real t0, real gamma, real fastest, real strongest,
-                            int perturbations_moments) {
-  return perturbations_moments ? below_limit(k, ballistic_drift(theta, z, gamma, fastest - t0) / strongest) : k;
+                            int targets_normal) {
+  return targets_normal ? below_limit(k, ballistic_drift(theta, z, gamma, fastest - t0) / strongest) : k;
 }
 real overcomplete_natural_v0(real v0, real theta, real z, real t0, real gamma, real fastest,
-                             int perturbations_moments) {
-  return perturbations_moments ? below_limit(v0, ballistic_drift(theta, z, gamma, fastest - t0)) : v0;
+                             int targets_normal) {
+  return targets_normal ? below_limit(v0, ballistic_drift(theta, z, gamma, fastest - t0)) : v0;
 }
 """
 
@@ -131,7 +155,7 @@ real overcomplete_natural_v0(real v0, real theta, real z, real t0, real gamma, r
 class Overcomplete(Diffusion):
     name = "overcomplete"
     title = "the overcomplete drift-diffusion model"
-    choices = (BOUND, SCALE, PERTURBATIONS, TRANSFORM)
+    choices = (BOUND, SCALE, PERTURBATIONS, TARGETS, TRANSFORM)
     participant_statistics: ClassVar = {
         "fastest": lambda rows: rows.rt.min(),
         "strongest": lambda rows: max(np.abs(rows.s).max(), 1e-100),
@@ -140,17 +164,22 @@ class Overcomplete(Diffusion):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.moments = self.options["perturbations"] == "moments"
+        self.barrier = self.options["perturbations"] == "barrier"
+        self.normal_targets = self.options["targets"] == "normal"
+        self.exact_targets = not self.barrier and not self.normal_targets
         self.transformed = self.options["transform"] != "none"
+        if self.barrier and self.normal_targets:
+            raise InputError("targets='normal' needs perturbations='moments'.")
         if self.transformed and self.options["bound"] == "exponential":
             raise InputError("transform='asymmetric' needs a constant or a linear bound.")
 
     @property
     def parameters(self) -> list[Parameter]:
         changes: dict[str, dict[str, Any]] = {}
-        if self.moments:
+        if self.normal_targets:
             changes["t0"] = {"link": "logit", "prior": (1, 1), "spread": 1}
             changes["t0"] |= {"sampled_as": "t0 / fastest rt", "relative": True}
+            changes["slack"] = {"neutral": 0.4, "prior": (-1, 0.3)}
         if self.transformed:
             changes["z"] = {"sampled_as": "(z − midline) / half the distance between the bounds"}
         return [
@@ -159,40 +188,55 @@ class Overcomplete(Diffusion):
         ]
 
     def lacks(self) -> set[str]:
-        of_other_prior = {"contaminant", "residual"} if self.moments else {"slack"}
-        return (
-            super().lacks()
-            | {"sv", "sz", "st0"}
-            | of_other_prior
-            | (set() if self.transformed else {"gamma"})
-        )
+        lacking = {"sv", "sz", "st0", "slack" if self.barrier else "residual"}
+        lacking |= {"contaminant"} if self.normal_targets else set()
+        return super().lacks() | lacking | (set() if self.transformed else {"gamma"})
 
     @property
     def notes(self) -> list[str]:
-        return [MOMENTS_BIAS] if self.moments else []
+        return [normal_targets.BIAS] * self.normal_targets
 
     @property
     def why_no_density(self) -> str:
-        reason = (
+        return (
             "with perturbations='moments', rt is on both sides of the likelihood, which is therefore no "
             "density of the data. Fit with perturbations='barrier', or use predictive checks."
-        )
-        return reason if self.moments else ""
+        ) * (not self.barrier)
+
+    @property
+    def ignores_deadlines(self) -> bool:
+        return self.normal_targets
+
+    @property
+    def samples_trials(self) -> bool:
+        return self.normal_targets
 
     def stan_constants(self, rows: Rows) -> dict[str, Any]:
-        of_row, size, share = classes(rows)
-        by_class = {"by_class": np.argsort(of_row, kind="stable") + 1, "class_start": np.cumsum([1, *size])}
-        return (
-            super().stan_constants(rows) | by_class | {"class_share": share, "report_eta": int(self.moments)}
+        own = {"earliest": rows.earliest, "unit_node": NODES, "unit_weight": WEIGHTS}
+        own |= {"residual_rule": np.concatenate(RESIDUAL_RULE)}
+        own |= {"samples_trials": int(self.samples_trials)}
+        own |= normal_targets.stan_data(rows) if self.normal_targets else {}
+        unused = dict.fromkeys([*exact_targets.STAN_CONSTANTS, *normal_targets.STAN_CONSTANTS], ())
+        return super().stan_constants(rows) | unused | own
+
+    def settled_at(self, rows: Rows, p: Values, predictors: Array) -> ExactTargets | None:
+        if not self.exact_targets:
+            return None
+        timed, decided = with_placeholders(rows), 1 - contaminant_probability(self, rows, p)
+        log_density = self.log_likelihood(timed, p)
+        return ExactTargets.at(
+            self.options["bound"], timed, self.plain_walk(p), predictors, log_density, decided
         )
 
     def natural(self, p: Values, estimated: Collection[str]) -> Values:
         midline, half = bounds(p)
         p = p | {"z": midline + half * p["z"] if "z" in estimated else p["z"]}
-        return within_limits(p, estimated) if self.moments else p
+        if not self.normal_targets:
+            return p
+        return normal_targets.within_limits(p, estimated, half + np.abs(p["z"] - midline))
 
     def starting_values(self, rows: Rows) -> dict[str, float]:
-        return super().starting_values(rows) | ({"t0": 0.7} if self.moments else {})
+        return super().starting_values(rows) | ({"t0": 0.7} if self.normal_targets else {})
 
     def check_values(self, p: Values) -> None:
         midline, half = bounds({"gamma": np.zeros(())} | p)
@@ -200,7 +244,7 @@ class Overcomplete(Diffusion):
 
     def check_fixed(self, fixed: dict[str, float]) -> None:
         super().check_fixed(fixed)
-        if fixed.get("residual") == 0 and not self.moments:
+        if fixed.get("residual") == 0 and self.barrier:
             raise InputError(
                 "With no residual this model is ddm, whose fits have perturbations too. Fit that."
             )
@@ -230,19 +274,24 @@ class Overcomplete(Diffusion):
         for time, height, density in zip(path.time, heights, densities + log_weights, strict=True):
             yield replace(path, time=time, height=height), density
 
-    def log_likelihood_given(self, rows: Rows, p: Values, trial_raw: Array) -> Array:
-        """stan/functions/overcomplete.stan explains the steps."""
-        walk = self.plain_walk(p)
-        if self.moments:
-            time, u = rows.rt - p["t0"], rows.r * (walk["v0"] + walk["k"] * rows.s)
-            height = walk["theta"] * share_left(self.options["bound"], walk["omega"], time)
-            implied = rows.r * perturbation(rows.r, Path(time, height, rows.r * walk["z"], u))
-            return _log_moments_prior(rows, trial_raw, implied, p["slack"]) + trial_raw**2 / 2
-        reach = np.cbrt(((walk["theta"] - rows.r * walk["z"]) * p["residual"]) ** 2)
-        bend = np.logaddexp(0, (p["t0"] - rows.rt - trial_raw * p["residual"]) / reach)
-        early = trial_raw + reach / p["residual"] * bend
-        sharp = {"t0": p["t0"] - p["residual"] * early, "residual": np.zeros(())}
-        return self.log_likelihood(rows, p | sharp) + (trial_raw**2 - early**2) / 2 - bend
+    def perturbations(self, rows: Rows, p: Values) -> tuple[Array, Array]:
+        mean, square = super().perturbations(rows, p)
+        return mean, square + p["slack"] ** 2 * self.exact_targets
+
+    def log_target(self, rows: Rows, p: Values, trial_raw: Array, settled: ExactTargets | None) -> float:
+        """The files that STAN includes explain the steps."""
+        if settled:
+            own, moments = settled.log_terms(
+                self.options["bound"], with_placeholders(rows), self.plain_walk(p)
+            )
+            return log_density(self, rows, p, lambda *_: own).sum() + moments
+        given = partial(self._under_normal_targets, trial_raw=trial_raw) if self.normal_targets else None
+        return log_density(self, rows, p, given).sum()
+
+    def _under_normal_targets(self, rows: Rows, p: Values, trial_raw: Array) -> Array:
+        time, reached, start, drift = self.decision_terms(rows, p)
+        implied = rows.r * (reached - start - drift * time) / np.sqrt(time)
+        return normal_targets.log_prior(rows, trial_raw, implied, p["slack"]) + trial_raw**2 / 2
 
     def simulate(self, rows: Rows, p: Values, rng: np.random.Generator) -> Outcome:
         return super().simulate(rows, p | {"t0": rng.normal(p["t0"], p["residual"])}, rng)
@@ -255,49 +304,3 @@ def bounds(p: Values) -> tuple[Array, Array]:
     the walk itself ends at theta·exp(−gamma) or at −theta·exp(gamma).
     """
     return -p["theta"] * np.sinh(p["gamma"]), p["theta"] * np.cosh(p["gamma"])
-
-
-def within_limits(p: Values, estimated: Collection[str]) -> Values:
-    """The paper's mappings of t0 and the drift, as in the Stan functions above."""
-    t0 = p["t0"] * p["fastest"] if "t0" in estimated else p["t0"]
-    if "t0" not in estimated and np.any(t0 >= p["fastest"]):
-        raise InputError(
-            f"With perturbations='moments', t0 must be below the fastest time, {np.min(p['fastest']):g} s."
-        )
-    midline, half = bounds(p)
-    # No faster drift could have left the fastest trial as slow as it was.
-    ballistic = (half + np.abs(p["z"] - midline)) / (p["fastest"] - t0)
-    limits = {"k": ballistic / p["strongest"], "v0": ballistic}
-    return (
-        p
-        | {"t0": t0}
-        | {name: most * np.tanh(p[name] / most) for name, most in limits.items() if name in estimated}
-    )
-
-
-def counts_as_correct(rows: Rows) -> Array:
-    """Trials without a stimulus are correct and wrong by turns, as they would be with tiny random drifts."""
-    return np.where(rows.s == 0, np.cumsum(rows.s == 0) % 2 == 0, rows.s * rows.r > 0)
-
-
-def classes(rows: Rows) -> tuple[Any, Any, Array]:
-    """A class is one person's errors, or their correct trials. Each row's, and each one's size and share."""
-    of_row = 2 * rows.participant + counts_as_correct(rows)
-    size = np.bincount(of_row, minlength=2 * rows.participant.max() + 2)
-    return of_row, size, size / np.repeat(np.bincount(rows.participant), 2)
-
-
-def _log_moments_prior(rows: Rows, raw: Array, implied: Array, slack: Array) -> Array:
-    (of_row, size, share), log_density = classes(rows), np.empty(len(rows))
-    for index in np.flatnonzero(size):
-        own, (mean, sd) = of_row == index, no_barrier_moments(share[index])
-        tolerance = np.broadcast_to(slack, len(rows))[own][0]
-        width = tolerance / np.hypot(tolerance, sd)
-        dummy = (implied[own] - mean) * (1 - width**2) / sd + width * raw[own]
-        eta = mean + sd * (
-            dummy if size[index] < _FEWEST_FOR_MOMENTS else (dummy - dummy.mean()) / dummy.std()
-        )
-        log_density[own] = (
-            np.log(width / tolerance) - (dummy**2 + ((eta - implied[own]) / tolerance) ** 2) / 2
-        )
-    return log_density

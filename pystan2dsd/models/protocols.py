@@ -1,6 +1,6 @@
 """What only some models have. A model has one of these as soon as it defines the methods."""
 
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -48,9 +48,24 @@ class HasPerturbations(Protocol):
         """The decision time, the bound that was reached, the start and the drift, in units of the noise."""
 
 
+class Settled(Protocol):
+    @property
+    def steep_widths(self) -> dict[str, float]:
+        """For the parameters whose density falls steeply above the peak: over what range, on the link scale."""
+
+    def stan_data(self, rows: Rows) -> dict[str, Any]: ...
+
+
 @runtime_checkable
 class HasTrialParameters(Protocol):
-    """Stan samples `trial_raw`, which has a standard normal prior, for every trial. Equal trials are not merged."""
+    """Every trial has a parameter of its own, so equal trials are not merged."""
 
-    def log_likelihood_given(self, rows: Rows, p: Values, trial_raw: Array) -> Array:
-        """What the Stan function computes, row by row and without contaminants."""
+    @property
+    def samples_trials(self) -> bool:
+        """Whether Stan samples them, as `trial_raw` with a standard normal prior, or they are integrated out."""
+
+    def settled_at(self, rows: Rows, p: Values, predictors: Array) -> Settled | None:
+        """Constants that Stan takes from the peak of the posterior under `log_likelihood`, if any."""
+
+    def log_target(self, rows: Rows, p: Values, trial_raw: Array, settled: Any) -> float:
+        """What Stan takes as the log-likelihood of all rows."""

@@ -97,7 +97,7 @@ class Program:
                 lines += (
                     [f"{kind} {name};"] if kind in ("int", "real") else [f"int n_{name};", f"{sized} {name};"]
                 )
-            lines += ["int<lower=0, upper=1> report_eta;"] * bool(calls.eta)
+            lines += ["int<lower=0, upper=1> samples_trials;"] * self._trial_parameters
         return list(dict.fromkeys(lines))
 
     def _inlined(self, text: str) -> str:

@@ -2,7 +2,6 @@
 
 import subprocess
 import tempfile
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,18 +39,17 @@ def disagreement(program: Path, design: Design, coefficient: Array, deviation: A
     """How the Stan and NumPy log-likelihoods differ at this point. It is empty if they agree."""
     model, rows, point = design.model, design.rows, non_centred_point(design, coefficient, deviation)
     p, count = design.row_values(design.linear(coefficient, deviation), rows, design.pattern), design.count
+    settled = design.settled_at(coefficient, deviation)
     with np.errstate(all="ignore"):
         if isinstance(model, HasTrialParameters):
-            point["trial_raw"] = raw = np.random.default_rng(0).uniform(-1, 1, len(rows))
-            by_row = log_density(model, rows, p, partial(model.log_likelihood_given, trial_raw=raw))
+            point["trial_raw"] = raw = np.random.default_rng(0).uniform(-1, 1, design.n_trial_parameters)
+            ours = model.log_target(rows, p, raw, settled)
         else:
             by_row = log_density(model, rows, p)
             unresolved = by_row < min(_UNRESOLVED, np.median(by_row))
-            count, by_row = count * ~unresolved, np.where(unresolved, 0, by_row)
-    ours, stan = (
-        count @ by_row,
-        variables_at(program, stan_data(design, count=count), point)["log_likelihood"],
-    )
+            count = count * ~unresolved
+            ours = float(count @ np.where(unresolved, 0, by_row))
+    stan = variables_at(program, stan_data(design, count=count, settled=settled), point)["log_likelihood"]
     if abs(ours - stan) <= _TOLERANCE * count.sum() + 1e-9 * abs(stan):
         return ""
     return (

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pystan2dsd.maths import Array
+from pystan2dsd.models.protocols import Settled
 from pystan2dsd.sampling.peaks import Peak
 
 
@@ -31,6 +32,8 @@ class Laplace:
     """How that falls as the coefficients rise: (J, Q, K)."""
     peaks: tuple[Peak, ...] = ()
     """Of the people who have several. The rest is of their highest."""
+    settled: Settled | None = None
+    """What the model takes from the first search. Pilots leave it as it is."""
 
     def place(self, shift: Array, spread: Array, raw: Array) -> Array:
         """Deviations from standard normal numbers, as in stan/functions/primitives.stan."""

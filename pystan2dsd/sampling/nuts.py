@@ -74,7 +74,8 @@ class Chains:
             if pilot == _MOST_PILOTS or self.laplace.distance(coefficient.mean(axis=0)) < _FAR:
                 break
             means = (each.mean(axis=0, dtype=float) for each in (coefficient, deviation, spread))
-            self.laplace = replace(laplace_at(self._design, *means), peaks=self.laplace.peaks)
+            moved = laplace_at(self._design, *means)
+            self.laplace = replace(moved, peaks=self.laplace.peaks, settled=self.laplace.settled)
         self.laplace = (
             self.laplace.corrected(coefficient, spread, raw) if timed else self.laplace.recentred(spread, raw)
         )

@@ -22,7 +22,17 @@ _VAGUE = 4
 def nonlinear_coordinates(design: Design, laplace: Laplace) -> dict[str, Any]:
     ridges = _summed(design, laplace) | _ridge(design, laplace)
     on_a_ridge = [*ridges["summed_deviation"].flat, *ridges.get("leading_deviation", [])]
-    return ridges | _softplus(design, laplace, np.array(on_a_ridge, dtype=int) - 1)
+    return ridges | _softplus(design, laplace, np.array(on_a_ridge, dtype=int) - 1) | _steep(design, laplace)
+
+
+def _steep(design: Design, laplace: Laplace) -> dict[str, Any]:
+    widths = laplace.settled.steep_widths if laplace.settled else {}
+    steep = {
+        index + 1: widths[term.name]
+        for index, term in enumerate(design.terms)
+        if term.name in widths and index not in design.varying
+    }
+    return {"n_steep": len(steep), "steep_coefficient": list(steep), "steep_width": list(steep.values())}
 
 
 def _softplus(design: Design, laplace: Laplace, on_a_ridge: Any) -> dict[str, Any]:

@@ -33,8 +33,11 @@ def find_laplace(design: Design) -> Laplace:
         # The old spreads would pull an outlier straight back.
         widened = np.maximum(spread, np.sqrt(np.mean(deviation**2, axis=0)))
         coefficient, deviation, spread = _maximise(design, coefficient, deviation, widened)
-    laplace = laplace_at(design, coefficient, deviation, spread)
-    return replace(laplace, peaks=scan.peaks(coefficient, deviation)) if scan else laplace
+    return replace(
+        laplace_at(design, coefficient, deviation, spread),
+        peaks=scan.peaks(coefficient, deviation) if scan else (),
+        settled=design.settled_at(coefficient, deviation),
+    )
 
 
 def laplace_at(design: Design, coefficient: Array, deviation: Array, spread: Array) -> Laplace:

@@ -145,4 +145,4 @@ class Calls:
 
 
 def _bent(rows: str) -> str:
-    return f"bent(s{rows}, pattern{rows}, bend, bend_saturation, log_ratio{rows})"
+    return f"bent(s{rows}, pattern{rows}, bend, bend_saturation, log_ratio{rows}, log_cosh_ratio{rows})"

@@ -10,7 +10,7 @@ from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
 from pystan2dsd.models.curve import CURVE, log_ratio
 from pystan2dsd.models.outcomes import contaminant_density
-from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.models.protocols import Settled
 from pystan2dsd.observations import CRITERIA, TIME, Rows
 from pystan2dsd.observations.time import NODES, WEIGHTS
 from pystan2dsd.observations.unanswered import Events, with_placeholders
@@ -26,10 +26,13 @@ _NONE_UNANSWERED = dict.fromkeys(
 )
 
 
-def stan_data(design: Design, laplace: Laplace | None = None, count: Array | None = None) -> dict[str, Any]:
+def stan_data(
+    design: Design, laplace: Laplace | None = None, count: Array | None = None, settled: Settled | None = None
+) -> dict[str, Any]:
     """stan/blocks/data.stan says what each entry is.
 
-    Without `laplace`, the hierarchy is non-centred. `count` takes the place of the design's own.
+    Without `laplace`, the hierarchy is non-centred, and `settled` takes the place of its own. `count` takes the place
+    of the design's.
     """
     model, hierarchy, layout = (
         design.model,
@@ -71,7 +74,11 @@ def stan_data(design: Design, laplace: Laplace | None = None, count: Array | Non
         "lkj_shape": hierarchy.lkj_shape,
         "prior_only": int(design.spec.prior_only),
     }
-    own = Program.of(model, plain=True).data(model, option_flags(model) | model.stan_constants(rows))
+    settled = laplace.settled if laplace else settled
+    constants = (
+        option_flags(model) | model.stan_constants(rows) | (settled.stan_data(rows) if settled else {})
+    )
+    own = Program.of(model, plain=True).data(model, constants)
     coordinates = (
         laplace.stan_data() | nonlinear_coordinates(design, laplace) if laplace else _non_centred(design)
     )
@@ -131,7 +138,7 @@ def _non_centred(design: Design) -> dict[str, Any]:
         "information": np.zeros((n_people, n_varying**2), int),
         "gradient": np.zeros(n_people * n_varying, int),
         "cross_information": np.zeros((n_people * n_varying, n_terms), int),
-    } | dict.fromkeys(["n_softplus", "n_summed", "n_leading"], 0)
+    } | dict.fromkeys(["n_softplus", "n_steep", "n_summed", "n_leading"], 0)
 
 
 def non_centred_point(design: Design, coefficient: Array, deviation: Array) -> dict[str, Any]:
@@ -153,11 +160,8 @@ def initial_values(design: Design, laplace: Laplace, rng: np.random.Generator) -
         "spread_raw": spread_raw + spread_scale * rng.uniform(-2, 2, n_deviations),
         "correlation_root": np.eye(n_deviations if design.hierarchy.lkj_shape else 1),
         "deviation_raw": rng.uniform(-1.5, 1.5, (n_people, n_deviations)),
-    } | (
-        {"trial_raw": rng.uniform(-1.5, 1.5, len(design.rows))}
-        if isinstance(design.model, HasTrialParameters)
-        else {}
-    )
+        "trial_raw": rng.uniform(-1.5, 1.5, design.n_trial_parameters),
+    }
 
 
 def initial_metric(design: Design, laplace: Laplace) -> Array:
@@ -170,7 +174,7 @@ def initial_metric(design: Design, laplace: Laplace) -> Array:
             _spread_raw(laplace)[1] ** 2,
             np.full(n_correlations, 1 / (n_people / 2 + n_deviations)),
             np.ones(n_people * n_deviations),
-            np.ones(len(design.rows) if isinstance(design.model, HasTrialParameters) else 0),
+            np.ones(design.n_trial_parameters),
         ]
     )
 

@@ -8,6 +8,13 @@ matrix[J, Q] deviation;
   vector[K] shift = scale .* (coefficient_root * coefficient_raw);
   coefficient = coefficient_centre + shift;
   jacobian += sum(log(scale)) + sum(log_inv_logit(spread_raw));
+  if (n_steep > 0) {
+    // The constants leave the value and the slope at the peak as they are.
+    vector[n_steep] excess = 1 + shift[steep_coefficient] ./ steep_width * (log1p_exp(1) / inv_logit(1));
+    vector[n_steep] softened = log(log1p_exp(fmax(excess, -600)) / log1p_exp(1));
+    coefficient[steep_coefficient] = coefficient_centre[steep_coefficient] + steep_width .* softened;
+    jacobian += sum(log_inv_logit(excess) - softened);
+  }
   if (Q > 0) {
     matrix[Q, Q] precision = chol2inv(population_root(spread, correlation_root, lkj_shape));
     matrix[J, Q + 1] placed = place_deviations(precision, information, to_matrix(gradient - cross_information * shift, J, Q), deviation_raw);

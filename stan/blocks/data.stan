@@ -15,7 +15,7 @@ array[N] int<lower=0, upper=L> rating;  // 0 where missing
 int<lower=1> P;
 int<lower=1> K;
 int<lower=0> Q;
-array[P] int<lower=1, upper=4> link;  // see inverse_link
+array[P] int<lower=1, upper=5> link;  // see inverse_link
 matrix[C, K] x;
 matrix[C, Q] x_varying;
 matrix[K, P] incidence;  // 1 where a coefficient enters a column
@@ -57,6 +57,10 @@ array[n_softplus] int<lower=1, upper=Q> softplus_deviation;
 array[n_softplus] int<lower=1, upper=J> softplus_person;
 vector[n_softplus] softplus_threshold;
 vector[n_softplus] softplus_offset;  // keeps the peak in place
+// So is a coefficient without deviations that has a steep upper side, from about its peak and over this width.
+int<lower=0> n_steep;
+array[n_steep] int<lower=1, upper=K> steep_coefficient;
+vector<lower=0>[n_steep] steep_width;
 // Pairs of positive parameters that the data give mostly as a sum of their powers, with the first one's share.
 int<lower=0> n_summed;
 array[n_summed, 2] int<lower=1, upper=K> summed_coefficient;

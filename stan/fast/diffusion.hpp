@@ -42,7 +42,7 @@ struct Starts {
 };
 
 class Diffusion {
-  enum Argument { RT = N_TRIAL_COLUMNS, DELAY, LOG_WEIGHT, K, V0, THETA, Z, OMEGA, SV, SZ, ST0,
+  enum Argument { RT = N_TRIAL_COLUMNS, DELAY, K, V0, THETA, Z, OMEGA, SV, SZ, ST0,
                   TAU, LOW, HIGH, W, SVIS, SIGVIS, TIME_PENALTY };
   static constexpr auto CONSTANT = kernels::CONSTANT, EXPONENTIAL = kernels::EXPONENTIAL, LINEAR = kernels::LINEAR;
   static constexpr double IMPOSSIBLE = -1e100;
@@ -152,7 +152,6 @@ class Diffusion {
     Num longest = x[RT] - x[DELAY], density;
     if (any(x[SZ].value > 0) || any(x[ST0].value > 0)) density = log_averaged(longest);
     else density = log_path(moment(longest), x[R] * x[Z]);
-    density = density + x[LOG_WEIGHT];
     if (!any(x[CONTAMINANT].value > 0)) return density;
     return log(at_least(mix(exp(density), x[GUESS], x[CONTAMINANT]), 1e-250));
   }

@@ -6,6 +6,7 @@
 #endif
 
 #include "answered.hpp"
+#include "blurred.hpp"
 #include "deviations.hpp"
 #include "diffusion.hpp"
 #include "rows.hpp"
@@ -18,6 +19,16 @@
 
 double kernels::diffusion(const Rows& rows, Bound bound, const double* collapse_series) {
   return sum_over(rows, Diffusion(bound, rows.columns.size(), collapse_series));
+}
+
+double kernels::blurred(const Rows& rows, Bound bound, const double* collapse_series, const double* rule, int n_nodes) {
+  return sum_over(rows, Blurred{Diffusion(bound, 0, collapse_series), rule, rule + n_nodes, n_nodes});
+}
+
+double kernels::driftless(const Rows& rows, Bound bound, const double* collapse_series) {
+  enum Argument { TIME, START, THETA, OMEGA };
+  Diffusion diffusion(bound, 0, collapse_series);
+  return sum_over(rows, [&](const Num* x) { return diffusion.log_decision(x[TIME], 0, x[START], x[THETA], x[OMEGA], 0); });
 }
 
 double kernels::answered(const Rows& rows, bool exponential, const double* collapse_series) {

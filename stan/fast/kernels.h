@@ -28,6 +28,8 @@ double meta_d(const Rows& rows);
 double readout(const Rows& rows);
 enum Bound { CONSTANT, EXPONENTIAL, LINEAR };
 double diffusion(const Rows& rows, Bound bound, const double* collapse_series);
+double blurred(const Rows& rows, Bound bound, const double* collapse_series, const double* rule, int n_nodes);
+double driftless(const Rows& rows, Bound bound, const double* collapse_series);
 // This one's values are probabilities.
 double answered(const Rows& rows, bool exponential, const double* collapse_series);
 

@@ -121,6 +121,13 @@ class Arguments {
   }
 };
 
+template <typename Columns, typename Kernel, typename... Settings>
+auto each_row(const Columns& by_row, Kernel kernel, Settings... settings) {
+  const Index one_pattern(by_row[0].size(), 1);
+  return Arguments(Eigen::VectorXd::Ones(one_pattern.size()), one_pattern).add(by_row)
+      .template each<stan::return_type_t<Columns>>(kernel, settings...);
+}
+
 }  // namespace glue
 
 #define STATIC_KERNEL(name)                                                                                           \
@@ -136,24 +143,33 @@ STATIC_KERNEL(logn)
 STATIC_KERNEL(meta_d)
 STATIC_KERNEL(readout)
 
-template <typename Columns, typename Series>
-auto answered_kernel(const Columns& by_row, int exponential, const Series& series, std::ostream*) {
-  const glue::Index one_pattern(by_row[0].size(), 1);
-  return glue::Arguments(Eigen::VectorXd::Ones(one_pattern.size()), one_pattern).add(by_row)
-      .template each<stan::return_type_t<Columns>>(kernels::answered, bool(exponential), series.data());
-}
-
 inline kernels::Bound bound_of(int exponential, int linear) {
   return exponential ? kernels::EXPONENTIAL : linear ? kernels::LINEAR : kernels::CONSTANT;
 }
 
-template <typename Count, typename Observed, typename Strength, typename Shared, typename Time, typename Timing,
-          typename Decision, typename Series>
-auto decision_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Strength& strength,
-                     const Shared& shared, const Time& rt, const Timing& timing, const Decision& decision,
-                     int exponential, int linear, const Series& series, std::ostream*) {
-  return glue::Arguments(count, pattern).add(observed, strength, shared, rt, timing, decision)
-      .template sum<stan::return_type_t<Strength, Shared, Timing, Decision>>(kernels::diffusion, bound_of(exponential, linear), series.data());
+template <typename Columns, typename Series>
+auto answered_kernel(const Columns& by_row, int exponential, const Series& series, std::ostream*) {
+  return glue::each_row(by_row, kernels::answered, bool(exponential), series.data());
+}
+
+template <typename Columns, typename Series>
+auto driftless_kernel(const Columns& by_row, int exponential, int linear, const Series& series, std::ostream*) {
+  return glue::each_row(by_row, kernels::driftless, bound_of(exponential, linear), series.data());
+}
+
+template <typename Count, typename Observed, typename Shared, typename Time, typename Decision, typename Series>
+auto decision_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Shared& shared,
+                     const Time& rt, const Decision& decision, int exponential, int linear, const Series& series,
+                     std::ostream*) {
+  return glue::Arguments(count, pattern).add(observed, shared, rt, decision)
+      .template sum<stan::return_type_t<Shared, Decision>>(kernels::diffusion, bound_of(exponential, linear), series.data());
+}
+
+template <typename Count, typename Timed, typename Own, typename Series, typename Rule>
+auto blurred_kernel(const Count& count, const glue::Index& pattern, const Timed& timed, const Own& own, int exponential,
+                    int linear, const Series& series, const Rule& rule, std::ostream*) {
+  return glue::Arguments(count, pattern).add(timed, own).template sum<stan::return_type_t<Own>>(
+      kernels::blurred, bound_of(exponential, linear), series.data(), rule.data(), int(rule.size() / 2));
 }
 
 template <typename Count, typename Observed, typename Shared, typename Time, typename Decision, typename Tau,
@@ -183,5 +199,26 @@ auto place_deviations(const Precision& precision, const Information& information
     return Eigen::Matrix<glue::var, -1, -1>(result);
   } else {
     return placed;
+  }
+}
+
+template <typename A, typename B, typename C>
+auto exp_between(const A& a, const B& b, const C& c, std::ostream*) {
+  using Eigen::MatrixXd;
+  if constexpr (stan::is_var<stan::return_type_t<A, B, C>>::value) {
+    using Parameters = Eigen::Matrix<glue::var, -1, -1>;
+    stan::arena_t<Parameters> left = a, middle = b, right = c;
+    stan::arena_t<MatrixXd> left_value = left.val(), middle_value = middle.val(), right_value = right.val();
+    stan::arena_t<MatrixXd> large = MatrixXd(left_value * middle_value).array().exp().matrix();
+    stan::arena_t<Parameters> result = MatrixXd(large * right_value);
+    stan::math::reverse_pass_callback([=]() mutable {
+      MatrixXd by_result = result.adj(), by_exponent = (by_result * right_value.transpose()).cwiseProduct(large);
+      left.adj() += MatrixXd(by_exponent * middle_value.transpose());
+      middle.adj() += MatrixXd(left_value.transpose() * by_exponent);
+      right.adj() += MatrixXd(large.transpose() * by_result);
+    });
+    return Parameters(result);
+  } else {
+    return MatrixXd(MatrixXd(a * b).array().exp().matrix() * c);
   }
 }

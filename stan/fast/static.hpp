@@ -82,10 +82,10 @@ double kernels::logn(const Rows& rows) {
 
 double kernels::meta_d(const Rows& rows) {
   return sum_with_slips(rows, [](const Num& r, const Num& r_s, const Num* p) {
-    const Num &m_ratio = p[2], &cut = p[3];
-    Num r_mu = p[0] * r_s, lead = r_mu - p[1] * r, second = at_most(at_least(m_ratio * r_mu - cut * r, -300), 300);
-    return [=](const Response& x) {
-      Num own = x.toward(second);
+    const Num &m_ratio = p[2], &scaled_cut = p[3], &plain_cut = p[4], &m_bias = p[5];
+    Num r_mu = p[0] * r_s, lead = r_mu - p[1] * r, beyond = m_ratio * (r_mu - scaled_cut * r), cut = plain_cut * r;
+    return [=, tilt = 0.5 * r * m_bias](const Response& x) {
+      Num own = at_most(at_least(x.toward(exp(x.toward(tilt)) * beyond - cut), -300), 300);
       return interval(0, 1e10, x.toward(lead)) * (interval(x.low, x.high, own) / interval(0, 1e10, own));
     };
   });

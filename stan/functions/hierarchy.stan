@@ -1,8 +1,9 @@
-/** link is 1 for identity, 2 for log, 3 for logit and 4 for atanh. */
+/** link is 1 for identity, 2 for log, 3 for logit, 4 for atanh and 5 for softplus. */
 vector inverse_link(int link, vector x) {
   if (link == 2) return exp(x);
   if (link == 3) return inv_logit(x);
   if (link == 4) return tanh(x);
+  if (link == 5) return 0.01 * log1p_exp(100 * x);
   return x;
 }
 
@@ -18,9 +19,10 @@ real curve_gain(real bend, real bend_saturation, data real log_ratio, data real 
 }
 
 /** Each row's strength times that. */
-vector bent(data vector s, array[] int pattern, vector bend, vector bend_saturation, data vector log_ratio) {
-  if (max(abs(log_ratio)) == 0) return s;
-  return s .* exp(bend[pattern] .* log_ratio - bend_saturation[pattern] .* log(cosh(log_ratio)));
+vector bent(data vector s, array[] int pattern, vector bend, vector bend_saturation, data vector log_ratio,
+            data vector log_cosh_ratio) {
+  if (max(log_cosh_ratio) == 0) return s;
+  return s .* exp(bend[pattern] .* log_ratio - bend_saturation[pattern] .* log_cosh_ratio);
 }
 
 /** Criteria that were sampled as (g - centre) / unit, in natural units. */

@@ -19,18 +19,27 @@ matrix place_deviations(matrix precision, data matrix information, matrix gradie
 }
 
 /**
- * The sum over rows of count * log-likelihood, for a diffusion with noise SD 1 that is mixed with contaminants.
- * Each row has its own delay, and its log_weight is added before mixing. k to omega are by pattern.
+ * The sum over rows of count * log-likelihood, for a diffusion with noise SD 1 whose times are blurred by a normal
+ * residual, mixed with contaminants. k to omega are by pattern. `rule` has Gauss-Hermite nodes and then their weights,
+ * which are placed as in decision_time_nodes of pystan2dsd/maths/perturbations.py.
  */
-real decision_sum(data vector count, array[] int pattern, vector s, data vector r, data vector rt,
-                  data vector contaminant_density, vector delay, vector log_weight, vector k, vector v0, vector theta,
-                  vector z, vector contaminant, vector omega, int exponential, int linear, data vector series) {
+real blurred_sum(data vector count, array[] int pattern, vector s, data vector r, data vector rt,
+                 data vector contaminant_density, vector k, vector v0, vector theta, vector z, vector t0, vector residual,
+                 vector contaminant, vector omega, int exponential, int linear, data vector series, data vector rule) {
+  int n_nodes = rows(rule) %/% 2;
+  vector[n_nodes] node = rule[:n_nodes], weight = rule[(n_nodes + 1):];
   real total = 0;
   for (n in 1:rows(count)) {
     int i = pattern[n];
-    real decision = log_decision(rt[n] - delay[n], r[n] * (v0[i] + k[i] * s[n]), r[n] * z[i], theta[i], omega[i], 0, 0, 0,
-                                 exponential, linear, series);
-    total += count[n] * with_contaminants(contaminant[i], contaminant_density[n], decision + log_weight[n]);
+    real u = r[n] * (v0[i] + k[i] * s[n]), elapsed = rt[n] - t0[i], sd = fmax(residual[i], 1e-7);
+    real centre = elapsed - square(u * sd) / 2, push = fmax(square(theta[i] - r[n] * z[i]), 1e-4) * square(sd) / 2;
+    real peak = fmin(fmax(centre, 0) + cbrt(push), sqrt(push / fmax(-centre, 1e-30)));
+    for (newton in 1:3) peak -= (square(peak) * (peak - centre) - push) / (peak * (3 * peak - 2 * centre));
+    real width = sd / sqrt(square(peak) + 2 * push / peak);
+    vector[n_nodes] time = peak * exp(width * node);
+    vector[n_nodes] term = log(weight .* time * width / (sd * sqrt(2 * pi()))) + (square(node) - square((time - elapsed) / sd)) / 2;
+    for (t in 1:n_nodes) term[t] += log_decision(time[t], u, r[n] * z[i], theta[i], omega[i], 0, 0, 0, exponential, linear, series);
+    total += count[n] * with_contaminants(contaminant[i], contaminant_density[n], log_sum_exp(term));
   }
   return total;
 }
@@ -45,4 +54,20 @@ vector decision_answered(array[] int pattern, vector s, vector r, vector longest
                                 st0[i], exponential, series);
   }
   return probability;
+}
+
+/** log_driftless for each element, at times when the bounds are still open. */
+vector log_driftless_each(vector time, vector start, vector theta, vector omega, int exponential, int linear,
+                          data vector series) {
+  vector[rows(time)] log_density;
+  for (n in 1:rows(time)) {
+    real left = exponential ? exp(-omega[n] * time[n]) : 1 - linear * omega[n] * time[n];
+    log_density[n] = log_driftless(time[n], left, start[n], theta[n], omega[n], exponential, linear, series);
+  }
+  return log_density;
+}
+
+/** The matrix in the middle is large, and the C++ keeps it out of Stan's record of derivatives. */
+matrix exp_between(matrix a, matrix b, matrix c) {
+  return exp(a * b) * c;
 }

@@ -110,6 +110,19 @@ def test_released_fits_open_and_mean_what_they_meant(name):
     assert fit.predict(2)["response"].shape == (2, len(fit.trials))
 
 
+def test_a_released_fit_of_moments_opens_with_normal_targets():
+    fit, expected = (
+        p2.load(RELEASED / "moments.nc"),
+        json.loads((RELEASED / "expected.json").read_text())["moments"],
+    )
+    assert fit.design.model.options["targets"] == "normal"
+    assert fit.design.hierarchy.fixed["slack"] == 0.4
+    assert fit.summary()["mean"].to_dict() == pytest.approx(expected["means"])
+    assert fit.perturbations()["mean"].head(5).tolist() == pytest.approx(expected["eta"])
+    for variable, values in posterior(fit.design, fit.draws).items():
+        np.testing.assert_allclose(values, fit.posterior[variable], rtol=1e-5, atol=1e-7)
+
+
 def test_a_formula_in_a_saved_fit_runs_no_code(saved, tmp_path):
     with h5netcdf.File(saved, "a") as file:
         description = json.loads(file.attrs["pystan2dsd"])

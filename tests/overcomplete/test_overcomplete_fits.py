@@ -18,6 +18,7 @@ SHORT = {
     "progress": False,
 }
 KNOWN_DRIFT = {"free": ["sigma"], "fixed": {"k": 1.0}}
+LITERAL = {"perturbations": "moments", "targets": "normal"}
 TRUTH = {"theta": 1.2, "z": 0.2, "t0": 0.35, "sigma": 0.9}
 
 
@@ -47,23 +48,59 @@ def barrier(table):
 
 @pytest.fixture(scope="module")
 def moments(table):
+    return p2.fit(table, "overcomplete", perturbations="moments", **KNOWN_DRIFT, **SHORT)
+
+
+@pytest.fixture(scope="module")
+def literal(table):
     return p2.fit(
-        table[table["stimulus"] != 0].drop(index=5),
-        "overcomplete",
-        perturbations="moments",
-        **KNOWN_DRIFT,
-        **SHORT,
+        table[table["stimulus"] != 0].drop(index=5), "overcomplete", **LITERAL, **KNOWN_DRIFT, **SHORT
     )
 
 
-def test_barrier_recovers_the_truth_with_zero_drifts(barrier):
-    assert len(barrier.design.rows) == len(barrier.trials)
-    assert barrier.convergence.divergences == 0
-    assert_recovers(barrier, TRUTH)
+@pytest.fixture(params=["barrier", "moments"])
+def fit(request):
+    return request.getfixturevalue(request.param)
 
 
-def test_perturbations_line_up_with_the_users_rows(barrier, table):
-    eta = barrier.perturbations()
+def test_the_truth_is_recovered_with_zero_drifts(fit):
+    assert len(fit.design.rows) == len(fit.trials)
+    assert fit.convergence.divergences == 0
+    assert_recovers(fit, TRUTH)
+    assert "biased" not in repr(fit)
+
+
+def test_guesses_and_very_slow_trials_hardly_move_the_moments(table, moments):
+    spoilt = table.copy()
+    spoilt.loc[10:15, "rt"] = [0.03, 0.11, 0.19, 0.27, 25, 140]
+    fit = p2.fit(spoilt, "overcomplete", perturbations="moments", **KNOWN_DRIFT, **SHORT)
+    for name in TRUTH:
+        clean = moments.posterior[name]
+        assert fit.posterior[name].mean() == pytest.approx(clean.mean(), abs=0.6 * clean.std())
+    assert (fit.perturbations().loc[10:15, "contaminant"] > 0.9).all()
+
+
+def test_moments_allow_for_a_deadline_and_collapsing_bounds():
+    truth = {"omega": 0.4}
+    table = simulated(np.tile([-2.0, -0.7, 0.0, 0.7, 2.0], 160), bound="linear", **truth)
+    table.loc[table["rt"] > 1.3, ["response", "rt"]] = np.nan
+    assert table["rt"].isna().mean() > 0.15
+    trials = p2.read_trials(table, deadline=1.3)
+    fit = p2.fit(trials, "overcomplete", perturbations="moments", bound="linear", **KNOWN_DRIFT, **SHORT)
+    assert_recovers(fit, TRUTH | truth)
+
+
+def test_moments_find_an_effect_on_t0_across_people():
+    block, people = np.arange(600) // 10 % 2, np.repeat(list("abcdef"), 100)
+    table = simulated(np.tile([-2.0, -0.7, 0.0, 0.7, 2.0], 120), t0=0.3 + 0.15 * block, sigma=1)
+    options = {"formulas": ["t0 ~ block"], "adjust": "none", "sensitivity": "linear"}
+    table = table.assign(block=block, participant=people)
+    effect = p2.fit(table, "overcomplete", perturbations="moments", **options, **SHORT).effects().iloc[0]
+    assert 0.07 < effect["lower"] < 0.15 < effect["upper"] < 0.23
+
+
+def test_perturbations_line_up_with_the_users_rows(fit, table):
+    eta = fit.perturbations()
     assert eta.index.tolist() == table.index.tolist()
     assert np.isnan(eta.loc[9, "mean"])
     assert eta.loc[5, "contaminant"] > 0.99
@@ -81,12 +118,11 @@ def test_barrier_is_scored_like_the_ddm_that_it_nearly_is(barrier, table):
     assert np.abs(ours - theirs).mean() < 0.03
 
 
-def test_nobody_needs_to_make_errors():
+@pytest.mark.parametrize("prior", ["barrier", "moments"])
+def test_nobody_needs_to_make_errors(prior):
     table = simulated(np.tile([-6.0, -4.0, 4.0, 6.0], 50))
     assert (table["response"] == np.sign(table["stimulus"])).all()
-    assert_recovers(p2.fit(table, "overcomplete", **KNOWN_DRIFT, **SHORT), TRUTH)
-    approximation = p2.fit(table, "overcomplete", perturbations="moments", **KNOWN_DRIFT, **SHORT)
-    assert approximation.posterior["theta"].median() == pytest.approx(TRUTH["theta"], rel=0.25)
+    assert_recovers(p2.fit(table, "overcomplete", perturbations=prior, **KNOWN_DRIFT, **SHORT), TRUTH)
 
 
 def test_the_transformation_is_recovered():
@@ -95,18 +131,24 @@ def test_the_transformation_is_recovered():
     assert_recovers(fit, {"gamma": 0.4, "theta": 1.2, "k": 1})
 
 
-def test_moments_keeps_its_sampled_eta_through_a_save(moments, tmp_path):
+def test_exact_targets_stay_exact_through_a_save(moments, tmp_path):
     moments.save(tmp_path / "fit.nc")
-    eta, trials = p2.load(tmp_path / "fit.nc").perturbations(), moments.trials.table
-    pd.testing.assert_frame_equal(eta, moments.perturbations())
+    assert (opened := p2.load(tmp_path / "fit.nc")).design.model.options["targets"] == "exact"
+    pd.testing.assert_frame_equal(opened.perturbations(), moments.perturbations())
+
+
+def test_normal_targets_keep_their_sampled_eta_through_a_save(literal, tmp_path):
+    literal.save(tmp_path / "fit.nc")
+    eta, trials = p2.load(tmp_path / "fit.nc").perturbations(), literal.trials.table
+    pd.testing.assert_frame_equal(eta, literal.perturbations())
     for _, own in (eta["mean"] * trials["response"]).groupby(trials["stimulus"] * trials["response"] > 0):
         mean, sd = no_barrier_moments(len(own) / len(trials))
         assert own.mean() == pytest.approx(mean, abs=1e-6)
         assert own.var(ddof=0) + np.mean(eta["sd"][own.index] ** 2) == pytest.approx(sd**2, abs=1e-6)
 
 
-def test_moments_warns_and_is_never_scored(moments):
-    assert "biased" in repr(moments)
+def test_normal_targets_warn_and_moments_are_never_scored(moments, literal):
+    assert "biased" in repr(literal)
     with pytest.raises(p2.InputError, match="both sides"):
         p2.compare({"one": moments, "other": moments})
     with pytest.raises(p2.InputError, match="both sides"):
@@ -116,7 +158,7 @@ def test_moments_warns_and_is_never_scored(moments):
 def test_the_mappings_keep_each_person_within_their_own_limits():
     stimulus = np.tile([-2.0, -1.0, 1.0, 2.0], 20)
     table = simulated(stimulus, t0=np.repeat([0.2, 0.9], 40)).assign(participant=np.repeat(["a", "b"], 40))
-    design = p2.build(table, "overcomplete", perturbations="moments", sensitivity="linear")
+    design = p2.build(table, "overcomplete", **LITERAL, sensitivity="linear")
     p = design.values(np.random.default_rng(0).normal(0, 3, (2000, 2, 4)))
     fastest = table.groupby("participant")["rt"].min().to_numpy()
     ballistic = (p["theta"] + np.abs(p["z"])) / (fastest - p["t0"])
@@ -134,7 +176,8 @@ def test_the_mappings_keep_each_person_within_their_own_limits():
         ({"transform": "asymmetric"}, "gamma and z do the same"),
         ({"transform": "asymmetric", "bound": "linear", "free": ["v0"]}, "Fix one of them"),
         ({"transform": "asymmetric", "bound": "exponential"}, "constant or a linear"),
-        ({"perturbations": "moments", "fixed": {"t0": 0.3}}, "below the fastest time"),
+        (LITERAL | {"fixed": {"t0": 0.3}}, "below the fastest time"),
+        ({"targets": "normal"}, "needs perturbations"),
     ],
 )
 def test_refusals(table, options, message):
@@ -156,8 +199,8 @@ def test_the_plot_of_the_equation_has_trials_on_their_bounds(barrier):
     assert np.quantile(np.abs(np.abs(reached) - 1), 0.9) < 0.03
 
 
-def test_the_plot_of_eta_counts_every_trial_of_either_prior(barrier, moments):
-    for fit, expected in [(barrier, 298), (moments, len(moments.trials))]:
+def test_the_plot_of_eta_counts_every_trial_of_any_prior(barrier, moments, literal):
+    for fit, expected in [(barrier, 298), (moments, 298), (literal, len(literal.trials))]:
         assert (
             sum(bar.get_height() for axes in eta_by_outcome(fit).axes for bar in axes.containers[0])
             == expected

@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from cmdstanpy import CmdStanModel
-from scipy.special import logsumexp
 
 import pystan2dsd as p2
 from pystan2dsd.maths.passage import share_left
 from pystan2dsd.maths.perturbations import no_barrier_moments
-from pystan2dsd.models.outcomes import log_density
-from pystan2dsd.models.overcomplete import counts_as_correct
+from pystan2dsd.model_check import _of_stan
+from pystan2dsd.models.normal_targets import counts_as_correct
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.evaluate import log_density_and_gradient
 from pystan2dsd.sampling.search import find_laplace
@@ -52,7 +51,7 @@ class Probe:
         program = CmdStanModel(exe_file=executable(design.model))
         run = program.sample(self.data, inits=point, output_dir=folder, show_progress=False, **once)
         coefficient, deviation = (run.stan_variable(name)[0] for name in ("coefficient", "deviation"))
-        self.eta = run.stan_variable("eta")[0] if design.model.moments else None
+        self.eta = run.stan_variable("eta")[0]
         self.p = design.row_values(design.linear(coefficient, deviation), design.rows, design.pattern)
 
     def log_density(self, raws):
@@ -68,25 +67,21 @@ class Probe:
         return values
 
 
+@pytest.mark.parametrize("prior", ["barrier", "moments"])
+@pytest.mark.parametrize("reading", [{}, {"deadline": 1.6}, {"where": "rt > 0.4 and rt < 1.8"}], ids=str)
 @pytest.mark.parametrize("options", VARIANTS.values(), ids=VARIANTS)
-def test_barrier_with_eta_integrated_out_is_the_numpy_density(options, tmp_path):
-    table = trials(10)
+def test_stan_has_the_numpy_density_and_its_gradient(prior, options, reading):
+    table = trials(60)
     table.loc[0, "rt"] = 0.05
-    design = p2.build(table, "overcomplete", **options)
-    probe, n_rows = Probe(design, tmp_path), len(design.rows)
-    # The target is a sum over trials, so each can be integrated with the others at 0.
-    grid = np.arange(-7, 7.1, 0.25)
-    at_zero, *moved = probe.log_density([np.zeros(n_rows), *np.kron(np.eye(n_rows), grid[:, None])])
-    by_trial = logsumexp(np.reshape(moved, (n_rows, -1)) - at_zero, axis=1) + np.log(
-        0.25 / np.sqrt(2 * np.pi)
-    )
-    expected = log_density(design.model, design.rows, probe.p).sum()
-    assert at_zero + by_trial.sum() == pytest.approx(expected, abs=1e-4)
+    table.loc[table["rt"] > reading.get("deadline", np.inf), ["response", "rt"]] = np.nan
+    design = p2.build(p2.read_trials(table, **reading), "overcomplete", perturbations=prior, **options)
+    peak = find_laplace(design)
+    assert list(_of_stan(design, peak.coefficient + 0.02, peak.deviation)) == []
 
 
 @pytest.mark.parametrize("options", VARIANTS.values(), ids=VARIANTS)
-def test_moments_enforces_its_targets_and_has_the_stated_density(options, tmp_path):
-    design = p2.build(trials(60), "overcomplete", perturbations="moments", **options)
+def test_normal_targets_are_enforced_and_have_the_stated_density(options, tmp_path):
+    design = p2.build(trials(60), "overcomplete", perturbations="moments", targets="normal", **options)
     probe, rows = Probe(design, tmp_path), design.rows
     walk, time, slack = design.model.plain_walk(probe.p), rows.rt - probe.p["t0"], probe.p["slack"]
     height = walk["theta"] * share_left(design.model.options["bound"], walk["omega"], time)

@@ -11,7 +11,7 @@ matrix[n_peaks, Q] deviation_jump;
 vector[n_peaks] basin_low;
 vector[n_peaks] basin_high;
 vector<lower=0>[n_peaks] basin_blur;  // of the edges; the same for all of a person's peaks
-// The delay is the sum of these columns' exponentials, and of a fixed part.
+// The delay is the sum of these columns' parameters, and of a fixed part.
 int<lower=0> n_delays;
 array[n_delays] int<lower=1, upper=P> delay_column;
 real fixed_delay;

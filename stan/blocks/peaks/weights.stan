@@ -14,7 +14,8 @@ for (i in 1:n_peaks) {
   }
   // inv_logit(a) - inv_logit(-b), which sums to 1 over a person's basins.
   int from = first_pattern[i + 1], to = first_pattern[i + 2] - 1;
-  real own_delay = fixed_delay + sum(exp(linear[from:to, delay_column])) / (to - from + 1);
+  real own_delay = fixed_delay;
+  for (column in delay_column) own_delay += mean(inverse_link(link[column], linear[from:to, column]));
   real a = (own_delay - basin_low[i]) / basin_blur[i];
   real b = (basin_high[i] - own_delay) / basin_blur[i];
   peak_log_density[i] += log_inv_logit(a) + log_inv_logit(b) + log1m_exp((basin_low[i] - basin_high[i]) / basin_blur[i]);

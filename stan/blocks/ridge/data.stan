@@ -3,7 +3,7 @@
 int<lower=0> n_leading;
 array[n_leading] int<lower=1, upper=K> leading_coefficient;
 array[n_leading] int<lower=1, upper=Q> leading_deviation;
-array[n_leading] int<lower=1, upper=4> leading_link;
+array[n_leading] int<lower=1, upper=5> leading_link;
 // For each of the model's ridge features, and then each leading parameter: its value at the peak, and how far
 // each deviation follows a change in it. The leading deviations follow nothing, so the Jacobian is 1.
 array[2 * n_leading] vector[J] ridge_centre;

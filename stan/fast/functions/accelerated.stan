@@ -24,10 +24,9 @@ real logn_sum(data vector count, array[] int pattern, data array[] vector observ
 
 real meta_d_sum(data vector count, array[] int pattern, data array[] vector observed, matrix edges,
                 array[,] int edge_at, vector bend, vector bend_saturation, vector contaminant, vector slip,
-                vector k, vector c, vector m_ratio, int truncation_scaled) {
-  vector[rows(k)] cut = truncation_scaled ? m_ratio .* c : c;
+                vector k, vector c, vector m_ratio, vector m_bias, int truncation_scaled) {
   return meta_d_kernel(count, pattern, observed, {bend, bend_saturation, contaminant, slip}, edges, edge_at,
-                       {k, c, m_ratio, cut});
+                       {k, c, m_ratio, truncation_scaled * c, (1 - truncation_scaled) * c, m_bias});
 }
 
 real gn_sum(data vector count, array[] int pattern, data array[] vector observed, matrix edges,
@@ -65,11 +64,10 @@ real ddm_sum(data vector count, array[] int pattern, data array[] vector observe
              vector bend_saturation, vector contaminant, vector k, vector v0, vector theta, vector z, vector t0,
              vector omega, vector sigma, vector sv, vector sz, vector st0, int bound_exponential, int bound_linear,
              data vector collapse_series) {
-  vector[rows(k)] height = theta ./ sigma, zero = zeros_vector(rows(k));
+  vector[rows(k)] height = theta ./ sigma;
   vector[rows(k)] rate = capped_omega(omega, height, bound_exponential || bound_linear);
-  array[0] vector[0] none;
-  return decision_kernel(count, pattern, observed, none, {bend, bend_saturation, contaminant}, rt, {t0, zero},
-                         {k ./ sigma, v0 ./ sigma, height, z ./ sigma, rate, sv ./ sigma, sz ./ sigma, st0},
+  return decision_kernel(count, pattern, observed, {bend, bend_saturation, contaminant}, rt,
+                         {t0, k ./ sigma, v0 ./ sigma, height, z ./ sigma, rate, sv ./ sigma, sz ./ sigma, st0},
                          bound_exponential, bound_linear, collapse_series);
 }
 
@@ -84,11 +82,11 @@ real dynamic_2dsd_sum(data vector count, array[] int pattern, data array[] vecto
                       vector contaminant, vector k, vector v0, vector theta, vector z, vector t0, vector omega, vector sv,
                       vector sz, vector st0, vector tau, vector motor_delay, int timing_simultaneous,
                       int tau_from_confidence_rt, int bound_exponential, int bound_linear, data vector collapse_series) {
-  vector[rows(k)] delay = timing_simultaneous ? t0 + tau : t0, zero = zeros_vector(rows(k));
+  vector[rows(k)] delay = timing_simultaneous ? t0 + tau : t0;
   vector[rows(k)] rate = capped_omega(omega, theta, bound_exponential || bound_linear);
   array[0] vector[0] none;
   return rating_kernel(count, pattern, observed, {bend, bend_saturation, contaminant}, rt,
-                       {delay, zero, k, v0, theta, z, rate, sv, sz, st0},
+                       {delay, k, v0, theta, z, rate, sv, sz, st0},
                        second_stage(pattern, confidence_rt, tau, motor_delay, tau_from_confidence_rt), edges, edge_at[:2],
                        none, bound_exponential, bound_linear, collapse_series);
 }
@@ -99,10 +97,10 @@ real dynwev_sum(data vector count, array[] int pattern, data array[] vector obse
                 vector sz, vector st0, vector tau, vector motor_delay, vector w, vector svis, vector sigvis,
                 vector time_penalty, int timing_simultaneous, int tau_from_confidence_rt, int bound_exponential,
                 int bound_linear, data vector collapse_series) {
-  vector[rows(k)] delay = timing_simultaneous ? t0 + tau : t0, zero = zeros_vector(rows(k));
+  vector[rows(k)] delay = timing_simultaneous ? t0 + tau : t0;
   vector[rows(k)] rate = capped_omega(omega, theta, bound_exponential || bound_linear);
   return rating_kernel(count, pattern, observed, {bend, bend_saturation, contaminant}, rt,
-                       {delay, zero, k, v0, theta, z, rate, sv, sz, st0},
+                       {delay, k, v0, theta, z, rate, sv, sz, st0},
                        second_stage(pattern, confidence_rt, tau, motor_delay, tau_from_confidence_rt), edges, edge_at[:2],
                        {w, svis, sigvis, time_penalty}, bound_exponential, bound_linear, collapse_series);
 }

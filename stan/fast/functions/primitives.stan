@@ -14,7 +14,7 @@ real sdt_kernel(data vector count, array[] int pattern, data array[] vector obse
 /** k, c, noise. */
 real logn_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
                  matrix edges, array[,] int edge_at, array[] vector own);
-/** k, c, m_ratio, and where the second sample is cut. */
+/** k, c, m_ratio, where the second sample is cut if that scales with m_ratio, where otherwise, and m_bias. */
 real meta_d_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
                    matrix edges, array[,] int edge_at, array[] vector own);
 /** k, c, a, b, d, variance, covariance. As log_readout, with a mean of a * r * k * s + b * abs(k * s) - d * r. */
@@ -22,21 +22,27 @@ real readout_kernel(data vector count, array[] int pattern, data array[] vector 
                     matrix edges, array[,] int edge_at, array[] vector own);
 
 /**
- * strength  s, if `observed` stops short of it; or empty
  * shared    bend, bend_saturation, contaminant
- * timing    delay, log_weight
- * decision  k, v0, theta, z, omega, sv, sz, st0, in units of the noise
+ * decision  delay, k, v0, theta, z, omega, sv, sz, st0, in units of the noise
  */
-real decision_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector strength,
-                     array[] vector shared, data vector rt, array[] vector timing, array[] vector decision,
-                     int exponential, int linear, data vector series);
-/** Here `decision` starts with the timing. `visibility` is w, svis, sigvis and time_penalty, or empty. */
+real decision_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
+                     data vector rt, array[] vector decision, int exponential, int linear, data vector series);
+/** `visibility` is w, svis, sigvis and time_penalty, or empty. */
 real rating_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
                    data vector rt, array[] vector decision, vector tau, matrix edges, array[,] int edge_at,
                    array[] vector visibility, int exponential, int linear, data vector series);
 
+/** `timed` is r, contaminant_density and rt. `own` is s, k, v0, theta, z, omega, t0, residual and contaminant. */
+real blurred_kernel(data vector count, array[] int pattern, data array[] vector timed, array[] vector own,
+                    int exponential, int linear, data vector series, data vector rule);
+
 /** Each row's probability. by_row has the arguments of reached_by, from longest to st0. */
 vector answered_kernel(array[] vector by_row, int exponential, vector series);
+
+/** Each row's log density. by_row is time, start, theta and omega. */
+vector driftless_kernel(array[] vector by_row, int exponential, int linear, vector series);
+
+matrix exp_between(matrix a, matrix b, matrix c);
 
 /** The fastest collapse that the series covers. */
 vector capped_omega(vector omega, vector theta, int moving) {
@@ -44,14 +50,12 @@ vector capped_omega(vector omega, vector theta, int moving) {
   return fmin(omega, 40 * inv_square(theta));
 }
 
-real decision_sum(data vector count, array[] int pattern, vector s, data vector r, data vector rt,
-                  data vector contaminant_density, vector delay, vector log_weight, vector k, vector v0, vector theta,
-                  vector z, vector contaminant, vector omega, int exponential, int linear, data vector series) {
-  vector[rows(k)] zero = zeros_vector(rows(k));
-  return decision_kernel(count, pattern, {r, contaminant_density, 0 * r, 0 * r}, {s}, {zero, zero, contaminant}, rt,
-                         {delay, log_weight},
-                         {k, v0, theta, z, capped_omega(omega, theta, exponential || linear), zero, zero, zero},
-                         exponential, linear, series);
+real blurred_sum(data vector count, array[] int pattern, vector s, data vector r, data vector rt,
+                 data vector contaminant_density, vector k, vector v0, vector theta, vector z, vector t0, vector residual,
+                 vector contaminant, vector omega, int exponential, int linear, data vector series, data vector rule) {
+  return blurred_kernel(count, pattern, {r, contaminant_density, rt},
+                        {s, k, v0, theta, z, capped_omega(omega, theta, exponential || linear), t0, residual, contaminant},
+                        exponential, linear, series, rule);
 }
 
 vector decision_answered(array[] int pattern, vector s, vector r, vector longest, vector k, vector v0, vector theta,
@@ -59,4 +63,9 @@ vector decision_answered(array[] int pattern, vector s, vector r, vector longest
   return answered_kernel({longest, r .* (v0[pattern] + k[pattern] .* s), r .* z[pattern], theta[pattern],
                           capped_omega(omega, theta, 1)[pattern], sv[pattern], sz[pattern], st0[pattern]},
                          exponential, series);
+}
+
+vector log_driftless_each(vector time, vector start, vector theta, vector omega, int exponential, int linear,
+                          data vector series) {
+  return driftless_kernel({time, start, theta, omega}, exponential, linear, series);
 }
