@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from pystan2dsd.errors import InputError
 
 REPORT = "report.html"
+COMMAND = "command.txt"
 STUDY_TABLES = (
     "population_recovery.csv",
     "recovery_matrix.csv",
@@ -42,6 +43,11 @@ def claimed(out: Path) -> Iterator[Path]:
         yield out
     finally:
         lock.release()
+
+
+def companions(report: Path) -> tuple[Path, Path]:
+    """A report's BibTeX file, and the script that repeats it."""
+    return report.with_name(f"{report.stem}_references.bib"), report.with_name(f"{report.stem}_repeat.py")
 
 
 def holds_study(folder: Path) -> bool:

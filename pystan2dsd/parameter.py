@@ -17,12 +17,19 @@ class Link(NamedTuple):
     domain: str
 
 
+_CORNER = 0.01
+"""In seconds. Well above it, the softplus link is the identity, and it keeps a delay positive."""
 # In the order of inverse_link in stan/functions/hierarchy.stan.
 LINKS = {
     "identity": Link(np.positive, np.positive, "a finite number"),
     "log": Link(np.log, np.exp, "positive"),
     "logit": Link(logit, expit, "from 0 to 1"),
     "atanh": Link(np.arctanh, np.tanh, "between -1 and 1"),
+    "softplus": Link(
+        lambda value: value + _CORNER * np.log(-np.expm1(-value / _CORNER)),
+        lambda linear: _CORNER * np.logaddexp(0, linear / _CORNER),
+        "positive",
+    ),
 }
 
 _DOMAINS: dict[str, Callable[[Array], object]] = {
@@ -72,6 +79,10 @@ class Parameter:
     """What the link applies to, if that is not the parameter itself."""
     relative: bool = False
     """Whether it is sampled as a share of other parameters, which the model's `natural` converts."""
+    title: str = ""
+    """A few words for tables and figures. By default they are its `meaning`."""
+    explains: tuple[str, ...] = ()
+    """For one that is off by default: the patterns in pystan2dsd/checks/advice.py that freeing it may mend."""
 
     def __post_init__(self) -> None:
         if self.link not in LINKS:
@@ -81,11 +92,15 @@ class Parameter:
             raise unknown("domain", self.domain, _DOMAINS)
         if self.role not in (None, *get_args(Role)):
             raise unknown("role", self.role, get_args(Role))
-        if self.role == "delay" and self.link != "log" and not self.relative:
+        if self.role == "delay" and self.link not in ("log", "softplus") and not self.relative:
             raise InputError(f"{self.name} is a delay, so it needs the log link.")
         may_be_fixed = self.favours_response or self.adds_to_drift or self.needs_both_stimuli
         if (may_be_fixed or self.status != "on") and self.neutral is None:
             raise InputError(f"{self.name} is not always estimated, so it needs a neutral value.")
+
+    @property
+    def words(self) -> str:
+        return f"{self.title or self.meaning} ({self.name})"
 
     def absent(self, value: float | None = None) -> "Parameter":
         return replace(self, status="absent", neutral=self.neutral if value is None else value)
@@ -109,4 +124,5 @@ SENSITIVITY = Parameter(
     domain="a finite number",
     role="sensitivity",
     sampled_as="k × RMS strength",
+    title="sensitivity",
 )

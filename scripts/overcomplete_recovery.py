@@ -15,6 +15,8 @@ from pystan2dsd.studies.runner import run_jobs
 
 N_TRIALS = 200
 KNOWN_DRIFT = {"free": ["sigma"], "fixed": {"k": 1.0}}
+ONE_CHAIN = {"chains": 1, "warmup": 150, "draws": 1200, "adapt_delta": 0.9, "max_treedepth": 10}
+"""For the paper's version, which would often use up the whole budget of attempts. The others have the defaults."""
 STUDIES = {
     "all-free": {"free": ["sigma"], "scale": "unidentified"},
     "fixed-drift": KNOWN_DRIFT,
@@ -24,7 +26,7 @@ STUDIES = {
 MODELS = {
     "barrier": {"model": "overcomplete"},
     "moments": {"model": "overcomplete", "perturbations": "moments"},
-    "normal-targets": {"model": "overcomplete", "perturbations": "moments", "targets": "normal"},
+    "normal-targets": {"model": "overcomplete", "perturbations": "moments", "targets": "normal"} | ONE_CHAIN,
     "ddm": {"model": "ddm"},
 }
 COMPARATORS = {"method-of-moments": p2.method_of_moments, "trial-means": p2.method_of_trial_means}

@@ -47,7 +47,7 @@ _CHOSEN = {
 VALUES = {
     name: _CHOSEN.get(name) or at_the_priors_centre(kind())
     for name, kind in MODELS.items()
-    if not issubclass(kind, HasTrialParameters)
+    if not isinstance(kind(), HasTrialParameters)
 }
 STATIC = [name for name in VALUES if p2.TIME not in MODELS[name].outcomes]
 TIMED = [name for name in VALUES if issubclass(MODELS[name], Diffusion)]

@@ -5,11 +5,13 @@ in small samples is biased alike in both.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from pystan2dsd.checks.splits import model_splits, split_trials
 from pystan2dsd.checks.statistics import Computed, Outcomes, Statistic, Statistics
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
@@ -44,39 +46,73 @@ class Check:
         clear = beyond_all & (np.abs(gap) > np.maximum(_CLEARLY_OFF * sd, self.statistic.matters))
         return np.where(clear, gap / sd, 0)
 
+    @property
+    def clearest_miss(self) -> tuple[int, int]:
+        """Its series and its point."""
+        return divmod(int(np.abs(self.misfit).argmax()), self.observed.shape[1])
+
 
 @dataclass(frozen=True, eq=False)
 class Checks:
     group: dict[str, Check]
     people: dict[str, Check]
-    """These have an axis of participants before that of the series."""
-    distance: Array
-    """How far each participant's counts lie from the model's, in SDs of the replicates' own distances."""
-    beyond_all: Array
-    """Whether that distance is larger than any replicate's."""
+    """These have an axis of `participants` before that of the series."""
+    participants: list[str]
 
     def worst(self, most: int) -> list[int]:
-        return np.argsort(-self.distance, kind="stable")[:most].tolist()
+        """By how far their counts lie from the model's, in SDs of the replicates' own distances."""
+        observed, by_chance = self._distances
+        distance = (observed - by_chance.mean(axis=0)) / np.maximum(by_chance.std(axis=0), 1e-9)
+        return np.argsort(-distance, kind="stable")[:most].tolist()
+
+    @property
+    def beyond_all(self) -> Array:
+        """Whether each participant's distance is larger than any replicate's."""
+        return self._distances[0] > self._distances[1].max(axis=0)
 
     def of_person(self, name: str, person: int) -> Check:
         check = self.people[name]
         return Check(check.statistic, check.observed[person], check.replicated[:, person])
 
+    @cached_property
+    def _distances(self) -> tuple[Any, Any]:
+        observed, by_chance = 0, 0
+        for check in self.people.values():
+            # Square roots give rare and common counts about the same noise.
+            expected = np.sqrt(check.replicated).mean(axis=0)
+            observed += ((np.sqrt(check.observed) - expected) ** 2).sum(axis=(1, 2))
+            by_chance += ((np.sqrt(check.replicated) - expected) ** 2).sum(axis=(2, 3))
+        return observed, by_chance
+
 
 # All plots of a fit share one set of replicates, of which only these statistics are kept.
-_computed: WeakKeyDictionary[Fit, Checks] = WeakKeyDictionary()
+_computed: WeakKeyDictionary[Fit, dict[str | None, dict[str, Checks]]] = WeakKeyDictionary()
 
 
 def checks_of(fit: Fit) -> Checks:
-    if fit not in _computed:
-        _computed[fit] = _run(fit)
-    return _computed[fit]
+    """Of all trials together."""
+    return split_checks(fit, None)[""]
 
 
-def _run(fit: Fit) -> Checks:
-    available, predicted = Statistics(fit.design), fit.predict(REPLICATES)
+def split_checks(fit: Fit, column: str | None) -> dict[str, Checks]:
+    """For each level of the column, under its label."""
+    known = _computed.setdefault(fit, {})
+    if column not in known:
+        # The replicates take the longest, so the splits that a report shows are made along with this one.
+        wanted = [
+            each for each in dict.fromkeys([column, None, *model_splits(fit.design)]) if each not in known
+        ]
+        parts = {each: split_trials(fit.design, each) for each in wanted}
+        predicted = fit.predict(REPLICATES)
+        for each, levels in parts.items():
+            known[each] = {label: _run(fit, trials, predicted) for label, trials in levels.items()}
+    return known[column]
+
+
+def _run(fit: Fit, trials: Any, predicted: dict[str, Any]) -> Checks:
+    available = Statistics(fit.design, trials)
     replicates = [
-        Outcomes(**{outcome: values[i] for outcome, values in predicted.items()})
+        Outcomes(**{outcome: values[i, trials] for outcome, values in predicted.items()})
         for i in range(len(predicted["response"]))
     ]
 
@@ -86,14 +122,5 @@ def _run(fit: Fit) -> Checks:
             for name, (shown, compute) in statistics.items()
         }
 
-    group, people = run(available.of_group(), float), run(available.of_people(), np.float32)
-
-    observed = np.zeros(available.n_people)
-    by_chance = np.zeros((len(replicates), available.n_people))
-    for check in people.values():
-        # Square roots give rare and common counts about the same noise.
-        expected = np.sqrt(check.replicated).mean(axis=0)
-        observed += ((np.sqrt(check.observed) - expected) ** 2).sum(axis=(1, 2))
-        by_chance += ((np.sqrt(check.replicated) - expected) ** 2).sum(axis=(2, 3))
-    distance = (observed - by_chance.mean(axis=0)) / np.maximum(by_chance.std(axis=0), 1e-9)
-    return Checks(group, people, distance, observed > by_chance.max(axis=0))
+    ids = [fit.design.participants[j] for j in available.people]
+    return Checks(run(available.of_group(), float), run(available.of_people(), np.float32), ids)

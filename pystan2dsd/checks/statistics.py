@@ -49,17 +49,22 @@ Computed = tuple[Statistic, Callable[[Outcomes], Array]]
 
 
 class Statistics:
-    """Those of one design, with what data and replicates share: who saw what, and where the bins lie."""
+    """Those of some of a design's trials, with what data and replicates share: who saw what, and where the bins lie."""
 
-    def __init__(self, design: Design) -> None:
-        rows, self.reading = design.trial_rows, design.trials.reading
-        self.s, self.owner, self.n_people = rows.s, design.trial_owner, len(design.participants)
+    def __init__(self, design: Design, trials: Any) -> None:
+        rows, self.reading = design.trial_rows.take(trials), design.trials.reading
+        self.people, self.owner = np.unique(rows.participant, return_inverse=True)
+        self.s, self.n_people = rows.s, len(self.people)
         self.strength_name = "strength"
         if (level := difficulty(design.trials)) is not None and np.ptp(np.abs(rows.s)) == 0:
             # The levels have no order of their own, so they are counted from the hardest.
-            accuracy = pd.Series(rows.s * rows.r, level.index).groupby(level).transform("mean")
+            accuracy = (
+                pd.Series(design.trial_rows.s * design.trial_rows.r, level.index)
+                .groupby(level)
+                .transform("mean")
+            )
             self.s, self.strength_name = (
-                np.sign(rows.s) * accuracy.rank(method="dense").to_numpy(),
+                np.sign(rows.s) * accuracy.rank(method="dense").to_numpy()[trials],
                 "ease rank",
             )
         self.n_ratings, self.timed = rows.n_ratings, TIME in design.model.outcomes
@@ -86,12 +91,14 @@ class Statistics:
             found["ratings_by_accuracy"] = self._ratings()
         if self.n_ratings and self.scored:
             found |= {"folded_x": self._folded_x(), "meta_i": self._meta_i()}
-        if self.timed:
+        if self.timed and np.nanmax(self.data.rt, initial=0):
             found["times_by_response"] = self._times(
                 self.responses, lambda o: np.where(o.response, o.response < 0, -1)
             )
             found["times_by_accuracy"] = self._times(self.kinds, self.kind)
             found["time_quantiles"], found["shares"] = self._time_quantiles()
+        if "shares" in found and self.scored:
+            found["error_delay"] = self._error_delay()
         if self.may_be_unanswered:
             found["omissions"], found["unanswered"] = self._omissions()
         if self.timed and self.n_ratings:
@@ -237,6 +244,21 @@ class Statistics:
             matters=0.02 * float(np.nanmedian(self.data.rt)),
         )
         return (shown, quantiles), (Statistic(x, "strength", "share", self.kinds), shares)
+
+    def _error_delay(self) -> Computed:
+        """Within each participant and strength, since errors come mostly from the slow ones."""
+        shape = self.n_people, len(self.strengths), 2
+
+        def delay(o: Outcomes) -> Array:
+            # On the log scale, so that a few very slow trials count for little.
+            keys, timed = (self.owner, self.strength, self.kind(o)), o.rt > 0
+            counts, sums = _sums(keys, shape, timed), _sums(keys, shape, np.log(np.where(timed, o.rt, 1)))
+            weight = counts.prod(axis=-1) / np.maximum(counts.sum(axis=-1), 1)
+            gap = np.diff(sums / np.maximum(counts, 1))[..., 0]
+            return np.exp(np.sum(weight * gap) / _enough(weight.sum(keepdims=True)))
+
+        sentence = "the time of errors, over that of correct trials of the same strength,"
+        return Statistic(np.zeros(1), "", "", [""], sentence, [""], matters=0.02), delay
 
     def _confidence_by_time(self) -> Computed:
         shown = Statistic(

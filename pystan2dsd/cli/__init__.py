@@ -34,15 +34,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    chosen = next(iter(sys.argv[1:] if argv is None else argv), None)
+    typed = list(sys.argv[1:] if argv is None else argv)
+    chosen = next(iter(typed), None)
     for name, summary in COMMANDS.items():
         own = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
             command = import_module(f"{__name__}.{name.replace('-', '_')}")
             command.add_arguments(own)
-            own.set_defaults(run=command.run)
+            own.set_defaults(run=command.run, typed=typed)
     with forgiving_console():
-        return _run(parser.parse_args(argv))
+        return _run(parser.parse_args(typed))
 
 
 def _run(args: argparse.Namespace) -> int:

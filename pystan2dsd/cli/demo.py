@@ -23,10 +23,12 @@ def run(args: argparse.Namespace) -> int:
     settings = Settings.take_from({"seed": 1} | sampler_options(args))
     example = paths.EXAMPLES / "simulated_space_observer.csv"
     with claimed(args.out) as out:
-        if (copy := out / example.name).exists() and copy.read_bytes() != example.read_bytes():
-            set_aside(out, [example.name])
-        with replacing(copy) as scratch:
-            scratch.write_bytes(example.read_bytes())
+        # The second is for the manual's first recipe.
+        for file in (example, paths.EXAMPLES / "simulated_symptom_study.csv"):
+            if (copy := out / file.name).exists() and copy.read_bytes() != file.read_bytes():
+                set_aside(out, [file.name])
+            with replacing(copy) as scratch:
+                scratch.write_bytes(file.read_bytes())
     trials = read_trials(example)
     print(
         "These trials are simulated from 2dsd. No person gave them.",
@@ -35,4 +37,4 @@ def run(args: argparse.Namespace) -> int:
         end="\n\n",
         flush=True,
     )
-    return fit_and_report({name: build(trials, name) for name in ("2dsd", "sdt")}, settings, args.out, [])
+    return fit_and_report({name: build(trials, name) for name in ("2dsd", "sdt")}, settings, args, [])

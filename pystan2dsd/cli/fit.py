@@ -6,6 +6,7 @@ from pathlib import Path
 from pystan2dsd.cli.data_options import add_data_options, trials_from
 from pystan2dsd.cli.model_options import (
     add_model_options,
+    add_report_options,
     add_sampler_options,
     model_from,
     options_by_model,
@@ -28,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="the folder for the results")
     parser.add_argument("--dry-run", action="store_true", help="print each model with its priors, and stop")
+    add_report_options(parser)
     add_data_options(parser)
     add_model_options(parser)
     add_sampler_options(parser)
@@ -46,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         print(*designs.values(), sep="\n\n")
         return 0
     return fit_and_report(
-        designs, settings, args.out, [Path(name) for name in [*args.files, args.covariates] if name]
+        designs, settings, args, [Path(name) for name in [*args.files, args.covariates] if name]
     )
 
 
@@ -58,12 +60,12 @@ def _designs(trials: Trials, args: argparse.Namespace) -> dict[str, Design]:
     designs = {name: build(trials, kinds[name], **own) for name, own in options.items()}
     priors, known = (
         pairs(args.prior, "--prior"),
-        [name for each in designs.values() for name in each.spec.priors],
+        [name for each in designs.values() for name in each.hierarchy.priors.names],
     )
     for name in priors:
         if name not in known:
             raise unknown("prior", name, known)
     for name, design in designs.items():
-        if own := {key: value for key, value in priors.items() if key in design.spec.priors}:
+        if own := {key: value for key, value in priors.items() if key in design.hierarchy.priors.names}:
             designs[name] = build(trials, kinds[name], priors=own, **options[name])
     return designs

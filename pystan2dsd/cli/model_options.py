@@ -47,6 +47,16 @@ def add_own_models(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_report_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--negligible",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="the largest effect on a parameter, or on rating, accuracy or rt, that does not matter; may be repeated",
+    )
+
+
 def add_choices(parser: argparse.ArgumentParser) -> Any:
     """The options that choose between variants of a model. Returns their group."""
     group = parser.add_argument_group("model")
@@ -75,7 +85,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     add("--fixed", **repeatable, metavar="NAME=VALUE", help="hold a parameter, such as z=0 or g=0.7,1.2,1.7")
     add("--prior", "--priors", **repeatable, metavar="NAME=PRIOR", help='such as "tau=normal(-1, 0.5)"')
     add("--pooled", **repeatable, metavar="NAME", help="give everyone the same value of this parameter")
-    add("--link", **repeatable, metavar="k=identity", help="let sensitivity be negative")
+    add("--link", **repeatable, metavar="NAME=identity", help="let k be negative, or effects on t0 add up")
     add("--correlated", action="store_true", help="estimate correlations between parameters across people")
     add("--prior-only", action="store_true", help="ignore the outcomes and draw from the prior")
 

@@ -1,28 +1,41 @@
 """The folder of results that `fit`, `compare` and `demo` write."""
 
+import os
+import shlex
+import subprocess
+from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from pystan2dsd.cli.model_options import model_from
+import pandas as pd
+
+from pystan2dsd.cli.model_options import model_from, pairs
 from pystan2dsd.comparison import compare
 from pystan2dsd.comparison.comparable import check_comparable
 from pystan2dsd.data import Trials
 from pystan2dsd.design import Design
-from pystan2dsd.errors import InputError
+from pystan2dsd.design.what_if import conditions
+from pystan2dsd.errors import InputError, listing
 from pystan2dsd.fitting import Fit, check_outcomes, fit_each, load
+from pystan2dsd.fitting.effects import check_negligible, for_design
 from pystan2dsd.fitting.own_models import Described
 from pystan2dsd.fitting.storage import model_name
-from pystan2dsd.folders import REPORT, claimed, holds_study, set_aside
-from pystan2dsd.measures import measure
+from pystan2dsd.folders import COMMAND, REPORT, claimed, companions, holds_study, set_aside
+from pystan2dsd.measures import measure, opposing_column
 from pystan2dsd.models import MODELS
 from pystan2dsd.models.protocols import HasPerturbations
-from pystan2dsd.output import as_csv, write_csv
+from pystan2dsd.output import as_csv, replacing, write_csv
 from pystan2dsd.sampling.settings import Settings
 
 NOT_CONVERGED = 3
-_TABLES = ("group", "participants", "effects", "measures", "perturbations")
-_SHARED = (REPORT, "comparison.csv", "comparison_participants.csv")
+_TABLES = ("group", "participants", "effects", "outcome_effects", "conditions", "measures", "perturbations")
+_SHARED = (
+    REPORT,
+    *(path.name for path in companions(Path(REPORT))),
+    "comparison.csv",
+    "comparison_participants.csv",
+)
 
 
 def load_named(paths: list[Path], models: list[str]) -> dict[str, Fit]:
@@ -42,12 +55,15 @@ def load_named(paths: list[Path], models: list[str]) -> dict[str, Fit]:
     raise InputError("The same fit is named twice.")
 
 
-def fit_and_report(designs: dict[str, Design], settings: Settings, out: Path, inputs: list[Path]) -> int:
+def fit_and_report(
+    designs: dict[str, Design], settings: Settings, args: Namespace, inputs: list[Path]
+) -> int:
+    negligible = _negligible(args, designs.values())
     for design in designs.values():
         check_outcomes(design)
     if len(designs) > 1 and not any(design.spec.prior_only for design in designs.values()):
         check_comparable(designs)
-    with _folder_for_fits(out) as out:
+    with _folder_for_fits(args.out) as out:
         models = [*_models_in(out), *designs]
         results = {(out / name).resolve(): name for name in _files_of(models)}
         if clashing := [name for path in inputs if (name := results.get(path.expanduser().resolve()))]:
@@ -64,21 +80,41 @@ def fit_and_report(designs: dict[str, Design], settings: Settings, out: Path, in
                 set_aside(out, [] if fits else outdated)
                 new.replace(out / f"{fit.name}.nc")
                 fits[fit.name] = fit
-                print(fit, f"Fitting took {fit.record['seconds']:.0f} s.", sep="\n", end="\n\n", flush=True)
+                with replacing(out / COMMAND) as scratch:
+                    scratch.write_text(_command(args, settings), encoding="utf-8")
+                text = fit.printed(for_design(negligible, fit.design))
+                print(text, f"Fitting took {fit.record['seconds']:.0f} s.", sep="\n", end="\n\n", flush=True)
         for fit in fits.values():
-            _write_tables(fit, out)
-        return _write_report({name: fits[name] for name in designs}, out, settings.cores)
+            _write_tables(fit, out, for_design(negligible, fit.design))
+        return _write_report({name: fits[name] for name in designs}, out, settings.cores, negligible)
 
 
-def compare_and_report(paths: list[Path], models: list[str], out: Path, cores: int) -> int:
-    fits = load_named(paths, models)
-    with _folder_for_fits(out) as out:
-        given = {path.expanduser().resolve() for path in paths}
+def compare_and_report(args: Namespace, cores: int) -> int:
+    fits = load_named(args.fits, args.model)
+    negligible = _negligible(args, [fit.design for fit in fits.values()])
+    with _folder_for_fits(args.out) as out:
+        given = {path.expanduser().resolve() for path in args.fits}
         own = {(out / f"{name}.nc").resolve() for name in _fits_in(out)}
         # A report on all of a folder's fits may take the place of one on some of them.
         if not own <= given and ((out / REPORT).exists() or not given <= own):
             raise InputError(f"{out} holds the results of other fits. Choose another --out.")
-        return _write_report(fits, out, cores)
+        return _write_report(fits, out, cores, negligible)
+
+
+def _negligible(args: Namespace, designs: Iterable[Design]) -> dict[str, float]:
+    given = pairs(getattr(args, "negligible", []), "--negligible")
+    try:
+        ranges = {name: float(text) for name, text in given.items()}
+    except ValueError:
+        raise InputError(f"--negligible takes NAME=NUMBER, not {listing(args.negligible)}.") from None
+    check_negligible(ranges, designs)
+    return ranges
+
+
+def _command(args: Namespace, settings: Settings) -> str:
+    """As it was typed, with the seed that was used."""
+    words = ["pystan2dsd", *args.typed, *["--seed", str(settings.seed)] * (args.seed is None)]
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(words) + "\n"
 
 
 @contextmanager
@@ -100,7 +136,7 @@ def _files_of(models: Iterable[str]) -> list[str]:
     """What describes a fit comes before it, so that a run stopped while moving them leaves no orphan."""
     models = list(models)
     tables = [f"{model}_{table}.csv" for model in models for table in _TABLES]
-    return [*_SHARED, *tables, *(f"{model}.nc" for model in models)]
+    return [*_SHARED, COMMAND, *tables, *(f"{model}.nc" for model in models)]
 
 
 def _fits_in(folder: Path) -> list[str]:
@@ -126,17 +162,23 @@ def _is_of(path: Path, trials: Trials) -> bool:
     return all(as_csv(theirs) == as_csv(ours) for theirs, ours in pairs)
 
 
-def _write_tables(fit: Fit, out: Path) -> None:
+def _write_tables(fit: Fit, out: Path, negligible: dict[str, float]) -> None:
     write_csv(fit.summary().reset_index(), out / f"{fit.name}_group.csv")
     write_csv(fit.participants(), out / f"{fit.name}_participants.csv")
     if fit.design.hierarchy.predictors:
-        write_csv(fit.effects(), out / f"{fit.name}_effects.csv")
-    write_csv(measure(fit), out / f"{fit.name}_measures.csv")
+        write_csv(fit.effects(negligible=negligible), out / f"{fit.name}_effects.csv")
+    if fit.design.hierarchy.predictors and not fit.design.spec.prior_only:
+        write_csv(fit.effects("outcomes", negligible), out / f"{fit.name}_outcome_effects.csv")
+    if columns := conditions(fit.design):
+        parts = {name: pd.concat([fit.participants(by=name), fit.summary(by=name)]) for name in columns}
+        table = pd.concat(parts, names=["predictor"]).reset_index(level=0)
+        write_csv(table, out / f"{fit.name}_conditions.csv")
+    write_csv(measure(fit, opposing_column(fit)), out / f"{fit.name}_measures.csv")
     if isinstance(fit.design.model, HasPerturbations):
         write_csv(fit.perturbations().reset_index(), out / f"{fit.name}_perturbations.csv")
 
 
-def _write_report(fits: dict[str, Fit], out: Path, cores: int) -> int:
+def _write_report(fits: dict[str, Fit], out: Path, cores: int, negligible: dict[str, float]) -> int:
     from pystan2dsd.reporting import report
 
     comparison = None
@@ -147,6 +189,6 @@ def _write_report(fits: dict[str, Fit], out: Path, cores: int) -> int:
         write_csv(comparison.table, out / "comparison.csv")
         write_csv(comparison.participants, out / "comparison_participants.csv")
         print(comparison, end="\n\n", flush=True)
-    report(fits, out / REPORT, comparison=comparison)
+    report(fits, out / REPORT, comparison, negligible)
     print(f"The report is {out / REPORT}")
     return NOT_CONVERGED if any(fit.convergence.problems for fit in fits.values()) else 0

@@ -1,9 +1,11 @@
 """The data options, the limits on a study's size, and how messages name an option."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
+from pathlib import Path
 from textwrap import indent
 from typing import Any, Literal
 
@@ -170,6 +172,19 @@ def checked_options(keywords: dict[str, Any]) -> DataOptions:
         given[name] = _values(name, given.get(name, ()))
     given["rating_range"] = _as_range(given["rating_range"]) if "rating_range" in given else []
     return DataOptions(**given)
+
+
+def as_given(options: DataOptions) -> dict[str, Any]:
+    """Those that are set, in JSON's types. A table is None, and a file loses its folder, which may be private."""
+    given = {name: value for name, value in vars(options).items() if value is not None and value is not False}
+    if "covariates" in given:
+        given["covariates"] = (
+            None if isinstance(file := given["covariates"], pd.DataFrame) else Path(file).name
+        )
+    plain = json.loads(
+        json.dumps(given, default=lambda value: value.item() if hasattr(value, "item") else str(value))
+    )
+    return {name: value for name, value in plain.items() if value != []}
 
 
 def option(name: str) -> str:

@@ -16,7 +16,7 @@ from pystan2dsd.data.omissions import (
     check_errors_answered,
     check_outcomes_survive,
 )
-from pystan2dsd.data.options import DataOptions, Source, checked_options, described_options, option
+from pystan2dsd.data.options import DataOptions, Source, as_given, checked_options, described_options, option
 from pystan2dsd.data.participants import check_joined
 from pystan2dsd.data.predictors import read_difficulty
 from pystan2dsd.data.ratings import code_ratings
@@ -103,7 +103,9 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     given = trials.answered
     notes = list(dict.fromkeys(cells.notes + doubts(given) + unused_columns(given)))
     odd = odd_participants(given, scale.values[given.table.index] if scale else None)
-    trials = replace(trials, reading=replace(reading, notes=notes, odd=odd))
+    reading = replace(reading, notes=notes, odd=odd, options=as_given(options))
+    slider = scale.values.reindex(table.index) if scale and reading.binning != "levels" else None
+    trials = replace(trials, reading=reading, slider=slider)
     return _answered_first(
         _under_own_index(trials, source.index) if isinstance(source, pd.DataFrame) else trials
     )
@@ -118,14 +120,17 @@ def _answered_first(trials: Trials) -> Trials:
     for_times = replace(
         trials, reading=replace(reading, left_out=_nonzero(reading.left_out | {"no response": unscored}))
     )
-    return Trials(given.table.drop(columns="deadline", errors="ignore"), given.predictors, reading, for_times)
+    return replace(given, table=given.table.drop(columns="deadline", errors="ignore"), for_times=for_times)
 
 
 def _under_own_index(trials: Trials, index: pd.Index) -> Trials:
     """So that results for each trial join back onto a DataFrame that was filtered or sorted."""
     if index.is_unique and index.inferred_type in ("integer", "string") and not index.hasnans:
         labels = pd.Index(index.to_numpy()[trials.table.index])
-        return Trials(trials.table.set_axis(labels), trials.predictors.set_axis(labels), trials.reading)
+        parts = {
+            name: part.set_axis(labels) for name, part in vars(trials).items() if hasattr(part, "set_axis")
+        }
+        return replace(trials, **parts)
     if "rt" in trials.table:  # Only times give a result for each trial.
         trials.reading.notes.append(
             "The table's index does not give each row a number or name of its own, so trials are numbered by "

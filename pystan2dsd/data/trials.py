@@ -49,6 +49,8 @@ class Reading:
     truncated: bool = False
     """Whether the trials are only those with a time from `earliest` to the deadline."""
     earliest: float = 0.0
+    options: dict[str, Any] = field(default_factory=dict, compare=False)
+    """The keywords that `read_trials` was given, with files by their names alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,8 @@ class Trials:
     for_times: "Trials | None" = None
     """The trials that a model with times is fitted to, if they differ. Their table may have a `deadline` in seconds,
     and unanswered trials, whose response is NaN."""
+    slider: pd.Series | None = None
+    """Where ratings were binned, their values in the file, under the index of `table`."""
 
     def __post_init__(self) -> None:
         table, predictors = self.table, self.predictors
@@ -95,7 +99,7 @@ class Trials:
             return self
         table = self.table[keep]
         table = table if table["response"].hasnans else table.astype({"response": int})
-        return Trials(table, self.predictors[keep], self.reading)
+        return Trials(table, self.predictors[keep], self.reading, slider=self.slider)
 
     def __len__(self) -> int:
         return len(self.table)

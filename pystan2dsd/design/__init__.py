@@ -36,9 +36,10 @@ def build(
     free, fixed
         ["sv"] frees a parameter that is off by default; {"k": 1.0} holds one, in natural units.
     priors
-        Replacements by name, on the link scale: {"tau": "normal(-1, 0.5)", "tau_sd": "half-normal(0.3)"}.
+        Replacements by name, on the link scale: {"tau": "normal(-1, 0.5)", "tau_sd": "half-normal(0.3)"}. One
+        coefficient is named as in the summary, such as "tau_coef[anxiety]".
     links
-        {"k": "identity"} lets sensitivity be negative.
+        {"k": "identity"} lets sensitivity be negative, and {"t0": "identity"} makes effects on a delay additive.
     pooled
         Parameters that are the same for everyone.
     correlated

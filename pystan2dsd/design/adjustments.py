@@ -39,9 +39,9 @@ class Adjustments:
             elif self._within(rest).var() > _NOTHING_LEFT * self._within(column.values).var():
                 # Rounded, so that equal trials stay equal.
                 self.columns.append(column._replace(values=rest.round(8)))
-                cleared.append(column.label)
+                cleared.append(column.words)
             else:
-                dropped.append(column.label)
+                dropped.append(column.words)
         self.notes = [
             f"The stimulus and its strength explain {part} of {listing(labels)} from trial to trial, so {result}."
             for labels, part, result in [

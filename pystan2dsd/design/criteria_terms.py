@@ -42,8 +42,7 @@ class CriteriaTerms:
         self.terms = steps.intercepts(influences.varies(_NAME), BINNED_SPREAD_FLOOR * self.binned, priors)
         if self.binned:
             self.notes.append(
-                f"Each person's bins set their criteria, so these are not pooled ({_NAME}_sd is at least "
-                f"{BINNED_SPREAD_FLOOR}) and say nothing of overall confidence."
+                "Each person's bins set their criteria, so these are not pooled and say nothing of overall confidence."
             )
         if reading.binning == "quantile":
             self._check_within()
@@ -81,6 +80,7 @@ class CriteriaTerms:
             if not column.within:
                 raise InputError(
                     f"'{self._influences.written[_NAME]}' asks how {column.label} changes overall confidence "
-                    "between people, but quantile bins for each participant erase that. Read the data with "
-                    "--binning pooled or --binning equal."
+                    "between people, but quantile bins for each participant erase that. Put the predictor on another "
+                    "parameter: the fit then gives its effect on mean confidence in the slider's points. To have it "
+                    "on the criteria, read the data with --binning pooled or --binning equal."
                 )

@@ -114,7 +114,7 @@ class Design:
         if x is None:
             x, deviation = self.x, deviation[..., self.owner, :]
         shared = x @ (coefficient[..., :, None] * self.incidence)
-        return shared + (x[:, self.varying] * deviation) @ self.incidence[self.varying]
+        return shared + (x[..., self.varying] * deviation) @ self.incidence[self.varying]
 
     def values(self, linear: Array, owner: Any = None) -> Values:
         """Natural values by pattern, or single numbers where fixed. g has the shape (..., patterns, sides, L − 1).

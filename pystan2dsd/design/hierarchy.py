@@ -137,11 +137,17 @@ class Hierarchy:
         link = self._spec.links.get(parameter.name, "identity" if signed else parameter.link)
         if link == parameter.link:
             return parameter
-        if not is_sensitivity or link != "identity":
-            raise InputError(
-                f"{parameter.name} needs its {parameter.link} link. Only the sensitivity can take 'identity'."
+        if link == "identity" and is_sensitivity:
+            return replace(parameter, link=link, prior=(0, 2))
+        if link == "identity" and parameter.role == "delay" and parameter.link == "log":
+            # The same priors, to the first order around their median.
+            median, sd = np.exp(parameter.prior[0]), parameter.prior[1]
+            return replace(
+                parameter, link="softplus", prior=(median, median * sd), spread=median * parameter.spread
             )
-        return replace(parameter, link=link, prior=(0, 2))
+        raise InputError(
+            f"{parameter.name} needs its {parameter.link} link. Only the sensitivity and delays can take 'identity'."
+        )
 
     def _varies(self, name: str) -> bool:
         return len(self._trials.participants) > 1 and name not in self._spec.pooled

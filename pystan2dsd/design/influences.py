@@ -56,7 +56,7 @@ class Influences:
                 )
             elif name != CRITERIA.name and (lacking := distinct(self._adjustments.columns, self.asked(name))):
                 notes.append(
-                    f"'{text}' keeps {listing(column.label for column in lacking)} from changing {name}. If that "
+                    f"'{text}' keeps {listing(column.words for column in lacking)} from changing {name}. If that "
                     "is wrong, the effect will show in another parameter."
                 )
         return notes
@@ -64,7 +64,7 @@ class Influences:
     def slope_warning(self, estimated: Collection[str]) -> str:
         """Of predictors that change within participants and are given one effect for everyone."""
         shared = [
-            f"{column.label} on {name if name in estimated else 'the parameters'}"
+            f"{column.words} on {name if name in estimated else 'the parameters'}"
             for name, predictors in self.predictors.items()
             for column in predictors.columns
             if column.needs_slope and not column.sloped

@@ -15,6 +15,7 @@ from pystan2dsd.data.options import check_limit
 from pystan2dsd.design.formulas import Factor, Formula
 from pystan2dsd.errors import InputError, listing, unknown
 from pystan2dsd.maths import Array
+from pystan2dsd.words import rounded
 
 MAX_TERMS = 50
 _FUNCTIONS = {"log": np.log, "abs": np.abs, "square": np.square}
@@ -23,6 +24,7 @@ _FUNCTIONS = {"log": np.log, "abs": np.abs, "square": np.square}
 class Change(NamedTuple):
     column: str
     label: str
+    words: str
     start: object
     end: object
 
@@ -40,6 +42,9 @@ class Column(NamedTuple):
     """Whether it does so from trial to trial, and not only from block to block."""
     needs_slope: bool
     sloped: bool
+    scale: float
+    """One unit of `values`, in the predictor's own units."""
+    words: str
 
 
 class Predictors:
@@ -103,6 +108,8 @@ class Predictors:
                 trialwise=within[i] and any(factor.column in trialwise for factor in term_of[i]),
                 needs_slope=within[i] and term_of[i] in needing,
                 sloped=within[i] and term_of[i] in sloped,
+                scale=self.scale[i],
+                words=self._words(name),
             )
             self.columns.append(column)
 
@@ -143,14 +150,42 @@ class Predictors:
         levels = [own for factor, own in self._levels.items() if factor.column == column]
         if levels or values.nunique() == 2:
             first, *others = levels[0] if levels else sorted(values.unique())
-            return [Change(column, f"{_label(other)} − {_label(first)}", first, other) for other in others]
+            pairs = [(other, _label(other), _label(first)) for other in others]
+            return [
+                Change(column, f"{b} − {a}", f"{column}: {b} against {a}", first, other)
+                for other, b, a in pairs
+            ]
         mean, sd = self.weight @ values, self.step(values.to_numpy())
-        return [Change(column, f"+1 SD ({sd:.3g}) from the mean ({mean:.3g})", mean, mean + sd)]
+        centre, step = rounded([mean, sd], sd)
+        words = f"{column}: 1 SD ({step}) above its mean of {centre}"
+        return [Change(column, f"+1 SD ({step}) from the mean ({centre})", words, mean, mean + sd)]
+
+    def _words(self, name: str) -> str:
+        """For a column of the matrix, whose own name has a level as in group[T.b]."""
+        for factor, (first, *others) in self._levels.items():
+            for level in map(_label, others):
+                name = name.replace(
+                    f"{factor.text}[T.{level}]", f"{factor.column} ({level} against {_label(first)})"
+                )
+                name = name.replace(f"{factor.text}[{level}]", f"{factor.column} ({level})")
+        return name
+
+    def has_categories(self, column: str) -> bool:
+        return any(factor.column == column for factor in self._levels)
+
+    def levels(self, column: str) -> list[object]:
+        """Empty for a predictor that is a number with more than two values."""
+        changes = self._changes(column)
+        is_category = self.data[column].nunique() == 2 or self.has_categories(column)
+        return [changes[0].start, *(change.end for change in changes)] * is_category
+
+    def columns_of(self, data: pd.DataFrame) -> Array:
+        """The centred and scaled columns, for any trials."""
+        return (self._matrix(data, self._centred).to_numpy()[:, 1:] - self._mean) / self.scale
 
     def average_with(self, setting: dict[str, object]) -> Array:
         """The average of each column had every trial had this setting."""
-        unscaled = self._matrix(self.data.assign(**setting), self._centred).to_numpy()[:, 1:]
-        return (self.weight @ unscaled - self._mean) / self.scale
+        return self.weight @ self.columns_of(self.data.assign(**setting))
 
     def _column(self, trials: Trials, name: str) -> pd.Series:
         s = trials.table["stimulus"]

@@ -17,6 +17,17 @@ class Priors:
     given: dict[str, Any]
     used: dict[str, tuple[str, list[float], str]] = field(default_factory=dict)
     """The family, its numbers, and what it is a prior on."""
+    optional: list[str] = field(default_factory=list)
+    """Names that have a prior of their own only if one is given."""
+
+    def if_given(self, name: str, subject: str) -> list[float]:
+        """A normal prior, or no numbers."""
+        self.optional.append(name)
+        return self.get(name, "normal", (), subject) if name in self.given else []
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.used, *self.optional]
 
     def get(self, name: str, family: str, default: tuple[float, ...], subject: str) -> list[float]:
         numbers = _parsed(name, family, self.given[name]) if name in self.given else list(map(float, default))
@@ -26,7 +37,7 @@ class Priors:
     def check_all_used(self) -> None:
         for name in self.given:
             if name not in self.used:
-                raise unknown("prior", name, self.used)
+                raise unknown("prior", name, self.names)
 
     def table(self) -> pd.DataFrame:
         rows = [

@@ -89,6 +89,10 @@ def effects(
         prior = [
             unit * each for each in priors.get(f"{name}_coef", "normal", (0, parameter.prior[1] / 2), subject)
         ]
+        if own := priors.if_given(
+            f"{name}_coef[{column.label}{suffix}]", "that effect, per unit of its predictor"
+        ):
+            prior = [column.scale * each for each in own]
         spread = None
         if column.sloped:
             spread = unit * spread_prior(f"{name}_slope", parameter.spread / 2, "each such effect", priors)

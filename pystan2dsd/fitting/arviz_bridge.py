@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from arviz_stats import psense
 from arviz_stats.base import array_stats
 
 from pystan2dsd.maths import Array
@@ -17,6 +18,18 @@ def for_installed_arviz(tree: xr.DataTree) -> Any:
         import arviz
 
     return arviz.from_datatree(tree) if arviz.__version__.startswith("0.") else tree
+
+
+def prior_sensitivity(draws: Array, log_prior: Array) -> float:
+    """How far the draws' distribution moves as the prior is raised to a power near 1. Both are (chain, draw)."""
+    groups = {"posterior": draws, "log_prior": log_prior}
+    tree = xr.DataTree.from_dict(
+        {name: xr.Dataset({"x": (("chain", "draw"), own)}) for name, own in groups.items()}
+    )
+    with warnings.catch_warnings():
+        # Weights this even have no tail to smooth, and it says so.
+        warnings.simplefilter("ignore")
+        return float(psense(tree, group="prior")["x"])
 
 
 def diagnostics(draws: Array) -> dict[str, Array]:

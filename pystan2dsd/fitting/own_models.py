@@ -9,7 +9,8 @@ import pandas as pd
 
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError
-from pystan2dsd.fitting.effects import effects
+from pystan2dsd.fitting.effects import Effects
+from pystan2dsd.fitting.posterior import posterior
 from pystan2dsd.models.base import Model, Option
 from pystan2dsd.observations import KINDS
 from pystan2dsd.parameter import Parameter
@@ -38,6 +39,7 @@ def describe(design: Design, draws: Draws) -> dict[str, Any]:
     model = design.model
     if isinstance(model, Described):
         return model.description
+    effects = Effects(design, draws, posterior(design, draws), seed=0).table("parameters", {})
     description = {
         name: getattr(model, name) for name in ("title", "positive_criteria", "typical_criterion", "notes")
     }
@@ -47,7 +49,7 @@ def describe(design: Design, draws: Draws) -> dict[str, Any]:
         "choices": model.choices,
         "log_likelihood": _log_likelihood(design, draws),
         # They are in natural units, which only the model can work out.
-        "effects": effects(design, draws).to_dict("split", index=False),
+        "effects": effects.to_dict("split", index=False),
     }
     return json.loads(json.dumps(description, default=lambda number: number.tolist()))
 

@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from pystan2dsd.design import Design
 from pystan2dsd.design.design import MEDIAN_PARTICIPANT
+from pystan2dsd.design.what_if import Setting, trial_rows
 from pystan2dsd.maths import Array
 from pystan2dsd.observations import CRITERIA, Values
 from pystan2dsd.sampling.draws import Draws
@@ -14,12 +16,9 @@ from pystan2dsd.sampling.draws import Draws
 _DRAW = ("chain", "draw")
 
 
-def posterior(design: Design, draws: Draws) -> xr.Dataset:
-    """docs/fits.md lists the variables."""
-    by_pattern = np.bincount(design.trial_pattern)[:, None]
-    typical = np.add.reduceat(design.x * by_pattern, design.first_pattern) / np.add.reduceat(
-        by_pattern, design.first_pattern
-    )
+def posterior(design: Design, draws: Draws, setting: Setting | None = None) -> xr.Dataset:
+    """docs/fits.md lists the variables. Parameters are at the average of the predictors that have no `setting`."""
+    typical = pd.DataFrame(trial_rows(design, setting or {})).groupby(design.trial_owner).mean().to_numpy()
     people = _in_chunks(design, draws, typical)
     group = median_participant(design, draws.coefficient, typical.mean(axis=0))
 

@@ -1,8 +1,9 @@
 """A fitted model."""
 
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,13 @@ import xarray as xr
 
 from pystan2dsd.data import Trials
 from pystan2dsd.design import Design
+from pystan2dsd.design.new_trials import NewTrials
 from pystan2dsd.errors import InputError
-from pystan2dsd.fitting import arviz_bridge, storage, summaries
+from pystan2dsd.fitting import arviz_bridge, printing, storage, summaries
+from pystan2dsd.fitting.conditions import by_level
 from pystan2dsd.fitting.convergence import Convergence, judge
-from pystan2dsd.fitting.effects import about_adjustments, effects
+from pystan2dsd.fitting.effects import Effects
+from pystan2dsd.fitting.effects.wording import asked
 from pystan2dsd.fitting.own_models import Described
 from pystan2dsd.models.outcomes import contaminant_probability, log_density
 from pystan2dsd.models.protocols import HasPerturbations
@@ -83,38 +87,68 @@ class Fit:
         )
         return arviz_bridge.for_installed_arviz(tree)
 
-    def summary(self) -> pd.DataFrame:
-        """The population: the median participant in natural units, spreads and coefficients on link scales."""
-        return self.labelled(summaries.for_reading(self.design, self._summary).copy())
+    def summary(self, by: str | None = None) -> pd.DataFrame:
+        """The population: the median participant in natural units, spreads and coefficients on link scales.
 
-    def participants(self) -> pd.DataFrame:
-        """Each participant's parameters in natural units, at the average of their own predictors."""
-        return self.labelled(summaries.participant_summary(self.design, self.posterior))
+        With `by`, a column of a formula, it is the median participant at each `level` of that.
+        """
+        table = summaries.for_reading(self.design, self._summary) if by is None else self._by_level(by)[0]
+        return self.labelled(table.copy())
 
-    def effects(self) -> pd.DataFrame:
+    def participants(self, by: str | None = None) -> pd.DataFrame:
+        """Each participant's parameters in natural units, at the average of their own predictors.
+
+        With `by`, a column of a formula, there is a row for each `level` of it that the participant had.
+        """
+        if by is None:
+            return self.labelled(summaries.participant_summary(self.design, self.posterior))
+        return self.labelled(self._by_level(by)[1].copy())
+
+    def effects(self, on: str = "parameters", negligible: Mapping[str, float] | None = None) -> pd.DataFrame:
         """Each predictor's contrasts in natural units, with the probability of their direction.
 
         Those that no formula asked for come last, marked as an `adjustment`. They are `clear` only after allowing
         for their number.
+
+        Parameters
+        ----------
+        on
+            "parameters", or "outcomes" for the same contrasts in mean confidence, accuracy and time.
+        negligible
+            By parameter or outcome, the largest change that does not matter, such as {"accuracy": 0.01}. By default
+            it is a tenth of the SD between participants. `p_negligible` is the share of the posterior within it.
         """
-        return self.labelled(self._effects.copy())
+        if isinstance(model := self.design.model, Described):
+            return self.labelled(model.effects) if on == "parameters" and not negligible else model.refuse()
+        return self.labelled(self._effects.table(on, {} if negligible is None else negligible))
 
     def reliability(self) -> pd.DataFrame:
         """For each parameter, the share of the variance between participants that the data resolve."""
         return self.labelled(summaries.reliability(self.design, self.posterior))
 
-    def predict(self, draws: int = 100, seed: int | None = None) -> dict[str, Any]:
+    def predict(
+        self, draws: int = 100, seed: int | None = None, new: pd.DataFrame | Trials | None = None
+    ) -> dict[str, Any]:
         """Posterior predictive replicates of the fitted trials: for each outcome, an array (draws, trials).
 
-        An unanswered trial has the response 0, and NaN for the rest. A withheld response is given as that response.
+        `new` is a table of other trials, with the stimulus and the predictors. An id that the fit does not know is
+        a new person from the population. An unanswered trial has the response 0, and NaN for the rest. A withheld
+        response is given as that response.
         """
+        others = None if new is None else NewTrials(self.design, new)
         rng = np.random.default_rng(self.settings.seed if seed is None else seed)
         types = {
             kind.column: np.int8 if kind == CHOICE else np.float32 for kind in self.design.model.outcomes
         }
         replicates: dict[str, list[Any]] = {name: [] for name in types}
-        for draw in zip(*self.draws.thinned(draws), strict=True):
-            simulated = self.design.simulate(*draw, rng)
+        for coefficient, deviation, root in zip(
+            *self.draws.thinned(draws), self.draws.population_roots(draws), strict=True
+        ):
+            simulated = (
+                others.simulate(coefficient, deviation, root, rng)
+                if others
+                else self.design.simulate(coefficient, deviation, rng)
+            )
             for name, so_far in replicates.items():
                 values = np.nan_to_num(simulated[name]) if name == CHOICE.column else simulated[name]
                 so_far.append(values.astype(types[name]))
@@ -169,6 +203,21 @@ class Fit:
         """Write a netCDF file that holds everything needed to predict and compare later."""
         storage.write(path, self._tree(), self.design, self.draws, self.settings, self.record)
 
+    def asked_effects(self, negligible: Mapping[str, float] | None = None) -> pd.DataFrame:
+        """The effects that the formulas asked for, and those on outcomes, in the order of the report's table."""
+        parameters = self.effects(negligible=negligible)
+        if isinstance(self.design.model, Described) or self.design.spec.prior_only:
+            return asked(parameters, parameters.head(0))
+        return asked(parameters, self.effects("outcomes", negligible))
+
+    def printed(self, negligible: Mapping[str, float] | None = None) -> str:
+        """What `print` shows: the verdict, the effects and the population."""
+        effects = printing.effects(self.design, self.asked_effects(negligible), self.effects())
+        headline = f"{self.name}: {len(self.trials):,} trials, {len(self.design.participants):,} participants"
+        population = printing.population(self.design, self._summary)
+        parts = [f"{headline}\n{self.convergence}", effects, population, "\n".join(self.design.notes)]
+        return "\n\n".join(filter(None, parts))
+
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Approximate numbers say so wherever they go."""
         return table.assign(method="approximate") if self.approximate else table
@@ -178,9 +227,12 @@ class Fit:
         return summaries.group_summary(self.design, self.posterior, with_diagnostics=not self.approximate)
 
     @cached_property
-    def _effects(self) -> pd.DataFrame:
-        model = self.design.model
-        return model.effects if isinstance(model, Described) else effects(self.design, self.draws)
+    def _effects(self) -> Effects:
+        return Effects(self.design, self.draws, self.posterior, self.settings.seed)
+
+    @cached_property
+    def _by_level(self) -> Callable[[str], tuple[pd.DataFrame, pd.DataFrame]]:
+        return cache(partial(by_level, self.design, self.draws))
 
     def _tree(self) -> xr.DataTree:
         table = self.design.all_trials.table.rename_axis("trial")
@@ -194,12 +246,4 @@ class Fit:
         return xr.DataTree.from_dict(groups)
 
     def __repr__(self) -> str:
-        shown = summaries.for_reading(self.design, self._summary)
-        shown = shown[~shown["quantity"].str.startswith(summaries.ADJUSTMENT)]
-        numbers = shown.drop(columns=["parameter", "quantity", "element", "median"])
-        text = numbers.rename_axis(None).to_string(
-            float_format=lambda x: f"{x:.0f}" if abs(x) >= 100 else f"{x:#.4g}"
-        )
-        headline = f"{self.name}: {len(self.trials):,} trials, {len(self.design.participants):,} participants"
-        parts = [headline, str(self.convergence), *self.design.notes, text]
-        return "\n".join(filter(None, [*parts, about_adjustments(self.design, self._effects)]))
+        return self.printed()

@@ -55,6 +55,10 @@ def write(
     # Only the columns that the model uses are kept: the rest of a lab's file may be private.
     stored, descriptions = _numbers_only(design.all_trials.predictors[design.used_columns])
     tree["constant_data"] = as_dataset(stored)
+    if (slider := design.all_trials.slider) is not None:
+        tree["constant_data"]["slider"] = xr.DataArray(
+            slider.reindex(stored.index).to_numpy(float), dims="trial"
+        )
     sampled = {name: getattr(draws, name) for name in _SAMPLED if getattr(draws, name) is not None}
     tree["sampled"] = xr.Dataset(
         {name: (("chain", "draw", *_SAMPLED[name]), values) for name, values in sampled.items()},
@@ -114,7 +118,9 @@ def _parts(tree: xr.DataTree, model: AnyModel | None) -> Parts:
     for index, (name, levels) in enumerate(description["predictors"]):
         values = tree["constant_data"][f"predictor_{index}"].to_numpy()
         predictors[name] = values if levels is None else pd.Categorical.from_codes(values, levels)
-    trials = Trials(table, predictors, Reading(**description["reading"]))
+    slider = tree["constant_data"].get("slider")
+    slider = None if slider is None else pd.Series(slider.to_numpy(), table.index)
+    trials = Trials(table, predictors, Reading(**description["reading"]), slider=slider)
     spec = Spec(**migrated(description["spec"], trials, tree.attrs["pystan2dsd_format"]))
     own = description.get("model")
     kind = described(spec.model, own) if own and model is None else model_class(model or spec.model)

@@ -1,6 +1,7 @@
 """Tables of the posterior. Intervals are central and hold 95%."""
 
 import itertools
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,9 +15,10 @@ from pystan2dsd.observations import CRITERIA
 from pystan2dsd.parameter import LINKS
 
 INTERVAL = 0.95
+TYPICAL = "median participant"
 ADJUSTMENT = "adjustment: "
 _KINDS = {
-    "_group": "median participant",
+    "_group": TYPICAL,
     "_sd": "SD between participants (link scale)",
     "_common_sd": "SD between participants of what its elements share (link scale)",
     "_coef": "coefficient (link scale)",
@@ -76,6 +78,44 @@ def for_reading(design: Design, summary: pd.DataFrame) -> pd.DataFrame:
     adjusting = of_effect & (names.isin(unasked) | ~summary["parameter"].isin(asked))
     last = summary[adjusting & names.isin(unasked) & (summary["parameter"] != CRITERIA.name)]
     return pd.concat([summary[~adjusting], last.assign(quantity=ADJUSTMENT + last["quantity"])])
+
+
+def named(design: Design, name: str, element: str) -> str:
+    """A parameter, one of its elements, or an effect on it, in words."""
+    own = design.hierarchy.parameters[name].words
+    for column in (column for each in design.hierarchy.predictors.values() for column in each.columns):
+        if column.label == element:
+            return f"effect of {column.words} on {own}"
+    if name == CRITERIA.name and re.fullmatch(r"(-?1, )?\d+", element):
+        side, _, number = element.rpartition(", ")
+        return f"{own}, number {number}" + (
+            f" after '{design.trials.reading.labels[side == '1']}'" if side else ""
+        )
+    levels = design.hierarchy.levels
+    if levels and element in levels.labels:
+        return f"{own} at {levels.axis} {element}"
+    return f"{own}, {element}" if element else own
+
+
+def in_words(design: Design, summary: pd.DataFrame, quantity: str) -> pd.DataFrame:
+    """The rows of this kind that mean something to a reader, with their `words`.
+
+    The spreads and coefficients of the criteria do not: they are of standardised steps.
+    """
+    rows = for_reading(design, summary).loc[lambda table: table["quantity"].str.startswith(quantity)]
+    rows = rows if quantity == TYPICAL else rows[rows["parameter"] != CRITERIA.name]
+    varying = [design.terms[index] for index in design.varying]
+    terms = {
+        term.name: named(design, term.parameter, term.label * (term.label != "Intercept")) for term in varying
+    }
+    pairs = {f"{a} with {b}": f"{terms[a]} with {terms[b]}" for a, b in itertools.combinations(terms, 2)}
+    words = [
+        named(design, name, "in common" if str(variable).endswith("_common_sd") else element)
+        if name
+        else pairs[element]
+        for variable, name, element in rows[["parameter", "element"]].itertuples()
+    ]
+    return rows.assign(words=words)
 
 
 def participant_summary(design: Design, posterior: xr.Dataset) -> pd.DataFrame:

@@ -20,14 +20,9 @@ class EtaMoments(NamedTuple):
     choice: Array
     mean: Array
     variance: Array
-    skewness: Array
-    kurtosis: Array
-
-    def blurred(self, sd: Array) -> "EtaMoments":
-        """With normal noise added."""
-        kept = self.variance / (self.variance + sd**2)
-        shape = self.skewness * kept**1.5, 3 + (self.kurtosis - 3) * kept**2
-        return EtaMoments(self.choice, self.mean, self.variance + sd**2, *shape)
+    mean_time: Array
+    covariance: Array
+    """(rows, 3, 3): of the standardised eta, its square, and the decision time over its mean."""
 
 
 def time_range(
@@ -59,9 +54,12 @@ def eta_moments(
     log_density = log_density + log_drift_factor(u, np.zeros(()), distance, time)
     mass = np.exp(np.maximum(log_density, -600)) * time * span * WEIGHTS[:, None]
     eta = (distance - u * time) / np.sqrt(time)
-    mean = np.average(eta, 0, mass)
-    variance, third, fourth = (np.average((eta - mean) ** power, 0, mass) for power in (2, 3, 4))
-    return EtaMoments(mass.sum(axis=0), mean, variance, third / variance**1.5, fourth / variance**2)
+    mean, mean_time = np.average(eta, 0, mass), np.average(time, 0, mass)
+    variance = np.average((eta - mean) ** 2, 0, mass)
+    standard = (eta - mean) / np.sqrt(variance)
+    centred = np.stack([standard, standard**2 - 1, time / mean_time - 1])
+    covariance = np.einsum("atn,btn,tn->nab", centred, centred, mass / mass.sum(axis=0))
+    return EtaMoments(mass.sum(axis=0), mean, variance, mean_time, covariance)
 
 
 def no_barrier_moments(share: float) -> tuple[float, float]:

@@ -8,16 +8,24 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pystan2dsd.data import Trials, read_trials
+from pystan2dsd.design.what_if import conditions
 from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.summaries import describe
 from pystan2dsd.maths import Array
 from pystan2dsd.measures.implied import Implied
-from pystan2dsd.measures.tables import count, measures_of
-from pystan2dsd.measures.units import Units
+from pystan2dsd.measures.tables import by_response, count, measures_of
+from pystan2dsd.measures.units import MOST_LEVELS, Units
 from pystan2dsd.observations import TIME
 
-__all__ = ["MEANINGS", "fixed_by_construction", "measure", "measure_draws", "observed_measures"]
+__all__ = [
+    "MEANINGS",
+    "fixed_by_construction",
+    "measure",
+    "measure_draws",
+    "observed_measures",
+    "opposing_column",
+]
 
 DRAWS = 200
 MOST_UNDEFINED = 0.05
@@ -43,7 +51,8 @@ def measure(fit: Fit, by: str | None = None, *, draws: int = DRAWS) -> pd.DataFr
     They hold for endless repeats of each participant's own trials, so they lack the small-sample bias of
     `observed_measures` and should not be set beside it. A measure is NaN where it is undefined, or where
     the model fixes it, as sdt does the M-ratio. `by` is "strength" or a column of the file,
-    and gives a row for each `level` of it. Otherwise all trials are pooled.
+    and gives a row for each `level` of it. "response" gives meta-d′ and the M-ratio for each response. Otherwise
+    all trials are pooled, unless the sensitivity is positive in some and negative in others.
     """
     found = measure_draws(fit, by, draws=draws)
     labels = Units.of(fit.trials, by).labels
@@ -80,8 +89,21 @@ def observed_measures(trials: Trials | pd.DataFrame, by: str | None = None) -> p
     units = Units.of(trials, by)
     s, response, rating = trials.table.reindex(columns=["stimulus", "response", "rating"]).to_numpy(float).T
     tables = count(units.of_trial, len(units), s, response, rating, trials.reading.n_ratings)
-    found = measures_of(tables, trials.reading.coding, padded=True)
-    return units.labels.assign(trials=tables.sum(axis=(1, 2, 3)).astype(int), **found)
+    counts = tables.sum(axis=(1, 3) if units.by_response else (1, 2, 3)).astype(int).ravel()
+    return units.labels.assign(trials=counts, **_of_tables(tables, units, trials.reading.coding, padded=True))
+
+
+def opposing_column(fit: Fit) -> str | None:
+    """The predictor by which to split the measures, if the sensitivity changes its sign within people."""
+    design, draws = fit.design, fit.draws.thinned(DRAWS)
+
+    def count(column: str | None) -> int:
+        return int(Implied(design, Units.of(fit.trials, column), *draws).opposed().sum())
+
+    if not count(None):
+        return None
+    columns = [name for name, levels in conditions(design).items() if len(levels) <= MOST_LEVELS]
+    return min(columns, key=count, default=None)
 
 
 def fixed_by_construction(fit: Fit) -> list[str]:
@@ -100,15 +122,24 @@ def _implied(fit: Fit, units: Units, draws: int) -> dict[str, Array]:
         timed, rng = TIME in fit.design.model.outcomes, np.random.default_rng(fit.settings.seed)
         tables = implied.simulated_tables(rng) if timed else implied.exact_tables()
         blocks = [tables[:, start : start + 100] for start in range(0, len(units), 100)]
-        parts = [measures_of(block, coding, padded=False) for block in blocks]
+        parts = [_of_tables(block, units, coding, padded=False) for block in blocks]
         found = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
-    found |= implied.own_measures()
+    found |= {} if units.by_response else implied.own_measures()
+    opposed = np.repeat(implied.opposed(), 1 + units.by_response)
     for name in found.keys() & fixed_by_construction(fit):
         found[name][:] = np.nan
     for values in found.values():
-        values[:, np.isnan(values).mean(axis=0) > MOST_UNDEFINED] = np.nan
+        values[:, (np.isnan(values).mean(axis=0) > MOST_UNDEFINED) | opposed] = np.nan
         values.setflags(write=False)
     return found
+
+
+def _of_tables(tables: Array, units: Units, coding: str, *, padded: bool) -> dict[str, Array]:
+    if not units.by_response:
+        return measures_of(tables, coding, padded=padded)
+    return {
+        name: own.reshape(*own.shape[:-2], -1) for name, own in by_response(tables, padded=padded).items()
+    }
 
 
 def _described(values: Array) -> dict[str, Array]:

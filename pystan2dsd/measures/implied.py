@@ -69,6 +69,15 @@ class Implied:
             for name, mean in means.items()
         }
 
+    def opposed(self) -> Array:
+        """Whether a unit has a clearly positive sensitivity on a tenth of its trials, and a negative one on another."""
+        design, shares = self.design, np.zeros((2, len(self.units)))
+        k = design.hierarchy.parameters.get(design.model.sensitivity)
+        for unit, share, _, linear, owner in self._conditions() if k and k.link == "identity" else ():
+            positive = np.mean(design.values(linear, owner)[design.model.sensitivity] > 0, axis=0)
+            np.add.at(shares.T, unit, (share * [positive > 0.9, positive < 0.1]).T)
+        return shares.min(axis=0) > 0.1
+
     def _simulate(self, draws: Any, trials: Any, rng: np.random.Generator) -> Array:
         """The counts of these trials under each of these draws."""
         design, n_units = self.design, len(self.units)

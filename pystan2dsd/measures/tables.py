@@ -35,15 +35,9 @@ def measures_of(tables: Array, coding: str, *, padded: bool) -> dict[str, Array]
     if tables.shape[-1] == 1:
         return found
 
-    rated, (correct, errors) = tables[..., 1:], by_accuracy(tables)
+    correct, errors = by_accuracy(tables)
     divisor = np.where(np.abs(d_prime) >= SMALLEST_D_PRIME, d_prime, np.nan)
-    # Without errors, or with one rating throughout, meta-d′ would come from the padding alone.
-    informed = correct.any(axis=-1) & errors.any(axis=-1) & (np.count_nonzero(correct + errors, axis=-1) > 1)
-    counts = rated + padded / (2 * rated.shape[-1])
-    relative_criterion = np.where(informed, criterion / divisor, np.nan)
-    meta_d = fit_meta_d(counts.reshape(-1, *counts.shape[-3:]), relative_criterion.ravel()).reshape(
-        d_prime.shape
-    )
+    meta_d = _meta_d(tables, criterion / divisor, padded, np.ones(2))
     information = meta_i(correct, errors)
     accuracy_entropy = _entropy(np.stack([correct.sum(axis=-1), errors.sum(axis=-1)], axis=-1))
     return found | {
@@ -54,6 +48,28 @@ def measures_of(tables: Array, coding: str, *, padded: bool) -> dict[str, Array]
         "meta_i1r": _ratio(information, ideal_meta_i(divisor)),
         "meta_i2r": _ratio(information, accuracy_entropy),
     }
+
+
+def by_response(tables: Array, *, padded: bool) -> dict[str, Array]:
+    """Meta-d′ and the M-ratio from each response's ratings alone, along a new last axis."""
+    d_prime, criterion = _type_one(tables.sum(axis=-1), 0.5 if padded else 1e-8)
+    divisor = np.where(np.abs(d_prime) >= SMALLEST_D_PRIME, d_prime, np.nan)[..., None]
+    meta_d = np.stack(
+        [_meta_d(tables, criterion / divisor[..., 0], padded, own) for own in np.eye(2)], axis=-1
+    )
+    return {"meta_d_prime": meta_d, "m_ratio": meta_d / divisor}
+
+
+def _meta_d(tables: Array, relative_criterion: Array, padded: bool, responses: Array) -> Array:
+    """`responses` has a 1 for each whose ratings count."""
+    correct, errors = by_accuracy(tables * responses[:, None])
+    # Without errors, or with one rating throughout, meta-d′ would come from the padding alone.
+    informed = correct.any(axis=-1) & errors.any(axis=-1) & (np.count_nonzero(correct + errors, axis=-1) > 1)
+    counts = (tables[..., 1:] + padded / (2 * correct.shape[-1])) * responses[:, None]
+    relative_criterion = np.where(informed, relative_criterion, np.nan)
+    return fit_meta_d(counts.reshape(-1, *counts.shape[-3:]), relative_criterion.ravel()).reshape(
+        informed.shape
+    )
 
 
 def by_accuracy(tables: Array) -> tuple[Array, Array]:

@@ -71,6 +71,8 @@ class Model:
     """Letters, digits and hyphens. It names the fit's files."""
     title: ClassVar[str]
     """Words for a methods paragraph."""
+    references: ClassVar[tuple[str, ...]] = ()
+    """What that paragraph cites for it: keys of reporting/references.toml, or text such as "Smith, 2020"."""
     stan: ClassVar[str | tuple[str, ...]]
     """Stan code with one function whose name ends in `_log_likelihood`. Its arguments are filled by name. Models
     that share some of their code give it in pieces."""

@@ -17,9 +17,16 @@ BEND = Parameter(
     (0, 0.5),
     spread=0.2,
     neutral=0,
+    title="bend of sensitivity with strength",
 )
 SATURATION = Parameter(
-    "bend_saturation", "how that exponent falls as strength grows", "identity", (0, 1), spread=0, neutral=0
+    "bend_saturation",
+    "how that exponent falls as strength grows",
+    "identity",
+    (0, 1),
+    spread=0,
+    neutral=0,
+    title="saturation of sensitivity",
 )
 CURVE = [BEND, SATURATION]
 

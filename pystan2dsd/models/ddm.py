@@ -37,15 +37,53 @@ _NONNEGATIVE: dict[str, Any] = {"domain": "0 or more", "neutral": 0}
 DECISION = [
     SENSITIVITY,
     DRIFT_BIAS,
-    Parameter("theta", "distance from the midpoint to a bound", "log", (0, 0.7), moves_criteria=True),
+    Parameter(
+        "theta",
+        "distance from the midpoint to a bound",
+        "log",
+        (0, 0.7),
+        moves_criteria=True,
+        title="height of the bounds",
+    ),
     replace(START, domain="a finite number", sampled_as="z / (theta − sz/2)", relative=True),
     Parameter(
-        "t0", "shortest non-decision time, in seconds", "log", (-1, 0.7), 0.5, "0 or more", role="delay"
+        "t0",
+        "shortest non-decision time, in seconds",
+        "log",
+        (-1, 0.7),
+        0.5,
+        "0 or more",
+        role="delay",
+        title="non-decision time",
     ),
     CONTAMINANT,
-    Parameter("omega", "collapse rate of the bounds, per second", "log", (-1.2, 1), **_NONNEGATIVE),
-    Parameter("sigma", "noise SD per √second", "log", (0, 0.7), neutral=1, status="off"),
-    Parameter("sv", "SD of the drift between trials", "log", (-0.7, 1), status="off", **_NONNEGATIVE),
+    Parameter(
+        "omega",
+        "collapse rate of the bounds, per second",
+        "log",
+        (-1.2, 1),
+        title="collapse of the bounds",
+        **_NONNEGATIVE,
+    ),
+    Parameter(
+        "sigma",
+        "noise SD per √second",
+        "log",
+        (0, 0.7),
+        neutral=1,
+        status="off",
+        title="noise in the evidence",
+    ),
+    Parameter(
+        "sv",
+        "SD of the drift between trials",
+        "log",
+        (-0.7, 1),
+        status="off",
+        title="variability of drift",
+        explains=("slow errors", "slow tail"),
+        **_NONNEGATIVE,
+    ),
     Parameter(
         "sz",
         "width of the start's range",
@@ -54,10 +92,19 @@ DECISION = [
         status="off",
         sampled_as="sz / (2·theta)",
         relative=True,
+        title="variability of the start",
+        explains=("fast errors",),
         **_NONNEGATIVE,
     ),
     Parameter(
-        "st0", "width of the non-decision time's range", "log", (-1.9, 0.7), status="off", **_NONNEGATIVE
+        "st0",
+        "width of the non-decision time's range",
+        "log",
+        (-1.9, 0.7),
+        status="off",
+        title="variability of non-decision time",
+        explains=("fast responses",),
+        **_NONNEGATIVE,
     ),
 ]
 NATURAL_DECISION = """
@@ -93,6 +140,7 @@ class Path:
 class Diffusion(Model):
     name = "ddm"
     title = "the drift-diffusion model (DDM)"
+    references: ClassVar[tuple[str, ...]] = ("ratcliff1978",)
     outcomes: ClassVar[tuple[Observation, ...]] = (CHOICE, TIME)
     choices: ClassVar[tuple[Option, ...]] = (BOUND, SCALE)
     stan: ClassVar[str | tuple[str, ...]] = (STAN, NATURAL_DECISION)

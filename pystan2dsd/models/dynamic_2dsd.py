@@ -31,7 +31,13 @@ TAU_FROM = Option(
     {"estimate": "", "confidence-rt": "tau taken from each rating's time"},
 )
 MOTOR_DELAY = Parameter(
-    "motor_delay", "the part of the rating's time that adds no evidence", "log", (-1.6, 0.7), 0.5, "0 or more"
+    "motor_delay",
+    "the part of the rating's time that adds no evidence",
+    "log",
+    (-1.6, 0.7),
+    0.5,
+    "0 or more",
+    title="motor delay of the rating",
 )
 ANSWERED = """
 vector two_stage_answered(array[] int pattern, vector bent_s, vector r, vector rt, vector k, vector v0, vector theta,
@@ -69,6 +75,7 @@ real dynamic_2dsd_criteria_unit(real tau) { return sqrt(tau); }
 class DynamicTwoStage(Diffusion):
     name = "dynamic-2dsd"
     title = "the dynamic two-stage signal detection model (dynamic 2DSD)"
+    references: ClassVar[tuple[str, ...]] = ("pleskac2010",)
     outcomes = (CHOICE, RATING, TIME)
     choices = (BOUND, TIMING, TAU_FROM)
     own_measures: ClassVar[Mapping[str, Measure]] = TWO_STAGE_MEASURES

@@ -17,8 +17,10 @@ from pystan2dsd.parameter import Parameter
 _SD: dict[str, Any] = {"link": "log", "prior": (-0.7, 1), "domain": "0 or more", "moves_criteria": True}
 VISIBILITY = [
     VISIBILITY_WEIGHT,
-    Parameter("svis", "noise SD of visibility per √second", **_SD),
-    Parameter("sigvis", "SD of visibility's drift between trials", **_SD),
+    Parameter("svis", "noise SD of visibility per √second", title="noise in visibility", **_SD),
+    Parameter(
+        "sigvis", "SD of visibility's drift between trials", title="variability of visibility's drift", **_SD
+    ),
 ]
 TIME_PENALTY = Parameter(
     "time_penalty",
@@ -28,6 +30,7 @@ TIME_PENALTY = Parameter(
     0.5,
     "0 or more",
     neutral=0,
+    title="penalty of time on confidence",
 )
 STAN = """
 real dynwev_log_likelihood(real s, real r, real rt, real confidence_rt, real low, real high,
@@ -60,6 +63,7 @@ real dynwev_criteria_unit(real tau, real w, real svis, real sigvis) {
 class DynamicVisibility(DynamicTwoStage):
     name = "dynwev"
     title = "the dynamic weighted evidence and visibility model (dynWEV)"
+    references: ClassVar[tuple[str, ...]] = ("hellmann2023",)
     time_penalty = TIME_PENALTY.absent()
     own_measures: ClassVar = {}  # 2DSD's do not apply, as confidence here is not the evidence alone.
     stan = (STAN, ANSWERED, NATURAL_DECISION)
@@ -99,4 +103,5 @@ class DynamicVisibility(DynamicTwoStage):
 class TimedVisibility(DynamicVisibility):
     name = "dynavite"
     title = "the dynamic visibility, time and evidence model (dynaViTE)"
+    references = ("hellmann2024",)
     time_penalty = replace(TIME_PENALTY, moves_criteria=True)

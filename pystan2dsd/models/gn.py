@@ -11,6 +11,7 @@ from pystan2dsd.parameter import SENSITIVITY
 class GaussianNoise(NormalReadout):
     name = "gn"
     title = "SDT with Gaussian noise in confidence (GN)"
+    references = ("maniscalco2016",)
     parameters = (SENSITIVITY, CRITERION, NOISE)
     stan = """
     real gn_log_likelihood(real s, real r, real low, real high, real k, real c, real noise) {

@@ -27,4 +27,5 @@ OMISSION = Parameter(
     neutral=0,
     role="omission",
     adjusted=False,
+    title="share of omissions",
 )

@@ -14,6 +14,7 @@ from pystan2dsd.parameter import SENSITIVITY
 class LognormalNoise(OneSample):
     name = "logn"
     title = "SDT with lognormal noise in the confidence criteria (logN)"
+    references = ("shekhar2021",)
     parameters = (SENSITIVITY, CRITERION, NOISE)
     positive_criteria = True
     stan = """

@@ -10,7 +10,15 @@ from pystan2dsd.models.sdt import CRITERION, OneSample, lead
 from pystan2dsd.observations import Rows, Values
 from pystan2dsd.parameter import SENSITIVITY, Parameter
 
-M_RATIO = Parameter("m_ratio", "meta-d′ over d′", "log", (-0.2, 0.7), domain="0 or more", moves_criteria=True)
+M_RATIO = Parameter(
+    "m_ratio",
+    "meta-d′ over d′",
+    "log",
+    (-0.2, 0.7),
+    domain="0 or more",
+    moves_criteria=True,
+    title="metacognitive efficiency",
+)
 M_BIAS = Parameter(
     "m_bias",
     "log of the M-ratio after response +1 over that after −1",
@@ -21,6 +29,7 @@ M_BIAS = Parameter(
     status="off",
     favours_response=True,
     moves_criteria=True,
+    title="difference in efficiency between responses",
 )
 TRUNCATION = Option(
     "truncation",
@@ -32,6 +41,7 @@ TRUNCATION = Option(
 class MetaD(OneSample):
     name = "meta-d"
     title = "the meta-d′ model"
+    references = ("maniscalco2012", "fleming2017")
     parameters = (SENSITIVITY, CRITERION, M_RATIO, M_BIAS)
     choices = (TRUNCATION,)
     positive_criteria = True

@@ -48,6 +48,7 @@ OWN = [
         spread=0.05,
         domain="0 or more",
         neutral=0,
+        title="residual of the times",
     ),
     Parameter(
         "slack",
@@ -58,6 +59,7 @@ OWN = [
         spread=0.3,
         neutral=0.02,
         status="off",
+        title="slack of the perturbations",
     ),
     Parameter(
         "gamma",
@@ -67,6 +69,7 @@ OWN = [
         spread=0.5,
         neutral=0,
         favours_response=True,
+        title="asymmetry of evidence",
     ),
 ]
 STAN = """
@@ -85,8 +88,8 @@ real overcomplete_log_likelihood(vector trial_raw, data vector count, array[] in
                                  data vector collapse_series, data vector residual_rule, array[] int by_class,
                                  array[] int class_start, vector class_share, array[] int by_group,
                                  array[] int group_start, vector group_deadline, real earliest, vector unit_node,
-                                 vector unit_weight, vector time_density, vector decided, vector skewness,
-                                 vector square_sd, vector self_gradient, vector class_basis, array[] int person_start) {
+                                 vector unit_weight, vector time_density, vector decided, vector whitening,
+                                 vector self_gradient, vector class_basis, array[] int person_start) {
   int N = rows(rt);
   vector[rows(k)] bias, half, start, rate;
   (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
@@ -104,14 +107,13 @@ real overcomplete_log_likelihood(vector trial_raw, data vector count, array[] in
     return normal_targets_prior(trial_raw, implied, r, slack[pattern], by_class, class_start, class_share).2
            + dot_self(trial_raw) / 2;
   }
-  vector[N] choice, centre, variance;
-  (choice, centre, variance) = exact_targets(u, pattern, r, half, start, t0, rate, bound_exponential, bound_linear,
-                                             collapse_series, by_group, group_start, group_deadline, earliest,
-                                             unit_node, unit_weight);
-  vector[N] standard = (implied - centre) .* inv_sqrt(variance + square(slack)[pattern]);
-  vector[N] mixed = (1 - contaminant)[pattern] .* choice .* time_density + contaminant[pattern] .* contaminant_density;
-  return dot_product(count, log(mixed))
-         + moments_enforced(standard, decided, skewness, square_sd, self_gradient,
+  array[4] vector[N] exact = exact_targets(u, pattern, r, half, start, t0, rate, bound_exponential, bound_linear,
+                                           collapse_series, by_group, group_start, group_deadline, earliest, unit_node,
+                                           unit_weight);
+  vector[N] standard = (implied - exact[2]) .* inv_sqrt(exact[3] + square(slack)[pattern]), late = time ./ exact[4] - 1;
+  vector[N] as_decision = (1 - contaminant)[pattern] .* exact[1] .* time_density;
+  return dot_product(count, log(as_decision + contaminant[pattern] .* contaminant_density))
+         + moments_enforced(standard, late, decided, to_matrix(whitening, N, 5), to_matrix(self_gradient, N, 2),
                             to_matrix(class_basis, N, rows(class_basis) %/% N), person_start);
 }
 
@@ -155,6 +157,7 @@ real overcomplete_natural_v0(real v0, real theta, real z, real t0, real gamma, r
 class Overcomplete(Diffusion):
     name = "overcomplete"
     title = "the overcomplete drift-diffusion model"
+    references = ("feltgen2021",)
     choices = (BOUND, SCALE, PERTURBATIONS, TARGETS, TRANSFORM)
     participant_statistics: ClassVar = {
         "fastest": lambda rows: rows.rt.min(),

@@ -14,12 +14,14 @@ LATER_EVIDENCE = Parameter(
     (-0.7, 1),
     domain="0 or more",
     moves_criteria=True,
+    title="evidence after the choice",
 )
 
 
 class PostDecisional(NormalReadout):
     name = "pda"
     title = "the post-decisional accumulation model (PDA)"
+    references = ("rausch2018",)
     parameters = (SENSITIVITY, CRITERION, LATER_EVIDENCE)
     stan = """
     real pda_log_likelihood(real s, real r, real low, real high, real k, real c, real b) {

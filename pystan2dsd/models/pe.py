@@ -11,6 +11,7 @@ from pystan2dsd.parameter import SENSITIVITY
 class PositiveEvidence(NormalReadout):
     name = "pe"
     title = "the positive evidence model (PE)"
+    references = ("peters2017",)
     parameters = (SENSITIVITY, CRITERION)
     stan = """
     real pe_log_likelihood(real s, real r, real low, real high, real k, real c) {

@@ -22,6 +22,7 @@ def replicate(
     """New outcomes as tidy columns, and the latent ones. `p` has a value for each row.
 
     With ratings, `position` is the confidence before it was cut, so that it can be binned in other ways.
+    With contaminants, `guess` marks them.
     An unanswered trial is NaN throughout, and a withheld one in all but its response.
     """
     columns = _answers(model, rows, p, rng, simulator)
@@ -63,6 +64,7 @@ def _answers(
         guess = rng.random(len(rows)) < p[model.contaminant]
         others = {kind.column: kind.draw_contaminants(len(rows), rng) for kind in model.outcomes}
         columns = {name: np.where(guess, others.get(name, np.nan), own) for name, own in columns.items()}
+        columns["guess"] = guess
     if RATING in model.outcomes:
         position = position_on_scale(columns[RATING.column], columns[CHOICE.column], p[CRITERIA.name], rng)
         columns |= {

@@ -19,6 +19,7 @@ CRITERION = Parameter(
     neutral=0,
     favours_response=True,
     adds_to_drift=True,
+    title="bias of the choice",
 )
 NOISE = Parameter("noise", "noise in confidence", "log", (-0.5, 1), domain="0 or more", moves_criteria=True)
 
@@ -43,6 +44,7 @@ def lead(rows: Rows, p: Values) -> Array:
 class SignalDetection(OneSample):
     name = "sdt"
     title = "signal detection theory (SDT)"
+    references = ("green1966",)
     parameters = (SENSITIVITY, CRITERION)
     positive_criteria = True
     stan = """

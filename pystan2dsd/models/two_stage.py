@@ -21,10 +21,26 @@ DRIFT_BIAS = Parameter(
     status="off",
     favours_response=True,
     adds_to_drift=True,
+    title="bias of the drift",
+    explains=("choices",),
 )
-START = Parameter("z", "starting point, toward +1", "atanh", (0, 0.5), 0.5, neutral=0, favours_response=True)
+START = Parameter(
+    "z",
+    "starting point, toward +1",
+    "atanh",
+    (0, 0.5),
+    0.5,
+    neutral=0,
+    favours_response=True,
+    title="starting point",
+)
 POST_DECISION_TIME = Parameter(
-    "tau", "how long evidence keeps arriving after the choice", "log", (-0.7, 1), moves_criteria=True
+    "tau",
+    "how long evidence keeps arriving after the choice",
+    "log",
+    (-0.7, 1),
+    moves_criteria=True,
+    title="time for evidence after the choice",
 )
 TWO_STAGE_MEASURES = {
     "change_of_mind": Measure("change of mind", "chance that the evidence ends on the side not chosen"),
@@ -36,6 +52,7 @@ TWO_STAGE_MEASURES = {
 class TwoStage(Model):
     name = "2dsd"
     title = "the static two-stage dynamic signal detection model (2DSD)"
+    references = ("pleskac2010",)
     parameters = (SENSITIVITY, DRIFT_BIAS, START, POST_DECISION_TIME)
     own_measures = TWO_STAGE_MEASURES
     stan = """

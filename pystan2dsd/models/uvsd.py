@@ -17,6 +17,7 @@ SD_RATIO = Parameter(
     spread=0.3,
     neutral=1,
     needs_both_stimuli=True,
+    title="ratio of SDs of evidence",
 )
 
 
@@ -28,6 +29,7 @@ def evidence_sd(rows: Rows, p: Values) -> Array:
 class UnequalVariance(Model):
     name = "uvsd"
     title = "unequal-variance SDT"
+    references = ("maniscalco2014",)
     parameters = (SENSITIVITY, CRITERION, SD_RATIO)
     positive_criteria = True
     stan = """

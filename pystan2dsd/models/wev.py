@@ -8,13 +8,19 @@ from pystan2dsd.observations import Values
 from pystan2dsd.parameter import SENSITIVITY, Parameter
 
 VISIBILITY_WEIGHT = Parameter(
-    "w", "weight of visibility in confidence", "logit", (-0.5, 1.5), moves_criteria=True
+    "w",
+    "weight of visibility in confidence",
+    "logit",
+    (-0.5, 1.5),
+    moves_criteria=True,
+    title="weight of visibility",
 )
 
 
 class WeightedVisibility(NormalReadout):
     name = "wev"
     title = "the weighted evidence and visibility model (WEV)"
+    references = ("rausch2018",)
     parameters = (SENSITIVITY, CRITERION, VISIBILITY_WEIGHT, NOISE)
     stan = """
     real wev_log_likelihood(real s, real r, real low, real high, real k, real c, real w, real noise) {

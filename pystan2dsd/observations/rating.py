@@ -13,7 +13,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.observations.base import Observation, Rows, Values
 from pystan2dsd.parameter import Parameter
 
-CRITERIA = Parameter("g", "criteria between ratings", "identity", (0, 1))
+CRITERIA = Parameter("g", "criteria between ratings", "identity", (0, 1), title="criteria for confidence")
 FAR = 1e10
 """Stands for the ends of the scale, as in stan/functions/hierarchy.stan."""
 

@@ -18,6 +18,7 @@ CONTAMINANT = Parameter(
     domain="at least 0 and below 1",
     neutral=0,
     role="contaminant",
+    title="share of guesses",
 )
 _FEWEST_TIES = 5
 _GRID = 2000

@@ -1,5 +1,6 @@
 """Plots of one fit or several. Each returns a matplotlib Figure, to change or to save."""
 
+from pystan2dsd.plots.covariates import covariate
 from pystan2dsd.plots.estimates import effects, participants
 from pystan2dsd.plots.paths import sample_paths
 from pystan2dsd.plots.perturbations import eta_by_outcome, self_consistency
@@ -19,6 +20,7 @@ from pystan2dsd.plots.ranking import comparison
 __all__ = [
     "comparison",
     "confidence_by_time",
+    "covariate",
     "effects",
     "eta_by_outcome",
     "folded_x",

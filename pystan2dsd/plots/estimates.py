@@ -8,9 +8,10 @@ from matplotlib.ticker import MaxNLocator
 
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting import Fit
-from pystan2dsd.fitting.summaries import describe, elements
+from pystan2dsd.fitting.effects.wording import quantity
+from pystan2dsd.fitting.summaries import describe, elements, named
 from pystan2dsd.maths import Array
-from pystan2dsd.plots.style import COLOURS, GREY, Fits, by_name, label_of, panels, plain
+from pystan2dsd.plots.style import COLOURS, GREY, Fits, by_name, label_of, panels, plain, wrapped
 
 _MOST_DRAWS = 1000
 _MOST_NAMED = 12
@@ -41,7 +42,9 @@ def participants(fits: Fits, parameters: Sequence[str] | None = None) -> Figure:
             each.vlines(rank, lower, upper, COLOURS[0], alpha=0.45)
         each.plot(rank, mean, "o", color=COLOURS[0], markersize=1.2 if len(rank) > 60 else 3.5)
         each.axhline(group, color=COLOURS[1], linestyle="--", linewidth=1)
-        each.set_title(plain(f"{label_of(name, fit)}\n" * (len(fits) > 1) + parameter), fontsize=10)
+        each.set_title(
+            plain(f"{label_of(name, fit)}\n") * (len(fits) > 1) + wrapped(parameter, 28), fontsize=9
+        )
         if len(rank) <= _MOST_NAMED:
             ids = [plain(fit.design.participants[j], 12) for j in order]
             each.set_xticks(rank, ids, rotation=90 * (len("".join(ids)) > 12))
@@ -63,34 +66,31 @@ def _elements(fit: Fit, wanted: Sequence[str] | None) -> Iterator[tuple[str, Arr
         )
         for i in range(len(pairs)) if wanted else sorted({0, len(pairs) // 2, len(pairs) - 1}):
             (label, values), (_, group) = pairs[i]
-            yield f"{name}[{label}]" if label else name, values, float(group.mean())
+            yield named(fit.design, name, label), values, float(group.mean())
 
 
 def effects(fits: Fits) -> Figure:
-    """The effects that the formulas asked for, on the median participant and in natural units."""
+    """The effects that the formulas asked for, and those on outcomes, in natural units."""
     shown = [
-        (label_of(name, fit), parameter, rows)
+        (label_of(name, fit), quantity(fit.design, str(subject)), rows)
         for name, fit in by_name(fits).items()
-        for parameter, rows in fit.effects().query("not adjustment").groupby("parameter", sort=False)
+        for subject, rows in fit.asked_effects().groupby("parameter", sort=False)
     ]
     if not shown:
         raise InputError("There are no effects to plot. Fit with a formula, such as 'tau ~ anxiety'.")
-    figure, axes = panels(len(shown), 2, height=0.9 + 0.5 * max(len(rows) for *_, rows in shown))
-    for each, (title, parameter, rows) in zip(axes, shown, strict=True):
+    figure, axes = panels(len(shown), 2, height=1.0 + 0.5 * max(len(rows) for *_, rows in shown))
+    for each, (title, (words, factor), rows) in zip(axes, shown, strict=True):
         y = -np.arange(len(rows))
         each.axvline(0, color=GREY, linewidth=0.8)
-        each.hlines(y, rows["lower"], rows["upper"], COLOURS[0], linewidth=2)
-        each.plot(rows["mean"], y, "o", color=COLOURS[0])
+        each.hlines(y, factor * rows["lower"], factor * rows["upper"], COLOURS[0], linewidth=2)
+        each.plot(factor * rows["mean"], y, "o", color=COLOURS[0])
         labels = [
-            "\n".join(
-                [plain(row.predictor + f" [{row.element}]" * bool(row.element), 32)]
-                + [plain(part, 40) for part in row.contrast.split(" × ")]
-            )
+            wrapped(row.comparison + f", at {row.element}" * (row.element not in ("", "average")), 32)
             for row in rows.itertuples()
         ]
         each.set_yticks(y, labels, fontsize=8)
         each.set_ylim(y[-1] - 0.6, 0.6)
         each.xaxis.set_major_locator(MaxNLocator(4))
-        each.set_xlabel(f"change in {parameter}", fontsize=10)
+        each.set_xlabel(wrapped(f"change in {words}", 42), fontsize=9)
         each.set_title(plain(title, 32), fontsize=10)
     return figure

@@ -1,5 +1,6 @@
 """The data as dots, against bands that hold 95% of the replicates. There is a panel for each fit.
 
+With `split`, a column, there is one for each fit and level; a number with many values is split in thirds.
 A fit that does not explain the outcome in question is left out.
 """
 
@@ -12,54 +13,54 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from pystan2dsd.checks import Check, Checks, checks_of
+from pystan2dsd.checks import Check, Checks, split_checks
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.plots.style import COLOURS, GREY, Fits, by_name, label_of, legend, panels, plain
 
 _SHADE = 0.25
 
 
-def psychometric(fits: Fits) -> Figure:
+def psychometric(fits: Fits, split: str | None = None) -> Figure:
     """The share of one response, or of correct ones, against the stimulus."""
-    return _by_fit(fits, "psychometric", "choices")
+    return _by_fit(fits, split, "psychometric", "choices")
 
 
-def ratings_by_accuracy(fits: Fits) -> Figure:
+def ratings_by_accuracy(fits: Fits, split: str | None = None) -> Figure:
     """How correct trials and errors are rated. Without a right answer, the split is by response."""
-    return _by_fit(fits, "ratings_by_accuracy", "ratings")
+    return _by_fit(fits, split, "ratings_by_accuracy", "ratings")
 
 
-def folded_x(fits: Fits) -> Figure:
+def folded_x(fits: Fits, split: str | None = None) -> Figure:
     """The mean rating of correct trials and of errors against strength."""
-    return _by_fit(fits, "folded_x", "ratings, on trials with a right answer")
+    return _by_fit(fits, split, "folded_x", "ratings, on trials with a right answer")
 
 
-def meta_i(fits: Fits) -> Figure:
+def meta_i(fits: Fits, split: str | None = None) -> Figure:
     """Participants' plug-in meta-I, beside that of replicates of the same length, which share its bias."""
-    return _by_fit(fits, "meta_i", "ratings, on trials with a right answer")
+    return _by_fit(fits, split, "meta_i", "ratings, on trials with a right answer")
 
 
-def time_distributions(fits: Fits, by: str = "response") -> Figure:
+def time_distributions(fits: Fits, by: str = "response", split: str | None = None) -> Figure:
     """The times of each response, or with by="accuracy" of correct trials and errors, mirrored about 0."""
     if by not in ("response", "accuracy"):
         raise unknown("way to split the times", by, ("response", "accuracy"))
-    return _by_fit(fits, f"times_by_{by}", "response times")
+    return _by_fit(fits, split, f"times_by_{by}", "response times")
 
 
-def omissions(fits: Fits) -> Figure:
+def omissions(fits: Fits, split: str | None = None) -> Figure:
     """The share of trials that went unanswered, against strength."""
-    return _by_fit(fits, "omissions", "response times, with a deadline or unanswered trials")
+    return _by_fit(fits, split, "omissions", "response times, with a deadline or unanswered trials")
 
 
-def confidence_by_time(fits: Fits) -> Figure:
+def confidence_by_time(fits: Fits, split: str | None = None) -> Figure:
     """The mean rating in each fifth of a participant's own times."""
-    return _by_fit(fits, "confidence_by_time", "both ratings and response times")
+    return _by_fit(fits, split, "confidence_by_time", "both ratings and response times")
 
 
-def quantile_probability(fits: Fits) -> Figure:
+def quantile_probability(fits: Fits, split: str | None = None) -> Figure:
     """Five quantiles of the times of correct trials and of errors, against their share at each strength."""
-    found = _having(fits, "time_quantiles", "response times")
-    figure, axes = panels(len(found), 3, height=3.4, sharey=True)
+    found = _having(fits, split, "time_quantiles", "response times")
+    figure, axes = panels(len(found), min(_columns(found), 3), height=3.4, sharey=not split)
     for each, (title, checks) in zip(axes, found.items(), strict=True):
         times, shares = checks.group["time_quantiles"], checks.group["shares"]
         (lower, median, upper), model_x = times.band, shares.band[1, 0]
@@ -72,43 +73,64 @@ def quantile_probability(fits: Fits) -> Figure:
         each.set(xlim=(-0.03, 1.03), yscale="log")
         each.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 5, 7)))
         each.yaxis.set(major_formatter="{x:g}", minor_locator=NullLocator())
-        each.set_title(plain(title, 40), fontsize=10)
+        each.set_title(_title(title, 40), fontsize=10)
     _label(figure, times, shares.statistic.series)
     return figure
 
 
-def worst_fitted(fits: Fits, most: int = 8) -> Figure:
+def worst_fitted(fits: Fits, most: int = 8, split: str | None = None) -> Figure:
     """The counts of the participants whom one fit describes worst, the worst first."""
     (name, fit), *others = by_name(fits).items()
     if others or most < 1:
         raise InputError("worst_fitted shows at least one participant of one fit.")
-    checks = checks_of(fit)
-    shown = [(person, outcome) for person in checks.worst(most) for outcome in checks.people]
+    levels = split_checks(fit, split)
+    shown = [
+        (checks.of_person(outcome, person), (checks.participants[person], level))
+        for level, checks in levels.items()
+        for person in checks.worst(max(most // len(levels), 1))
+        for outcome in checks.people
+    ]
     figure, axes = panels(len(shown))
-    for each, (person, outcome) in zip(axes, shown, strict=True):
-        check = checks.of_person(outcome, person)
+    for each, (check, title) in zip(axes, shown, strict=True):
         _draw(each, check)
-        each.set_title(plain(fit.design.participants[person], 24), fontsize=10)
+        each.set_title(_title(title, 24), fontsize=10)
         each.set_xlabel(check.statistic.x_label, fontsize=9)
     figure.supylabel("trials", fontsize=10)
     _legend(figure, check.statistic.series, source=label_of(name, fit))
     return figure
 
 
-def _having(fits: Fits, statistic: str, needs: str) -> dict[str, Checks]:
-    found = {label_of(name, fit): checks_of(fit) for name, fit in by_name(fits).items()}
-    if not (found := {title: checks for title, checks in found.items() if statistic in checks.group}):
+def _having(fits: Fits, split: str | None, statistic: str, needs: str) -> dict[tuple[str, str], Checks]:
+    """By the labels of the fit and of the level."""
+    found = {
+        (label_of(name, fit), level): checks
+        for name, fit in by_name(fits).items()
+        for level, checks in split_checks(fit, split).items()
+        if statistic in checks.group
+    }
+    if not found:
         raise InputError(f"This plot needs a fit that explains {needs}.")
     return found
 
 
-def _by_fit(fits: Fits, statistic: str, needs: str) -> Figure:
-    found = _having(fits, statistic, needs)
-    figure, axes = panels(len(found), sharey=True)
+def _columns(found: dict[tuple[str, str], Checks]) -> int:
+    """A row for each fit, if its levels go into one."""
+    n_levels = len({level for _, level in found})
+    return n_levels if 1 < n_levels < 4 else 4
+
+
+def _title(lines: tuple[str, str], longest: int) -> str:
+    return "\n".join(plain(line, longest) for line in lines if line)
+
+
+def _by_fit(fits: Fits, split: str | None, statistic: str, needs: str) -> Figure:
+    found = _having(fits, split, statistic, needs)
+    # Times differ so much between conditions that one axis would flatten the slow ones.
+    figure, axes = panels(len(found), _columns(found), sharey=not (split and statistic.startswith("times")))
     for each, (title, checks) in zip(axes, found.items(), strict=True):
         check = checks.group[statistic]
         _draw(each, check)
-        each.set_title(plain(title, 40 if len(found) < 3 else 28), fontsize=10)
+        each.set_title(_title(title, 40 if len(found) < 3 else 28), fontsize=10)
     _label(figure, check, check.statistic.series)
     return figure
 

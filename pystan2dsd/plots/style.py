@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from textwrap import wrap
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -48,6 +49,10 @@ def plain(text: str, longest: int = 60) -> str:
     if len(text) > longest:
         text = f"{text[: longest // 2 - 1]}…{text[-longest // 2 :]}"
     return text.replace("$", r"\$")
+
+
+def wrapped(text: str, width: int) -> str:
+    return "\n".join(plain(line, width + 1) for line in wrap(text, width, max_lines=3, placeholder="…"))
 
 
 def panels(

@@ -1,15 +1,19 @@
 """The top of the report: what was found, and whether it can be trusted."""
 
 from pystan2dsd.fitting import Fit
-from pystan2dsd.fitting.effects import about_adjustments
-from pystan2dsd.reporting import page, parameters, predictions
-from pystan2dsd.reporting.contents import Contents, element_name, joined
-
-_MOST_EFFECTS = 6
+from pystan2dsd.fitting.effects.wording import about_adjustments
+from pystan2dsd.fitting.summaries import TYPICAL, in_words
+from pystan2dsd.reporting import effects, misfits, page, parameters
+from pystan2dsd.reporting.contents import Contents
+from pystan2dsd.words import joined
 
 
 def section(contents: Contents) -> list[page.Block]:
-    blocks = []
+    doubtful, converged = _verdicts(contents)
+    blocks = doubtful + effects.leading_table(contents)
+    for name, fit in contents.leading.items():
+        if adjustments := about_adjustments(fit.design, fit.effects()):
+            blocks.append(page.callout(f"{contents.label(name)}: {adjustments}"))
     if contents.comparison:
         more = " There are warnings under Comparison." * bool(
             contents.has_winner and contents.comparison.warnings
@@ -17,13 +21,9 @@ def section(contents: Contents) -> list[page.Block]:
         blocks.append(page.callout(contents.comparison.conclusion + more))
     for name, fit in contents.leading.items():
         blocks.append(page.callout(f"Under {contents.label(name)}, {_typical(fit)}"))
-        if effects := _effects(fit):
-            blocks.append(page.callout(f"Effects under {contents.label(name)}: {effects}"))
-        if adjustments := about_adjustments(fit.design, fit.effects()):
-            blocks.append(page.callout(f"{contents.label(name)}: {adjustments}"))
     for name in [name for name in contents.fits if name not in contents.fitted]:
         blocks.append(page.callout(f"{name} was drawn from the prior alone. It says nothing about the data."))
-    blocks += _verdicts(contents)
+    blocks += converged
     for careless in dict.fromkeys(fit.design.sample.about_careless for fit in contents.fits.values()):
         blocks += [page.callout(careless, "warning")] * bool(careless)
     for name, fit in contents.fits.items():
@@ -31,11 +31,8 @@ def section(contents: Contents) -> list[page.Block]:
     if contents.not_compared:
         blocks.append(page.callout(f"There is no comparison. {contents.not_compared}", "warning"))
     for name, fit in contents.leading.items():
-        if missed := predictions.misfits(fit):
-            text = (
-                f"{name} departs from the data in these checks: {', '.join(missed)}. See Predictive checks."
-            )
-            blocks.append(page.callout(text, "warning"))
+        if summary := misfits.in_brief(fit):
+            blocks.append(page.callout(f"{name} {summary}", "warning"))
         for warning in filter(
             None, [parameters.reliability_warning(fit), fit.design.hierarchy.slope_warning]
         ):
@@ -44,34 +41,20 @@ def section(contents: Contents) -> list[page.Block]:
 
 
 def _typical(fit: Fit) -> str:
-    rows = fit.summary().query("quantity == 'median participant'")
+    rows = in_words(fit.design, fit.summary(), TYPICAL)
     # The criteria and a k for each level would crowd out the rest.
     rows = rows[rows["element"] == ""] if (rows["element"] == "").any() else rows
     rows = rows[~rows["parameter"].isin([each.name for each in fit.design.model.curve])]
     values = [
-        f"{element_name(row.parameter, row.element)} = {page.number(row.mean)} "
-        f"({page.interval(row.lower, row.upper)})"
+        f"{row.words} = {page.number(row.mean)} ({page.interval(row.lower, row.upper)})"
         for row in rows.itertuples()
     ]
     who = "the median participant" if len(fit.design.participants) > 1 else "the participant"
     return f"{who} has {joined(values)}. These are posterior means with 95% intervals."
 
 
-def _effects(fit: Fit) -> str:
-    """Those that the user's formulas asked for."""
-    rows = fit.effects().query("not adjustment")
-    sentences = [
-        f"{row.predictor}, {row.contrast}, changes {element_name(row.parameter, row.element)} by "
-        f"{page.number(row.mean)} ({page.interval(row.lower, row.upper)})"
-        + (", which may be no change" if row.lower < 0 < row.upper else "")
-        for row in rows.head(_MOST_EFFECTS).itertuples()
-    ]
-    more = [f"{len(rows) - _MOST_EFFECTS} more are under Parameters"] * (len(rows) > _MOST_EFFECTS)
-    return "; ".join(sentences + more) + "." * bool(sentences)
-
-
-def _verdicts(contents: Contents) -> list[page.Block]:
-    """Fits with the same verdict share it. The figures of many converged fits are folded away."""
+def _verdicts(contents: Contents) -> tuple[list[page.Block], list[page.Block]]:
+    """The doubtful and the good. Fits with the same verdict share it. The figures of many good ones are folded away."""
     names: dict[str, list[str]] = {}
     for name, fit in contents.fits.items():
         names.setdefault(str(fit.convergence), []).append(name)
@@ -85,4 +68,4 @@ def _verdicts(contents: Contents) -> list[page.Block]:
     if len(good) > 3:
         converged = [name for name, fit in contents.fits.items() if fit.convergence.converged]
         good = [page.callout(f"Converged: {', '.join(converged)}.", "good"), page.folded("Diagnostics", good)]
-    return doubtful + good
+    return doubtful, good

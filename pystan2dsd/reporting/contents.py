@@ -1,11 +1,12 @@
 """What a report is about."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from pystan2dsd.comparison import Comparison
 from pystan2dsd.fitting import Fit
+from pystan2dsd.fitting.effects import for_design
 from pystan2dsd.plots.style import label_of
 from pystan2dsd.reporting import page
 
@@ -17,6 +18,7 @@ class Contents:
     comparison: Comparison | None = None
     not_compared: str = ""
     """Why several fits have no comparison."""
+    negligible: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def first(self) -> Fit:
@@ -36,6 +38,9 @@ class Contents:
     def has_winner(self) -> bool:
         return self.comparison is not None and not self.comparison.approximate
 
+    def negligible_for(self, fit: Fit) -> dict[str, float]:
+        return for_design(self.negligible, fit.design)
+
     def label(self, name: str) -> str:
         return label_of(name, self.fits[name])
 
@@ -50,18 +55,6 @@ class Contents:
         ]
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-def joined(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
 def as_written(value: Any) -> str:
     """A fixed value, or a list of them, with no needless zeros."""
     return f"[{', '.join(map(as_written, value))}]" if isinstance(value, list) else f"{float(value):.12g}"
-
-
-def element_name(parameter: object, element: object) -> str:
-    return f"{parameter}[{element}]" if element else str(parameter)

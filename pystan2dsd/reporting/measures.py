@@ -5,9 +5,12 @@ import pandas as pd
 
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.summaries import describe
-from pystan2dsd.measures import MEANINGS, fixed_by_construction, measure_draws
+from pystan2dsd.maths import Array
+from pystan2dsd.measures import MEANINGS, fixed_by_construction, measure_draws, opposing_column
+from pystan2dsd.measures.units import Units
 from pystan2dsd.reporting import page
-from pystan2dsd.reporting.contents import Contents, joined
+from pystan2dsd.reporting.contents import Contents
+from pystan2dsd.words import joined
 
 
 def section(contents: Contents) -> list[page.Block]:
@@ -23,9 +26,30 @@ def section(contents: Contents) -> list[page.Block]:
 
 
 def _of_fit(fit: Fit) -> list[page.Block]:
+    if column := opposing_column(fit):
+        why = f"Sensitivity changes its sign with {column}, so a measure of all trials together would mean nothing."
+        return [page.paragraph(why), *_by_level(fit, column, f"{column}: ")]
+    blocks = _table(fit, measure_draws(fit))
+    # Otherwise both responses have the same efficiency by construction.
+    if any(
+        each.favours_response and each.moves_criteria for each in fit.design.hierarchy.parameters.values()
+    ):
+        blocks += _by_level(fit, "response", "After the response ")
+    return blocks
+
+
+def _by_level(fit: Fit, column: str, prefix: str) -> list[page.Block]:
+    found, blocks = measure_draws(fit, column), []
+    for level, units in Units.of(fit.trials, column).labels.groupby("level").indices.items():
+        own = {name: values[:, units] for name, values in found.items()}
+        blocks += [page.heading(f"{prefix}{level}"), *_table(fit, own)]
+    return blocks
+
+
+def _table(fit: Fit, found: dict[str, Array]) -> list[page.Block]:
     several, rows = len(fit.design.participants) > 1, []
-    fixed = [name for name in fixed_by_construction(fit) if name in measure_draws(fit)]
-    estimated = {name: values for name, values in measure_draws(fit).items() if name not in fixed}
+    fixed = [name for name in fixed_by_construction(fit) if name in found]
+    estimated = {name: values for name, values in found.items() if name not in fixed}
     for name, values in estimated.items():
         title, meaning = MEANINGS.get(name) or fit.design.model.own_measures[name][:2]
         defined = values[:, np.isfinite(values).any(axis=0)]

@@ -1,14 +1,20 @@
 """A methods paragraph that says what was run."""
 
 from collections.abc import Callable
+from functools import partial
 
 from pystan2dsd.checks import checks_of
+from pystan2dsd.checks.splits import model_splits
 from pystan2dsd.comparison.comparable import explains
 from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.fitting import Fit
+from pystan2dsd.fitting.effects.slider import slider_values
+from pystan2dsd.measures import fixed_by_construction, measure_draws
 from pystan2dsd.observations import RATING, TIME
 from pystan2dsd.reporting import page
-from pystan2dsd.reporting.contents import Contents, as_written, counted, joined
+from pystan2dsd.reporting.contents import Contents, as_written
+from pystan2dsd.reporting.references import Citations
+from pystan2dsd.words import counted, joined
 
 _BINS = {
     "quantile": "at each participant's own quantiles, with equal ratings kept together",
@@ -17,25 +23,33 @@ _BINS = {
 }
 
 
-def section(contents: Contents) -> list[page.Block]:
-    titles = [fit.design.model.title for fit in contents.fits.values()]
+def section(contents: Contents, cite: Citations, bibliography: str, script: str) -> list[page.Block]:
+    models = [fit.design.model for fit in contents.fits.values()]
+    titles = [model.title + cite(*model.references) for model in models]
+    titles = [title.replace(") (", "; ") for title in titles]
     if len(set(titles)) < len(titles) or any(name != fit.name for name, fit in contents.fits.items()):
         titles = [f"{title}, as '{name}'" for title, name in zip(titles, contents.fits, strict=True)]
     count = f"{len(titles)} models: " * (len(titles) > 1)
     sentences = [
         _said(contents.fits, _data),
         f"We {'fitted' if contents.fitted else 'examined'} {count}{joined(titles)}.",
-        *(_said(contents.fits, part) for part in (_structure, _hierarchy, _formulas, _fixed, _sampler)),
-        _convergence(contents),
-        _comparison(contents),
+        *(_said(contents.fits, partial(part, cite=cite)) for part in (_structure, _hierarchy)),
+        *(_said(contents.fits, part) for part in (_formulas, _fixed)),
+        _said(contents.fits, partial(_sampler, cite=cite)),
+        _convergence(contents, cite),
+        _comparison(contents, cite),
+        _said(contents.leading, partial(_effects, cite=cite)),
+        _said(contents.leading, partial(_measures, cite=cite)),
         _said(contents.fits, _checks),
         "Estimates are posterior means with central 95% intervals." * bool(contents.fitted),
     ]
     return [
         page.callout(" ".join(filter(None, sentences)), "paste"),
         page.paragraph(
-            "The priors are listed with each model's parameters. Report them with this paragraph."
+            "The priors are listed with each model's parameters. Report them with this paragraph. Beside this page, "
+            f"{bibliography} has the references for BibTeX, and {script} fits the same again."
         ),
+        page.folded("References", [page.bullets(cite.listed())]),
     ]
 
 
@@ -62,6 +76,10 @@ def _data(fit: Fit) -> str:
     }
     if reasons := [f"{reason}: {count:,}" for reason, count in lost.items() if count]:
         text += f", after leaving out {counted(sum(lost.values()), 'row')} ({'; '.join(reasons)})"
+    if where := reading.options.get("where"):
+        text += f". The row filter kept the rows where {where}"
+    if sample.careless:
+        text += f". The participants left out were {joined(sample.careless)}"
     if TIME in fit.design.model.outcomes and reading.about_deadline:
         text += f". The deadline was {reading.about_deadline}"
     if reading.coding == "accuracy":
@@ -71,7 +89,7 @@ def _data(fit: Fit) -> str:
     return text
 
 
-def _structure(fit: Fit) -> str:
+def _structure(fit: Fit, cite: Citations) -> str:
     model, parts = fit.design.model, _sensitivity(fit)
     for name, option in model.all_choices().items():
         parts += filter(None, [option.values[model.options[name]]])
@@ -80,6 +98,7 @@ def _structure(fit: Fit) -> str:
     shares = {model.slip: "wrong keys", model.contaminant: "contaminant trials", model.omission: "omissions"}
     parts += [
         f"an estimated share of {words}"
+        + (cite("ratcliff2002") if name == model.contaminant and TIME in model.outcomes else "")
         for name, words in shares.items()
         if name in fit.design.hierarchy.parameters
     ]
@@ -100,12 +119,14 @@ def _sensitivity(fit: Fit) -> list[str]:
     return parts
 
 
-def _hierarchy(fit: Fit) -> str:
+def _hierarchy(fit: Fit, cite: Citations) -> str:
     design = fit.design
     if not design.varying:
         return "all participants shared the same parameters" * (len(design.participants) > 1)
     apart = f" other than {joined(design.spec.pooled)}" if design.spec.pooled else ""
-    kind = "a correlated normal population" if design.spec.correlated else "independent normal populations"
+    kind = "independent normal populations"
+    if design.spec.correlated:
+        kind = f"a correlated normal population under an LKJ prior{cite('lewandowski2009')}"
     free = ", but each participant's criteria were left free" * design.hierarchy.binned
     return f"participants' parameters{apart} were partially pooled, with {kind} on their link scales{free}"
 
@@ -135,7 +156,7 @@ def _fixed(fit: Fit) -> str:
     return f"we fixed {joined(values)}" if values else ""
 
 
-def _sampler(fit: Fit) -> str:
+def _sampler(fit: Fit, cite: Citations) -> str:
     settings, versions = fit.settings, fit.record.get("versions", {})
     ours, stan = (f"{name} {versions.get(name, '')}".strip() for name in ("pystan2dsd", "CmdStan"))
     if fit.approximate:
@@ -145,7 +166,8 @@ def _sampler(fit: Fit) -> str:
         )
     return (
         f"we sampled the {'prior alone' if fit.design.spec.prior_only else 'posterior'} with {ours} and the "
-        f"No-U-Turn sampler of {stan}, in {counted(settings.chains, 'chain')} of {settings.draws:,} draws "
+        f"No-U-Turn sampler{cite('hoffman2014')} of {stan}{cite('carpenter2017')}, "
+        f"in {counted(settings.chains, 'chain')} of {settings.draws:,} draws "
         f"after {settings.warmup:,} of warm-up (target acceptance {settings.adapt_delta:g}, seed {settings.seed})"
         f"{_stopping(fit)}"
     )
@@ -164,7 +186,7 @@ def _stopping(fit: Fit) -> str:
     return text
 
 
-def _convergence(contents: Contents) -> str:
+def _convergence(contents: Contents, cite: Citations) -> str:
     verdicts = {name: fit.convergence for name, fit in contents.fits.items() if not fit.approximate}
     if not verdicts:
         return ""
@@ -174,29 +196,56 @@ def _convergence(contents: Contents) -> str:
     failed = [name for name, each in verdicts.items() if not each.converged]
     return (
         f"Over the sampled population parameters, R-hat was at most {rhat:.3f} and the bulk and tail effective "
-        f"sample sizes at least {ess:,.0f}, with {counted(divergences, 'divergent transition')}."
+        f"sample sizes at least {ess:,.0f}{cite('vehtari2021')}, with {counted(divergences, 'divergent transition')}."
     ) + (f" Sampling did not meet the criteria for convergence for {joined(failed)}." if failed else "")
 
 
-def _comparison(contents: Contents) -> str:
+def _comparison(contents: Contents, cite: Citations) -> str:
     if not contents.comparison:
         return ""
     text = (
         "We compared the models by leave-one-trial-out cross-validation with Pareto-smoothed importance "
-        "sampling"
+        f"sampling{cite('vehtari2017')}"
     )
     if len(contents.first.design.participants) == 1:
         return text + "."
     given = " given how often they used each rating" * contents.first.design.hierarchy.binned
     return text + (
         ", with standard errors clustered by participant, and by random-effects model selection on each "
-        f"participant's evidence{given}, with their own parameters integrated out by importance sampling. We "
-        "repeated that selection with each model's population estimated again from the participants assigned "
-        "to it, in the manner of Piray et al. (2019)."
+        f"participant's evidence{given}, with their own parameters integrated out by importance sampling"
+        f"{cite('stephan2009', 'rigoux2014')}. We repeated that "
+        "selection with each model's population estimated again from the participants assigned "
+        f"to it, in the manner of hierarchical Bayesian inference{cite('piray2019')}."
     )
+
+
+def _effects(fit: Fit, cite: Citations) -> str:
+    if not len(asked := fit.asked_effects()):
+        return ""
+    text = "effects on parameters are contrasts for the median participant"
+    if set(asked["parameter"]) - fit.design.hierarchy.parameters.keys():
+        text += ", and effects on outcomes are contrasts in the means that the model predicts for the same stimuli"
+    if RATING.column in set(asked["parameter"]) and slider_values(fit.design) is not None:
+        text += (
+            ". The effect on mean confidence is from a linear regression of the slider's values, with jackknife "
+            "standard errors over participants"
+        )
+    return (
+        f"{text}. We checked each effect's sensitivity to the priors by power-scaling{cite('kallioinen2023')} in "
+        f"ArviZ{cite('kumar2019')}"
+    )
+
+
+def _measures(fit: Fit, cite: Citations) -> str:
+    given = measure_draws(fit).keys() - set(fixed_by_construction(fit))
+    sources = {"meta_d_prime": ("meta-d′", "maniscalco2012"), "meta_i": ("meta-I", "dayan2023")}
+    named = [title + cite(key) for name, (title, key) in sources.items() if name in given]
+    return f"we derived {joined(named)} from the fitted model" if named else ""
 
 
 def _checks(fit: Fit) -> str:
     kind = "prior" if fit.design.spec.prior_only else "posterior"
     n_replicates = len(checks_of(fit).group["psychometric"].replicated)
-    return f"we set the data against {n_replicates} {kind} predictive replicates of the same trials"
+    return f"we set the data against {n_replicates} {kind} predictive replicates of the same trials" + (
+        f", overall and by {joined(model_splits(fit.design))}" * bool(model_splits(fit.design))
+    )

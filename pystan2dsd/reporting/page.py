@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from pystan2dsd import __version__
+from pystan2dsd import __version__, words
 from pystan2dsd.output import replacing
 
 Block = Markup
@@ -85,20 +85,16 @@ def figure(drawing: Figure, caption: str) -> Block:
 
 
 def number(value: float) -> str:
-    """Three significant digits, or all the whole ones."""
-    if not np.isfinite(value):
-        return "–"
-    text = f"{value:,.0f}" if abs(value) >= 99.95 or value == 0 else f"{value:#.3g}"
-    return text.replace("-", "−")
+    return with_minus(words.number(value)) if np.isfinite(value) else "–"
+
+
+def with_minus(text: str) -> str:
+    """For text that has only numbers."""
+    return "–" if text == "-" else text.replace("-", "−")
 
 
 def interval(lower: float, upper: float) -> str:
     return f"{number(lower)} to {number(upper)}" if np.isfinite([lower, upper]).all() else "–"
-
-
-def probability(value: float) -> str:
-    """Draws and integrals cannot show that a probability is exactly 0 or 1."""
-    return "> 0.99" if value > 0.99 else "< 0.01" if value < 0.01 else f"{value:.2f}"
 
 
 def _cell(value: Any) -> str:

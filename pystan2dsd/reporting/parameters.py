@@ -6,8 +6,10 @@ import pandas as pd
 
 from pystan2dsd import plots
 from pystan2dsd.fitting import Fit
+from pystan2dsd.fitting.summaries import TYPICAL, in_words, named
 from pystan2dsd.reporting import page
-from pystan2dsd.reporting.contents import Contents, as_written, element_name, joined
+from pystan2dsd.reporting.contents import Contents, as_written
+from pystan2dsd.words import joined
 
 LOW_RELIABILITY = 0.5
 _INTERVAL = "95% interval"
@@ -25,9 +27,12 @@ def reliability_warning(fit: Fit) -> str:
     for name, rows in table.groupby("parameter", sort=False):
         weak = rows[rows["reliability"] < LOW_RELIABILITY]
         if len(weak) == len(rows):
-            low.append(f"{name} ({rows['reliability'].mean():.2f})")
+            low.append(f"{named(fit.design, str(name), '')} at {rows['reliability'].mean():.2f}")
         else:
-            low += [f"{name}[{row.element}] ({row.reliability:.2f})" for row in weak.itertuples()]
+            low += [
+                f"{named(fit.design, row.parameter, row.element)} at {row.reliability:.2f}"
+                for row in weak.itertuples()
+            ]
     if not low:
         return ""
     return (
@@ -48,24 +53,24 @@ def _of_fit(name: str, fit: Fit) -> list[page.Block]:
     blocks = [page.paragraph(f"This is {fit.design.model.title}. {_settings(fit)}"), _typical(fit, summary)]
     if warning := reliability_warning(fit):
         blocks.append(page.callout(warning, "warning"))
-    if fit.design.hierarchy.predictors:
-        blocks += _effects(name, fit)
     if several and fit.design.varying:
-        blocks += [page.heading("Differences between participants"), _plain(summary, "SD", _SPREADS)]
+        blocks += [page.heading("Differences between participants"), _plain(fit, "SD", _SPREADS)]
         if not fit.design.spec.prior_only:
             caption = "Each participant's mean and 95% interval. The dashed line is the median participant."
             blocks.append(page.figure(plots.participants({name: fit}), caption))
     if fit.design.spec.correlated:
-        blocks += [page.heading("Correlations"), _plain(summary, "correlation", _CORRELATIONS)]
-    if summary["quantity"].str.startswith("coefficient").any():
-        blocks.append(page.folded("Coefficients", [_plain(summary, "coefficient", _COEFFICIENTS)]))
+        blocks += [page.heading("Correlations"), _plain(fit, "correlation", _CORRELATIONS)]
+    if len(in_words(fit.design, summary, "coefficient")):
+        blocks.append(page.folded("Coefficients", [_plain(fit, "coefficient", _COEFFICIENTS)]))
     priors = fit.design.priors.rename(columns=str.capitalize)
     return [*blocks, page.folded("Priors", [page.table(priors)])]
 
 
-_SPREADS = "SDs between participants, on the link scale. The list of priors names each link."
+_SPREADS = "SDs between participants, on the link scale. The list of priors names each link. The criteria are left out."
 _CORRELATIONS = "Between participants' deviations, on the link scales."
-_COEFFICIENTS = "On the link scale, per unit of each predictor."
+_COEFFICIENTS = (
+    "On the link scale, per unit of each predictor. Report the effects, which are in natural units."
+)
 
 
 def _settings(fit: Fit) -> str:
@@ -95,11 +100,11 @@ def _diagnostics(rows: pd.DataFrame) -> dict[str, Any]:
 
 
 def _typical(fit: Fit, summary: pd.DataFrame) -> page.Block:
-    rows, several = summary.query("quantity == 'median participant'"), len(fit.design.participants) > 1
+    rows, several = in_words(fit.design, summary, TYPICAL), len(fit.design.participants) > 1
     keys = list(zip(rows["parameter"], rows["element"], strict=True))
     meanings = [fit.design.hierarchy.parameters[name].meaning for name in rows["parameter"]]
     shown = pd.DataFrame(
-        {"Parameter": [element_name(*key) for key in keys]}
+        {"Parameter": rows["words"].to_numpy()}
         | {"Meaning": pd.Series(meanings).mask(rows["parameter"].duplicated().to_numpy(), "")}
         | _estimates(rows, "Median participant" if several else "Estimate")
     )
@@ -115,50 +120,9 @@ def _typical(fit: Fit, summary: pd.DataFrame) -> page.Block:
     return page.table(shown.assign(**_diagnostics(rows)), caption, numeric=[_INTERVAL, "Reliability", _RHAT])
 
 
-def _plain(summary: pd.DataFrame, quantity: str, caption: str) -> page.Block:
-    rows = summary[summary["quantity"].str.startswith(quantity)]
-    names = rows["element"].to_numpy() if quantity == "correlation" else rows.index
-    shown = pd.DataFrame({"Quantity": names} | _estimates(rows, "Estimate") | _diagnostics(rows))
-    return page.table(shown, caption, numeric=[_INTERVAL, _RHAT])
-
-
-def _effects(name: str, fit: Fit) -> list[page.Block]:
-    effects, blocks = fit.effects(), []
-    if len(asked := effects.query("not adjustment")):
-        figure = page.figure(plots.effects({name: fit}), "The changes, with 95% intervals.")
-        blocks += [page.heading("Effects"), _contrasts(asked), figure]
-    # Without adjustments, the only unasked effects are those on the criteria, which only protect the others.
-    if fit.design.hierarchy.adjusted and len(unasked := effects.query("adjustment")):
-        introduction = (
-            "No formula asked for these. They are in the model so that a change in one parameter is not mistaken for "
-            "one in another. One interval in twenty excludes 0 by chance, so rely only on those marked as clear, which "
-            "allows for their number."
-        )
-        table = _contrasts(unasked, Clear=unasked["clear"].map({True: "yes", False: "no"}))
-        blocks.append(page.folded("Adjustments", [page.paragraph(introduction), table]))
-    return blocks
-
-
-def _contrasts(rows: pd.DataFrame, **more: pd.Series) -> page.Block:
+def _plain(fit: Fit, quantity: str, caption: str) -> page.Block:
+    rows = in_words(fit.design, fit.summary(), quantity)
     shown = pd.DataFrame(
-        {
-            "Parameter": [element_name(row.parameter, row.element) for row in rows.itertuples()],
-            "Predictor": rows["predictor"],
-            "Contrast": rows["contrast"],
-            "From": rows["from"],
-            "To": rows["to"],
-            **_estimates(rows, "Change"),
-            "P(direction)": rows["p_direction"].map(page.probability),
-            **more,
-        }
+        {"Quantity": rows["words"].to_numpy()} | _estimates(rows, "Estimate") | _diagnostics(rows)
     )
-    caption = (
-        "For the median participant, in natural units, with the other predictors averaged over. P(direction) "
-        "is the probability that the change has its likelier sign."
-    )
-    if rows["contrast"].str.contains("] × [", regex=False).any():
-        caption += (
-            " For an interaction, From and To are the first predictor's effect at two values of the last. "
-            "Equal ratios differ in natural units, so see the coefficients too."
-        )
-    return page.table(shown, caption, numeric=[_INTERVAL, "P(direction)"])
+    return page.table(shown, caption, numeric=[_INTERVAL, _RHAT])

@@ -7,17 +7,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pystan2dsd import plots
-from pystan2dsd.checks import Check, checks_of
+from pystan2dsd.checks import checks_of, split_checks
+from pystan2dsd.checks.splits import model_splits
 from pystan2dsd.errors import listing
 from pystan2dsd.fitting import Fit
 from pystan2dsd.models.outcomes import contaminant_probability
-from pystan2dsd.models.protocols import HasPerturbations
+from pystan2dsd.models.protocols import HasTrialParameters
 from pystan2dsd.observations import TIME
-from pystan2dsd.reporting import page
+from pystan2dsd.reporting import misfits, page
 from pystan2dsd.reporting.contents import Contents
 
 # Each statistic's title, plot and caption.
-_PLOTS: dict[str, tuple[str, Callable[[dict[str, Fit]], Figure], str]] = {
+_PLOTS: dict[str, tuple[str, Callable[..., Figure], str]] = {
     "psychometric": (
         "Choices",
         plots.psychometric,
@@ -69,57 +70,32 @@ def section(contents: Contents) -> list[page.Block]:
     )
     if len(contents.fitted) < len(contents.fits):
         introduction += " Where a fit is marked prior only, the bands show what the prior expects."
-    blocks = [page.paragraph(introduction), *_in_words(contents)]
-    for key, (title, plot, caption) in _PLOTS.items():
-        # With one strength, the folded X would only repeat the ratings.
-        fits = {
-            name: fit
-            for name, fit in contents.fits.items()
-            if (check := checks_of(fit).group.get(key)) and (key != "folded_x" or len(check.statistic.x) > 1)
-        }
+    blocks = [page.paragraph(introduction), *misfits.table(contents)]
+    blocks += _plots(contents, contents.fits, None)
+    for column in dict.fromkeys(
+        name for fit in contents.fitted.values() for name in model_splits(fit.design)
+    ):
+        fits = {name: fit for name, fit in contents.leading.items() if column in model_splits(fit.design)}
         if fits:
-            blocks += [page.heading(title), page.figure(plot(fits), caption)]
-            blocks += [_unanswered(contents, fits)] if key == "omissions" else []
+            blocks.append(
+                page.folded(f"The checks by {column}", _plots(contents, fits, column), is_open=True)
+            )
     return blocks + _contaminants(contents) + _perturbations(contents) + _worst_fitted(contents)
 
 
-def misfits(fit: Fit) -> dict[str, Check]:
-    """The checks that the fit clearly fails, by title."""
-    checks = checks_of(fit).group
-    return {
-        title: checks[key]
-        for key, (title, *_) in _PLOTS.items()
-        if key in checks and checks[key].misfit.any()
-    }
+def _plots(contents: Contents, fits: dict[str, Fit], split: str | None) -> list[page.Block]:
+    def shows(fit: Fit, key: str) -> bool:
+        found = [checks.group[key] for checks in split_checks(fit, split).values() if key in checks.group]
+        # With one strength, the folded X would only repeat the ratings.
+        return any(key != "folded_x" or len(check.statistic.x) > 1 for check in found)
 
-
-def _worst_point(check: Check) -> list[str]:
-    statistic, misfit = check.statistic, check.misfit
-    at = series, point = np.unravel_index(np.abs(misfit).argmax(), misfit.shape)
-    what = statistic.sentence.format(series=statistic.series[series], point=statistic.points[point])
-    return [
-        f"{what} is too {'high' if misfit[at] > 0 else 'low'}",
-        page.number(check.band[1][at]),
-        page.number(check.observed[at]),
-        f"{np.count_nonzero(misfit)} of {np.isfinite(check.observed).sum()}",
-    ]
-
-
-def _in_words(contents: Contents) -> list[page.Block]:
-    rows = []
-    for name, fit in contents.fitted.items():
-        found = [_worst_point(check) for check in misfits(fit).values()] or [["no clear misfit", "", "", ""]]
-        rows += [["" if i else contents.label(name), *cells] for i, cells in enumerate(found)]
-    if not rows:
-        return []
-    caption = (
-        "A row for each plot below in which a model is off. A point is off if the data lie beyond all "
-        "replicates, by more than 3.5 of their SDs, and by enough to matter. With many trials every model "
-        "is off somewhere, so weigh the size of the gap."
-    )
-    numeric = ["Predicted", "Observed", "Points off"]
-    table = pd.DataFrame(rows, columns=["Model", "The clearest miss", *numeric])
-    return [page.heading("Where each model misfits"), page.table(table, caption, numeric=numeric)]
+    blocks = []
+    for key, (title, plot, caption) in _PLOTS.items():
+        if having := {name: fit for name, fit in fits.items() if shows(fit, key)}:
+            caption = f"{title}, by {split}." if split else caption
+            blocks += [page.heading(title), page.figure(plot(having, split=split), caption)]
+            blocks += [_unanswered(contents, having)] if key == "omissions" and not split else []
+    return blocks
 
 
 def _unanswered(contents: Contents, fits: dict[str, Fit]) -> page.Block:
@@ -175,17 +151,16 @@ def _contaminants(contents: Contents) -> list[page.Block]:
 
 def _perturbations(contents: Contents) -> list[page.Block]:
     def of_fit(_: str, fit: Fit) -> list[page.Block]:
-        if not isinstance(fit.design.model, HasPerturbations):
+        # Other models have perturbations too, but were not fitted for their sake.
+        if not isinstance(model := fit.design.model, HasTrialParameters):
             return []
         spread = "A trial's perturbation, eta, is the noise that had built up by its decision, in SDs."
-        agreement = (
-            "Drift and noise together carry each trial to its bound at its time. That is how eta is found, "
-            "so dots on the lines are no sign of a good fit. Probable contaminants are left out."
-        )
-        return [
-            page.figure(plots.eta_by_outcome(fit), spread),
-            page.figure(plots.self_consistency(fit), agreement),
-        ]
+        blocks = [page.figure(plots.eta_by_outcome(fit), spread)]
+        # Unless eta was sampled, it was found from that very equation, and the dots could only lie on the lines.
+        if model.samples_trials:
+            agreement = "How nearly drift and noise together carry each trial to its bound at its time."
+            blocks.append(page.figure(plots.self_consistency(fit), agreement))
+        return blocks
 
     blocks = contents.for_each(contents.leading, of_fit)
     return [page.heading("Perturbations"), *blocks] if blocks else []

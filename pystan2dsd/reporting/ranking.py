@@ -5,7 +5,8 @@ import pandas as pd
 from pystan2dsd import plots
 from pystan2dsd.comparison import Comparison
 from pystan2dsd.reporting import page
-from pystan2dsd.reporting.contents import Contents, counted
+from pystan2dsd.reporting.contents import Contents
+from pystan2dsd.words import counted, probability
 
 _SURE = 0.9
 
@@ -53,10 +54,10 @@ def _prevalence(table: pd.DataFrame) -> page.Block:
         {
             "Model": table["model"],
             "Frequency": table["frequency"].map("{:.0%}".format),
-            "Protected exceedance": table["protected_exceedance"].map(page.probability),
+            "Protected exceedance": table["protected_exceedance"].map(probability),
             "Participants assigned": table["assigned"],
             "Joint frequency": table["joint_frequency"].map("{:.0%}".format),
-            "Joint protected exceedance": table["joint_protected_exceedance"].map(page.probability),
+            "Joint protected exceedance": table["joint_protected_exceedance"].map(probability),
             "Largest error of an evidence": table["largest_evidence_error"].map("{:.2f}".format),
         }
     )

@@ -4,6 +4,7 @@ import numpy as np
 
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
+from pystan2dsd.parameter import LINKS
 from pystan2dsd.sampling.derivatives import Ascent, derivatives, each_log_likelihood
 
 
@@ -52,7 +53,12 @@ class Conditional:
     def with_delay(self, point: Array, wanted: Array) -> Array:
         linear, moved = self.linear(point), point.copy()
         factor = 1 + (wanted - self.delay(linear)) / self.delay(linear, tuple(self._moving))
-        moved[:, list(self._moving.values())] += np.log(np.maximum(factor, 0.1))[:, None]
+        for name, position in self._moving.items():
+            linked, now = (
+                LINKS[self.design.hierarchy.parameters[name].link].forward,
+                self.delay(linear, (name,)),
+            )
+            moved[:, position] += linked(now * np.maximum(factor, 0.1)) - linked(now)
         return moved
 
     def derivatives(self, point: Array) -> tuple[Array, Array]:

@@ -24,11 +24,20 @@ class Draws:
 
     def thinned(self, most: int) -> tuple[Array, Array]:
         """Coefficients (D, K) and deviations (D, J, Q) of up to `most` draws, spaced evenly over all chains."""
+        return self.coefficient[self._spaced(most)], self.deviation[self._spaced(most)]
+
+    def population_roots(self, most: int) -> Array:
+        """For the same draws, the Cholesky factors of the deviations' covariance."""
+        spread = self.spread[self._spaced(most)]
+        if self.correlation is None:
+            return spread[..., None] * np.eye(spread.shape[-1])
+        return spread[..., None] * np.linalg.cholesky(self.correlation[self._spaced(most)])
+
+    def _spaced(self, most: int) -> Any:
         total = self.coefficient[..., 0].size
-        chosen = np.unravel_index(
+        return np.unravel_index(
             np.linspace(0, total, min(most, total), endpoint=False).astype(int), self.shape
         )
-        return self.coefficient[chosen], self.deviation[chosen]
 
     def followed_by(self, later: "Draws") -> "Draws":
         """The same chains, longer."""

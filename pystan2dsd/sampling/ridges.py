@@ -64,10 +64,11 @@ def _softplus(design: Design, laplace: Laplace, on_a_ridge: Any) -> dict[str, An
 
 def _summed(design: Design, laplace: Laplace) -> dict[str, Any]:
     position = {design.terms[index].name: q for q, index in enumerate(design.varying)}
+    logs = {name for name, each in design.hierarchy.parameters.items() if each.link == "log"}
     sums = [
         each
         for each in (design.model.sums(design.rows) if isinstance(design.model, HasSums) else [])
-        if {each.first, each.second} <= position.keys() and not design.spec.prior_only
+        if {each.first, each.second} <= position.keys() & logs and not design.spec.prior_only
     ]
     pairs = np.array([[position[each.first], position[each.second]] for each in sums], dtype=int).reshape(
         -1, 2

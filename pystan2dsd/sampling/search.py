@@ -1,7 +1,9 @@
 """Finding the Laplace approximation: a search for the highest peak of the posterior."""
 
+from copy import copy
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +49,24 @@ def laplace_at(design: Design, coefficient: Array, deviation: Array, spread: Arr
     prior_sd[design.varying] = spread
     information = with_curvature(design, linear, information, prior_sd)
     return _newton(design, coefficient, deviation, spread, gradient, information)[0]
+
+
+def laplace_without(
+    design: Design, person: int | None, coefficient: Array, deviation: Array, spread: Array
+) -> Laplace:
+    """The nearest peak to this point, were one person's trials unknown. With None, nobody's are."""
+    rest = copy(design)
+    rest.count = design.count * (design.rows.participant != person)
+    return laplace_at(rest, *_maximise(rest, coefficient, deviation, spread))
+
+
+def steps_without_each(design: Design, coefficient: Array, deviation: Array, spread: Array) -> Array:
+    """How one Newton step from this point changes if each person is left out: (J, K)."""
+    gradient, information = derivatives(design, design.linear(coefficient, deviation))
+    _, own_gradient, own_precision = _integrated(design, deviation, spread, gradient, information)
+    gradient, precision = _with_prior(design, coefficient, own_gradient, own_precision)
+    steps = np.linalg.solve(precision - own_precision, (gradient - own_gradient)[..., None])[..., 0]
+    return steps - np.linalg.solve(precision, gradient)
 
 
 def _maximise(
@@ -106,19 +126,34 @@ def _total(design: Design, coefficient: Array, each: Array) -> float:
     return float(each.sum() - (((coefficient - design.prior_mean) / design.prior_sd) ** 2).sum() / 2)
 
 
+def _integrated(
+    design: Design, deviation: Array, spread: Array, gradient: Array, information: Array
+) -> tuple[Array, Array, Array]:
+    """The covariance of each person's deviations, and their gradient and precision with those integrated out."""
+    cross = information[:, design.varying]
+    own_covariance: Any = np.linalg.inv(cross[:, :, design.varying] + np.diag(spread**-2.0))
+    own_step = np.einsum("jab,jb->ja", own_covariance, gradient[:, design.varying] - deviation / spread**2)
+    gradient = gradient - np.einsum("jqk,jq->jk", cross, own_step)
+    return own_covariance, gradient, information - cross.mT @ (own_covariance @ cross)
+
+
+def _with_prior(design: Design, coefficient: Array, gradient: Array, precision: Array) -> tuple[Array, Array]:
+    """Everyone's together."""
+    of_prior = (design.prior_mean - coefficient) / design.prior_sd**2
+    return gradient.sum(axis=0) + of_prior, precision.sum(axis=0) + np.diag(design.prior_sd**-2.0)
+
+
 def _newton(
     design: Design, coefficient: Array, deviation: Array, spread: Array, gradient: Array, information: Array
 ) -> tuple[Laplace, Array, Array]:
     """The approximation here, the coefficients' step, and how each person's deviations fall as coefficients rise."""
     cross = information[:, design.varying]
     own, own_gradient = cross[:, :, design.varying], gradient[:, design.varying]
-    own_covariance = np.linalg.inv(own + np.diag(spread**-2.0))
-    own_step = np.einsum("jab,jb->ja", own_covariance, own_gradient - deviation / spread**2)
+    own_covariance, *by_person = _integrated(design, deviation, spread, gradient, information)
+    total_gradient, precision = _with_prior(design, coefficient, *by_person)
+    covariance: Any = np.linalg.inv(precision)
     following = own_covariance @ cross
-    precision = (information - cross.mT @ following).sum(axis=0) + np.diag(design.prior_sd**-2.0)
-    covariance = np.linalg.inv(precision)
-    prior_gradient = (design.prior_mean - coefficient) / design.prior_sd**2
-    step = covariance @ (gradient.sum(axis=0) - np.einsum("jqk,jq->k", cross, own_step) + prior_gradient)
+    step = covariance @ total_gradient
 
     resolved = 1 - np.einsum("jqq->jq", own_covariance) / spread**2
     variance_error = np.sqrt(2 / np.maximum((resolved**2).sum(axis=0), 1e-12)) * spread**2

@@ -13,13 +13,14 @@ tuple(real, real) time_range(real weakest, real strongest, real start, real thet
 }
 
 /**
- * Each row's probability of its response in the time allowed, and then the mean and the variance of eta toward it.
+ * Each row's probability of its response in the time allowed, and given that response, the mean and the variance of
+ * eta toward it and the mean decision time.
  * Group g has the rows by_group[group_start[g]:group_start[g + 1] - 1], which share their nodes and driftless density.
  */
-tuple(vector, vector, vector) exact_targets(vector u, array[] int pattern, vector r, vector theta, vector z, vector t0,
-                                            vector omega, int exponential, int linear, data vector series,
-                                            array[] int by_group, array[] int group_start, vector group_deadline,
-                                            real earliest, vector unit_node, vector unit_weight) {
+array[] vector exact_targets(vector u, array[] int pattern, vector r, vector theta, vector z, vector t0, vector omega,
+                             int exponential, int linear, data vector series, array[] int by_group,
+                             array[] int group_start, vector group_deadline, real earliest, vector unit_node,
+                             vector unit_weight) {
   int n_groups = rows(group_deadline), n_nodes = rows(unit_node);
   array[n_groups] int leader = by_group[group_start[:n_groups]];
   array[n_nodes * n_groups] int of_node;
@@ -54,23 +55,37 @@ tuple(vector, vector, vector) exact_targets(vector u, array[] int pattern, vecto
     total[own] = exp_between(powers[own], exponent[:, from:to], terms[from:to]);
   }
   vector[rows(u)] centre = (total[:, 2] - u .* total[:, 3]) ./ total[:, 1];
-  return (total[:, 1], centre, (total[:, 4] + u .* (total[:, 5] + u .* total[:, 6])) ./ total[:, 1] - square(centre));
+  vector[rows(u)] mean_time = total[:, 6] ./ total[:, 1];
+  vector[rows(u)] mean_square = (total[:, 4] + u .* total[:, 5]) ./ total[:, 1] + powers[:, 2] .* mean_time;
+  return {total[:, 1], centre, mean_square - square(centre), mean_time};
+}
+
+/** A local matrix would be differentiated like a parameter, and an argument stays data. */
+row_vector class_sums(vector x, vector weight, matrix basis) {
+  return x' * diag_pre_multiply(weight, basis);
 }
 
 /**
- * The log weight that holds the standardised perturbations to a mean of 0 and an SD of 1 in every class.
- * Person j has the rows from person_start[j] to person_start[j + 1] - 1.
+ * The log weight that holds, in each of one person's classes, the standardised perturbations to a mean of 0 and an SD
+ * of 1, and `late` to a mean of 0.
  */
-real moments_enforced(vector standard, vector decided, vector skewness, vector square_sd, vector self_gradient,
+real person_moments(vector standard, vector late, vector decided, matrix whitening, matrix basis) {
+  vector[rows(standard)] excess = square(standard) - 1;
+  // This makes their sum twice the excess of the SD, whose sampling error is nearer normal than a variance's.
+  real to_sd = 2 / (1 + sqrt(1 + dot_product(decided, excess) / (sum(decided) + 1)));
+  return -(dot_self(standard' * basis)
+           + dot_self(class_sums(standard, whitening[:, 1], basis) + to_sd * class_sums(excess, whitening[:, 2], basis))
+           + dot_self(class_sums(standard, whitening[:, 3], basis) + to_sd * class_sums(excess, whitening[:, 4], basis)
+                      + class_sums(late, whitening[:, 5], basis))) / 2;
+}
+
+/** Person j has the rows from person_start[j] to person_start[j + 1] - 1. */
+real moments_enforced(vector standard, vector late, vector decided, matrix whitening, matrix self_gradient,
                       matrix class_basis, array[] int person_start) {
-  real total = dot_product(self_gradient, standard);
+  real total = dot_product(self_gradient[:, 1], standard) + dot_product(self_gradient[:, 2], late);
   for (j in 1:(size(person_start) - 1)) {
     int from = person_start[j], to = person_start[j + 1] - 1;
-    vector[to - from + 1] own = standard[from:to], squares = square(own);
-    // Summed over trials, this is twice the excess of their SD, whose sampling error is nearer normal than a variance's.
-    real to_sd = 2 / (1 + sqrt((dot_product(decided[from:to], squares) + 1) / (sum(decided[from:to]) + 1)));
-    matrix[cols(class_basis), to - from + 1] basis = class_basis[from:to]';
-    total -= (dot_self(basis * own) + dot_self(basis * ((to_sd * (squares - 1) - skewness[from:to] .* own) ./ square_sd[from:to]))) / 2;
+    total += person_moments(standard[from:to], late[from:to], decided[from:to], whitening[from:to], class_basis[from:to]);
   }
   return total;
 }

@@ -122,7 +122,9 @@ def test_a_change_in_sensitivity_is_not_blamed_on_tau(adjust, blamed):
     simulated = p2.simulate(table, "2dsd", seed=1, **VALUES["2dsd"] | {"k": k})
     fit = p2.fit(simulated, "2dsd", formulas=["tau ~ condition"], adjust=adjust, **ROUGH)
     assert fit.effects().query("clear and parameter != 'g'")["parameter"].tolist() == [blamed]
-    assert ("it is clear that k falls with condition" in str(fit)) == (adjust == "all")
+    assert ("it is clear that sensitivity (k) falls (condition" in " ".join(str(fit).split())) == (
+        adjust == "all"
+    )
 
 
 def test_an_adjustment_is_clear_only_after_allowing_for_their_number(table):

@@ -24,7 +24,7 @@ def targets(bound, u, start, theta, omega, deadline=np.inf):
     u, start, theta, omega = np.atleast_1d(u, start, theta, omega)
     first, last = time_range(bound, np.abs(u), np.abs(u), start, theta, omega)
     found = eta_moments(bound, u, start, theta, omega, first, np.minimum(last, deadline))
-    return EtaMoments(*np.ravel(found))
+    return EtaMoments(*(each[0] for each in found))
 
 
 def walks(drift, height, n_paths=20_000, step=1e-3):
@@ -50,7 +50,10 @@ def test_the_targets_match_simulated_walks(bound, drift):
             sd, error = np.sqrt(exact.variance), 4 / np.sqrt(len(eta))
             assert len(eta) / len(paths) == pytest.approx(exact.choice, abs=0.012)
             assert eta.mean() == pytest.approx(exact.mean, abs=error * sd + 0.002)
-            assert eta.std() == pytest.approx(sd, rel=error * np.sqrt(exact.kurtosis - 1) / 2 + 0.003)
+            assert eta.std() == pytest.approx(sd, rel=error * np.sqrt(exact.covariance[1, 1]) / 2 + 0.003)
+            assert own["time"].mean() == pytest.approx(
+                exact.mean_time, rel=error * np.sqrt(exact.covariance[2, 2]) + 0.003
+            )
 
 
 @given(st.floats(-6, 6), st.floats(-0.8, 0.8), st.floats(0.2, 4))
@@ -80,9 +83,10 @@ def test_the_tolerance_is_the_moments_sampling_error_and_short_sessions_leave_no
     design = design_of(200, 80)
     truth = np.array([0, 0, np.arctanh(0.1), np.log(0.3)])
     settled = design.settled_at(truth, np.zeros((200, 0)))
-    n_moments = 2 * np.sum(settled.class_basis**2)
+    n_classes = np.sum(settled.class_basis**2)
     uncorrected = replace(settled, self_gradient=0 * settled.self_gradient)
-    assert -2 * log_moments(design, uncorrected, truth) == pytest.approx(n_moments, rel=0.1)
+    # The time's tolerance is looser than its error, so its term is below 1.
+    assert 2.2 < -2 * log_moments(design, uncorrected, truth) / n_classes < 3
 
     def bias_of_log_t0(settled):
         low, middle, high = (

@@ -133,7 +133,8 @@ def test_the_transformation_is_recovered():
 
 def test_exact_targets_stay_exact_through_a_save(moments, tmp_path):
     moments.save(tmp_path / "fit.nc")
-    assert (opened := p2.load(tmp_path / "fit.nc")).design.model.options["targets"] == "exact"
+    opened = p2.load(tmp_path / "fit.nc")
+    assert opened.design.model.options["targets"] == "exact"
     pd.testing.assert_frame_equal(opened.perturbations(), moments.perturbations())
 
 

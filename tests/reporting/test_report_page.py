@@ -45,7 +45,7 @@ def test_two_models_are_compared_and_the_best_comes_first(rivals, written):
         "Predictive checks",
         "Methods",
     ]
-    assert text["Answer"].startswith("No model is named as the winner")
+    assert "No model is named as the winner" in text["Answer"]
     assert text["Parameters"].startswith("wev")
     assert "NUTS was not run" in text["Answer"]
     assert "Assigned to wev (approximate): 4 participants" in text["Comparison"]
@@ -66,7 +66,7 @@ def test_times_bring_their_plots_and_a_count_of_contaminants(timed, written):
     assert all(
         title in checks for title in ("Time distributions", "Time quantiles", "Confidence against time")
     )
-    assert "A trial's perturbation" in checks
+    assert "perturbation" not in checks
     assert "Comparison" not in text
 
 
@@ -85,9 +85,11 @@ def test_users_text_stays_text(study, quick_fit, written):
     assert not re.search("<[biu]>", source)
     assert label in text["Data"] and label in text["Parameters"] and "<b>1</b>" in text["Data"]
     change = fit.effects().set_index("parameter").loc["tau", "mean"]
-    assert f"changes tau by {page.number(change)}" in text["Answer"]
-    assert "As adjustments, the predictors could also change z, g, bend" in text["Answer"]
-    assert "No formula asked for these" in text["Parameters"]
+    assert page.with_minus(f"{change:+.2f} (") in text["Answer"]
+    assert (
+        "As adjustments, the predictors could also change starting point (z), criteria for" in text["Answer"]
+    )
+    assert "No formula asked for these" in text["Effects"]
     assert "The effect of block on k is taken to be the same for everyone" in text["Answer"]
     assert re.search(r"Reliability is low for [^:]*\btau \(0\.[0-4]", text["Answer"])
 
@@ -117,7 +119,10 @@ def test_twelve_ratings_with_gaps_and_every_option(study, quick_fit, written):
     table = study("sdt", "ab", n=240, g=np.linspace(0.15, 2.2, 11))
     table.loc[::7, "rating"] = np.nan
     _, text = written(quick_fit(table, "sdt", sensitivity="per-level", criteria="per-response", pooled=["c"]))
-    assert "g[1, 11]" in text["Parameters"] and "k[3]" in text["Parameters"]
+    assert (
+        "(g), number 11 after '1'" in text["Parameters"]
+        and "sensitivity (k) at strength 3" in text["Parameters"]
+    )
     assert "no rating: 69 trials" in text["Data"]
     assert "separate rating criteria" in text["Methods"] and "other than c were partially" in text["Methods"]
 
@@ -129,7 +134,10 @@ def test_prior_only_fits_get_predictions_and_verdicts_but_no_comparison(study, w
     source, text = written([good, bad])
     assert list(text) == ["Answer", "Data", "Parameters", "Predictive checks", "Methods"]
     assert 'good">sdt. Converged' in source and 'bad">2dsd. Not converged' in source
-    assert "k with c" in text["Parameters"] and "Reliability" not in text["Parameters"]
+    assert (
+        "sensitivity (k) with bias of the choice (c)" in text["Parameters"]
+        and "Reliability" not in text["Parameters"]
+    )
     assert "misfits" not in text["Predictive checks"]
     for said in (
         "prior alone",

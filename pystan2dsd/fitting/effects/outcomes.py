@@ -1,0 +1,120 @@
+"""What each predictor changes in the means of what was measured, by simulating the study under each setting."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from pystan2dsd.design import Design
+from pystan2dsd.design.what_if import of_stimulus, trial_rows
+from pystan2dsd.fitting.effects.contrasts import Effect, contrasts
+from pystan2dsd.fitting.effects.slider import on_slider, slider_values
+from pystan2dsd.maths import Array
+from pystan2dsd.maths.regression import fitted
+from pystan2dsd.models.replicates import replicate
+from pystan2dsd.observations import CHOICE, RATING, TIME
+from pystan2dsd.sampling.draws import Draws
+
+# The simulated trials of one setting, over all draws. They leave an error of under a tenth of a posterior SD.
+_FOR_EACH_FITTED = 80
+_FEWEST = 300_000
+_SETTINGS_AT_FULL_SIZE = 6
+_AT_ONCE = 50_000
+
+
+def on_outcomes(design: Design, draws: Draws, seed: int) -> Iterator[Effect]:
+    """The stimuli stay as they were, so a predictor that is the stimulus has no such effect."""
+    wanted = [each for each in contrasts(design) if not of_stimulus(design) & set(each.columns)]
+    names, spreads = (
+        _measured(design, design.trials.table, design.trial_rows.s).columns,
+        observed_means(design).std(),
+    )
+    size = max(_FOR_EACH_FITTED * len(design.trials), _FEWEST) * min(
+        1, _SETTINGS_AT_FULL_SIZE / (1 + len(wanted))
+    )
+
+    @cache
+    def at(*setting: tuple[str, object]) -> Array:
+        return _simulated_means(design, draws, trial_rows(design, dict(setting)), int(size), seed)
+
+    for contrast in wanted:
+        yield from on_slider(design, contrast)
+        before, after = contrast.ends(lambda setting: at(*sorted(setting.items())))
+        for name, start, end in zip(names, before, after, strict=True):
+            change = _without_noise(end - start, np.concatenate(draws.coefficient))
+            yield Effect(str(name), contrast, start.mean(), change, spreads[name])
+
+
+def observed_means(design: Design) -> pd.DataFrame:
+    """Each participant's, with a column for each outcome."""
+    trials = _measured(design, design.trials.table, design.trial_rows.s)
+    if (slider := slider_values(design)) is not None:
+        trials[RATING.column] = slider.to_numpy()
+    return trials.groupby(design.trial_owner).mean()
+
+
+def _measured(design: Design, made: pd.DataFrame | dict[str, Array], stimulus: Array) -> pd.DataFrame:
+    """Each trial's outcomes as numbers to average, NaN where it has none. A slider's bins are not among them."""
+    reading, outcomes, found = design.trials.reading, design.model.outcomes, {}
+    if RATING in outcomes and reading.binning == "levels":
+        points = pd.to_numeric(pd.Series(reading.rating_labels, dtype=object), errors="coerce")
+        points = points if len(points) and not points.hasnans else np.arange(1.0, reading.n_ratings + 1)
+        found[RATING.column] = np.interp(made[RATING.column], np.arange(1, len(points) + 1), points)
+    response, scored = (
+        np.asarray(made[CHOICE.column], float),
+        reading.coding != "response" and design.rows.s.any(),
+    )
+    side = np.where(stimulus == 0, np.nan, np.sign(stimulus)) if scored else 1
+    found["accuracy" if scored else CHOICE.column] = (side * response + 1) / 2
+    if TIME in outcomes:
+        # The times of contaminants have no finite mean.
+        found[TIME.column] = np.where(np.nan_to_num(made.get("guess", 0)), np.nan, made[TIME.column])
+    return pd.DataFrame(found)
+
+
+def _simulated_means(design: Design, draws: Draws, x: Array, size: int, seed: int) -> Array:
+    """(outcomes, 2, draws): each draw's means in two halves of its trials. Everyone counts alike."""
+    coefficient, deviation = (
+        np.concatenate(draws.coefficient),
+        draws.deviation.reshape(-1, *draws.deviation.shape[2:]),
+    )
+    # The people keep their own levels, but their mean slope becomes the population's, whose doubt is wider.
+    slopes = [design.terms[index].source is not None for index in design.varying]
+    mean_slope = deviation.mean(axis=1) * slopes
+    weight, each = (
+        1 / np.bincount(design.trial_owner)[design.trial_owner],
+        max(size // len(coefficient) // 2, 20),
+    )
+    means, step = [], max(_AT_ONCE // (2 * each), 1)
+    for first in range(0, len(coefficient), step):
+        draw = np.arange(first, min(first + step, len(coefficient)))
+        # All settings get the same random numbers, so most of the noise cancels.
+        rng = np.random.default_rng([seed, first])
+        trial = rng.choice(len(x), (len(draw), 2 * each), p=weight / weight.sum())
+        owner, rows = design.trial_owner[trial], design.trial_rows.take(trial.ravel())
+        own = deviation[draw[:, None], owner] - mean_slope[draw, None]
+        values = design.values(design.linear(coefficient[draw], own, x[trial]), owner)
+        p = {
+            name: value.reshape(len(rows), *value.shape[2:]) if value.ndim else np.full(len(rows), value)
+            for name, value in values.items()
+        }
+        made = _measured(design, replicate(design.model, rows, p, rng), rows.s)
+        means.append(made.groupby(np.arange(len(rows)) // each).mean())
+    table = pd.concat(means)
+    return table.fillna(table.mean()).to_numpy().reshape(len(coefficient), 2, -1).T
+
+
+def _without_noise(halves: Array, coefficient: Array) -> Array:
+    """The simulation's noise would widen the interval. What the two halves share is not noise.
+
+    The part that is linear in the coefficients has little noise. The rest is kept only if the halves clearly share it.
+    """
+    centred, predictors = halves - halves.mean(axis=1, keepdims=True), coefficient - coefficient.mean(axis=0)
+    linear = np.array([fitted(half, predictors)[0] for half in centred])
+    total = np.full(len(coefficient), halves.mean())
+    for part, least in ((linear, 0), (centred - linear, 3 / np.sqrt(len(coefficient)))):
+        shared = np.mean(part[0] * part[1])
+        if shared > least * np.mean(part**2):
+            total += part.mean(axis=0) * np.sqrt(shared / part.mean(axis=0).var())
+    return total

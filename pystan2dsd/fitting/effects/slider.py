@@ -1,0 +1,77 @@
+"""What each predictor changes in mean confidence on a slider. Bins lose that, so it is found beside the model.
+
+The ratings are regressed on the formulas' columns, with the same weight for each participant. The standard error is the
+jackknife's over participants, so it allows for their differences in level and in slope.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from pystan2dsd.design import Design
+from pystan2dsd.design.what_if import Setting
+from pystan2dsd.fitting.effects.contrasts import Contrast, Effect
+from pystan2dsd.maths import Array
+from pystan2dsd.observations import RATING
+
+_QUANTILES = (np.arange(4000) + 0.5) / 4000
+_BLOCKS_OF_ONE_PERSON = 20
+
+
+def slider_values(design: Design) -> pd.Series | None:
+    """For the fitted trials, if the model explains them."""
+    slider = design.all_trials.slider
+    return (
+        slider.reindex(design.trials.table.index)
+        if slider is not None and RATING in design.model.outcomes
+        else None
+    )
+
+
+def on_slider(design: Design, contrast: Contrast) -> Iterator[Effect]:
+    if (slider := slider_values(design)) is None or design.spec.prior_only:
+        return
+    formulas, rated = design.hierarchy.predictors.values(), slider.notna().to_numpy()
+    person, rating = design.trial_owner[rated], slider.to_numpy()[rated]
+    weight = 1 / np.bincount(person)[person]
+    x = np.hstack([each.columns_of(each.data) for each in formulas])[rated]
+    within = [column.within for each in formulas for column in each.columns]
+    # With each person's own means among the predictors, an effect within people is learnt only from within them.
+    own_means = pd.DataFrame(x[:, within]).groupby(person).transform("mean").to_numpy()
+    own_means = (own_means - np.average(own_means, 0, weight)).round(9) if any(within) else own_means
+    n_between = np.linalg.matrix_rank(np.column_stack([np.ones(len(x)), x[:, ~np.array(within)]]))
+    x = np.column_stack([np.ones(len(x)), x, own_means])
+
+    def row(setting: Setting) -> Array:
+        return np.concatenate(
+            [[1], *(each.average_with(setting) for each in formulas), np.zeros(sum(within))]
+        )
+
+    several = len(np.unique(person)) > 1
+    unit = person if several else np.arange(len(x)) * _BLOCKS_OF_ONE_PERSON // len(x)
+    units = pd.Series(unit).groupby(unit).indices
+    gram = np.array([x[own].T * weight[own] @ x[own] for own in units.values()])
+    moment = np.array([x[own].T * weight[own] @ rating[own] for own in units.values()])
+    (start, end), names = contrast.ends(row), list(units)
+
+    def jackknife(kept: Any) -> tuple[Array, Array, Array]:
+        """The coefficients, the effect without each unit, and draws of the effect."""
+        left_out = np.concatenate([0 * gram[:1], gram[kept]]), np.concatenate([0 * moment[:1], moment[kept]])
+        inverse = np.linalg.pinv(gram[kept].sum(axis=0) - left_out[0], 1e-10, hermitian=True)
+        fits = (inverse @ (moment[kept].sum(axis=0) - left_out[1])[..., None])[..., 0]
+        effect, error = fits @ (end - start), np.sqrt(len(kept) - 1) * np.std(fits[1:] @ (end - start))
+        return fits[0], effect[1:], effect[0] + error * stdtrit(max(len(kept) - n_between, 1), _QUANTILES)
+
+    everyone = np.arange(len(units))
+    coefficient, each_without, change = jackknife(everyone)
+    leader = int(np.argmin(each_without * np.sign(change.mean())))
+    without = (
+        (design.participants[names[leader]], jackknife(np.delete(everyone, leader))[2]) if several else None
+    )
+    spread = pd.Series(rating).groupby(person).mean().std()
+    yield Effect(
+        RATING.column, contrast, coefficient @ start, change, spread, of_model=False, without=without
+    )

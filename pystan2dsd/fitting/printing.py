@@ -1,0 +1,51 @@
+"""A fit's tables as plain text."""
+
+from textwrap import fill
+
+import pandas as pd
+
+from pystan2dsd.design import Design
+from pystan2dsd.fitting.effects import wording
+from pystan2dsd.fitting.summaries import TYPICAL, in_words
+from pystan2dsd.words import fixed
+
+_WIDTH = 120
+
+
+def effects(design: Design, asked: pd.DataFrame, of_parameters: pd.DataFrame) -> str:
+    table, lines = wording.in_words(design, asked), []
+    if len(table):
+        comparisons = table.pop("Comparison")
+        header, *rows = _aligned(table, left=["Effect on", "Finding"])
+        lines.append("  " + header)
+        for row, comparison, is_first in zip(rows, comparisons, ~comparisons.duplicated(), strict=True):
+            lines += [comparison] * is_first + ["  " + row]
+    sentences = [*wording.cautions(design, asked), wording.about_adjustments(design, of_parameters)]
+    return "\n".join(lines + [fill(text, _WIDTH) for text in sentences if text])
+
+
+def population(design: Design, summary: pd.DataFrame) -> str:
+    """The median participant, and how people differ. The coefficients are in the effects."""
+    spreads = in_words(design, summary, "SD")
+    one = "Median participant" if len(design.participants) > 1 else "Parameter"
+    parts = {one: in_words(design, summary, TYPICAL), "SD between participants, on the link scale": spreads}
+    parts["Correlation between participants"] = in_words(design, summary, "correlation")
+    rows = []
+    for title, part in parts.items():
+        rows += [[title, "Variable", "Mean", "95% interval"]] * bool(len(part))
+        for variable, row in part.iterrows():
+            mean, lower, upper = fixed(row[["mean", "lower", "upper"]], (row["upper"] - row["lower"]) / 2, 2)
+            # The other variables' names repeat the words, in the notation of formulas.
+            name = str(variable) * (row["quantity"] == TYPICAL or not row["element"])
+            rows.append([f"  {row['words']}", name, mean, f"{lower} to {upper}"])
+    return "\n".join(_aligned(pd.DataFrame(rows), left=[0, 1])[1:])
+
+
+def _aligned(table: pd.DataFrame, left: list[object]) -> list[str]:
+    """A line for the header and for each row."""
+    columns = []
+    for name in table:
+        cells = [str(name), *table[name]]
+        width = max(map(len, cells))
+        columns.append([cell.ljust(width) if name in left else cell.rjust(width) for cell in cells])
+    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
