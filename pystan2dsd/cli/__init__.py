@@ -18,6 +18,7 @@ COMMANDS = {
     "recover": "Simulate from saved fits on their own design, and see which parameters and models can be recovered.",
     "plan": "Plan a study without data: recovery and power as trials and people grow.",
     "simulate": "Simulate a whole study from population values and a design, as a CSV that fit reads.",
+    "explore": "Open a page with a slider for each parameter of a model, or of a saved fit beside its data.",
     "check-model": "Check a model of your own: its probabilities, its simulator, its Stan function and the gradients.",
     "setup": "Install CmdStan and compile every program, so that later runs need no network.",
 }
