@@ -79,7 +79,7 @@ class PathsFigure:
             # The legend has lines of its own, because there may be no path of this kind.
             keys[words] = self.figure.line([np.nan], [np.nan], color=colour)
         if RATING in scene.model.outcomes:
-            keys["after the choice"] = self.figure.line([np.nan], [np.nan], color="grey", line_width=3)
+            keys["after choice"] = self.figure.line([np.nan], [np.nan], color="grey", line_width=3)
         _add_legend(self.figure, keys)
 
     def redraw(self, table: pd.DataFrame, values: Values) -> None:
@@ -105,7 +105,9 @@ def _figure(title: str, x_label: str, y_label: str) -> Any:
     )
     made.xaxis.axis_label, made.yaxis.axis_label = plain(x_label), plain(y_label)
     made.axis.axis_label_text_font_style, made.axis.minor_tick_line_color = "normal", None
-    made.grid.grid_line_alpha, made.min_border_right = 0.5, 14
+    made.grid.grid_line_alpha = 0.5
+    # With room for any tick labels, the frames line up unaided, and a redraw moves none of them.
+    made.update(min_border_left=66, min_border_right=14, frame_align=False)
     return made
 
 

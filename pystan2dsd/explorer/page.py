@@ -25,9 +25,11 @@ _ONLY_FOR_FITTING = (ADJUST, CARELESS, SCALE)
 _MEDIAN = "the median participant"
 _WAIT_MS = 20
 # Long labels wrap. The number has room of its own, so that a slider stays in place as its number changes.
-_WRAPPING = """
+# A handle does not glide, which would compete with the redraw.
+_WIDGET_CSS = """
 label, .bk-slider-title { white-space: normal; display: flex; justify-content: space-between; }
 .bk-slider-value { flex: 0 0 4.5em; text-align: right; align-self: end; }
+.noUi-origin { transition: none !important; }
 """
 
 
@@ -106,7 +108,7 @@ class Page:
             title=plain(spec.label), start=spec.low, end=spec.high, step=spec.step, value=float(value)
         )
         slider.update(
-            name=spec.parameter, sizing_mode="stretch_width", margin=(2, 5), stylesheets=[_WRAPPING]
+            name=spec.parameter, sizing_mode="stretch_width", margin=(2, 5), stylesheets=[_WIDGET_CSS]
         )
         slider.format = PrintfTickFormatter(format=f"%.{decimals}f")
         slider.on_change("value", lambda attr, old, new: self._redraw_soon())
@@ -182,7 +184,7 @@ def _menu(
 ) -> Select:
     options: list[Any] = list(values)
     menu = Select(name=name, title=title, options=options, value=chosen or options[0])
-    menu.update(sizing_mode="stretch_width", margin=(2, 5), stylesheets=[_WRAPPING])
+    menu.update(sizing_mode="stretch_width", margin=(2, 5), stylesheets=[_WIDGET_CSS])
     menu.on_change("value", lambda attr, old, new: changed())
     return menu
 

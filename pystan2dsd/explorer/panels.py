@@ -76,7 +76,7 @@ def panels_of(scene: Scene) -> list[Panel]:
 def outcome_words(scene: Scene) -> list[str]:
     """For `correct` at 1 and at 0. Where there is no right answer, those are the responses +1 and −1."""
     if scene.reading.coding == "response":
-        return [f"response {label}" for label in reversed(scene.reading.labels)]
+        return [f"chose {label}" for label in reversed(scene.reading.labels)]
     return ["correct", "error"]
 
 
