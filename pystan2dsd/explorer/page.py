@@ -110,7 +110,7 @@ class Page:
         slider.update(
             name=spec.parameter, sizing_mode="stretch_width", margin=(2, 5), stylesheets=[_WIDGET_CSS]
         )
-        slider.format = PrintfTickFormatter(format=f"%.{decimals}f")
+        slider.update(format=PrintfTickFormatter(format=f"%.{decimals}f"), tooltips=False)
         slider.on_change("value", lambda attr, old, new: self._redraw_soon())
         return slider
 
