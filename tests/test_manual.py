@@ -33,8 +33,8 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setenv("O", "1")  # A page's own model then compiles sooner.
     monkeypatch.chdir(tmp_path)
-    demo = shutil.copytree(ROOT / "data", Path("pystan2dsd-demo")) / "simulated_space_observer.csv"
-    demo.write_text("".join(demo.read_text().splitlines(keepends=True)[: 1 + 24 * 80]))
+    for demo in shutil.copytree(ROOT / "data", Path("pystan2dsd-demo")).glob("*.csv"):
+        demo.write_text("".join(demo.read_text().splitlines(keepends=True)[: 1 + 24 * 80]))
     shutil.copytree(ROOT / "examples", "examples")
     names = {"__name__": "manual"}
     for kind, code in blocks(page):

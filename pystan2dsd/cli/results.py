@@ -189,6 +189,11 @@ def _write_report(fits: dict[str, Fit], out: Path, cores: int, negligible: dict[
         write_csv(comparison.table, out / "comparison.csv")
         write_csv(comparison.participants, out / "comparison_participants.csv")
         print(comparison, end="\n\n", flush=True)
+        best = comparison.table["model"].iloc[0]
+        if fits[best].design.hierarchy.predictors and not comparison.approximate:
+            print(
+                f"Read the effects under {best}. A model that fits worse can show effects that are not there.\n"
+            )
     report(fits, out / REPORT, comparison, negligible)
     print(f"The report is {out / REPORT}")
     return NOT_CONVERGED if any(fit.convergence.problems for fit in fits.values()) else 0

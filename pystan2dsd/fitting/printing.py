@@ -16,12 +16,13 @@ def effects(design: Design, asked: pd.DataFrame, of_parameters: pd.DataFrame) ->
     table, lines = wording.in_words(design, asked), []
     if len(table):
         comparisons = table.pop("Comparison")
-        header, *rows = _aligned(table, left=["Effect on", "Finding"])
-        lines.append("  " + header)
+        table["Effect on"] = "  " + table["Effect on"]
+        header, *rows = _aligned(table.rename(columns={"Effect on": "Effects"}), left=["Effects", "Finding"])
+        lines.append(header)
         for row, comparison, is_first in zip(rows, comparisons, ~comparisons.duplicated(), strict=True):
-            lines += [comparison] * is_first + ["  " + row]
+            lines += [comparison] * is_first + [row]
     sentences = [*wording.cautions(design, asked), wording.about_adjustments(design, of_parameters)]
-    return "\n".join(lines + [fill(text, _WIDTH) for text in sentences if text])
+    return "\n".join(lines + [fill(text, _WIDTH, break_on_hyphens=False) for text in sentences if text])
 
 
 def population(design: Design, summary: pd.DataFrame) -> str:
@@ -30,15 +31,17 @@ def population(design: Design, summary: pd.DataFrame) -> str:
     one = "Median participant" if len(design.participants) > 1 else "Parameter"
     parts = {one: in_words(design, summary, TYPICAL), "SD between participants, on the link scale": spreads}
     parts["Correlation between participants"] = in_words(design, summary, "correlation")
-    rows = []
+    lines = []
     for title, part in parts.items():
-        rows += [[title, "Variable", "Mean", "95% interval"]] * bool(len(part))
+        rows = []
         for variable, row in part.iterrows():
             mean, lower, upper = fixed(row[["mean", "lower", "upper"]], (row["upper"] - row["lower"]) / 2, 2)
-            # The other variables' names repeat the words, in the notation of formulas.
+            # The other variables' names would repeat the words, in the notation of formulas.
             name = str(variable) * (row["quantity"] == TYPICAL or not row["element"])
             rows.append([f"  {row['words']}", name, mean, f"{lower} to {upper}"])
-    return "\n".join(_aligned(pd.DataFrame(rows), left=[0, 1])[1:])
+        table = pd.DataFrame(rows, columns=[title, "Variable", "Mean", "95% interval"])
+        lines += _aligned(table, left=[title, "Variable"]) if rows else []
+    return "\n".join(lines)
 
 
 def _aligned(table: pd.DataFrame, left: list[object]) -> list[str]:

@@ -20,7 +20,7 @@ _NUMERIC = [
     wording.CHANGE,
     "P(direction)",
     "Negligible within",
-    "P(negligible)",
+    "P(within)",
     "Prior sensitivity",
 ]
 
@@ -71,27 +71,31 @@ def section(contents: Contents) -> list[page.Block]:
         if not fit.design.hierarchy.predictors:
             return []
         asked, blocks = fit.asked_effects(contents.negligible_for(fit)), []
-        if len(asked):
-            blocks.append(_with_evidence(contents, fit, asked, is_repeat=name in contents.leading))
         if len(asked) and name in contents.leading:
-            blocks.append(page.figure(plots.effects({name: fit}), "The changes, with 95% intervals."))
-            blocks += _covariates(fit, set(asked["predictor"]))
-        if name not in contents.leading:
-            blocks.append(page.cautions(wording.cautions(fit.design, asked)))
+            figure = page.figure(plots.effects({name: fit}), "The changes, with 95% intervals.")
+            blocks += [
+                _with_evidence(contents, fit, asked),
+                figure,
+                *_covariates(fit, set(asked["predictor"])),
+            ]
+        elif len(asked):
+            doubt = "This is not the best predictor, and a model that fits worse can show effects that are not there."
+            blocks.append(
+                page.cautions([doubt] * (name in contents.fitted) + wording.cautions(fit.design, asked))
+            )
+            blocks.append(_table(wording.in_words(fit.design, asked)))
         return blocks + _conditions(fit) + _adjustments(fit)
 
     return contents.for_each(contents.fits, of_fit)
 
 
-def _with_evidence(contents: Contents, fit: Fit, asked: pd.DataFrame, is_repeat: bool) -> page.Block:
-    table = wording.in_words(fit.design, asked).drop(
-        columns=["From", "To", "P(direction)", "Finding"] * is_repeat
-    )
+def _with_evidence(contents: Contents, fit: Fit, asked: pd.DataFrame) -> page.Block:
+    table = wording.in_words(fit.design, asked).drop(columns=["From", "To", "P(direction)", "Finding"])
     leaning = [fixed([value], 0.1, 2)[0] for value in asked["prior_sensitivity"]]
     table = table.assign(**wording.negligible_ranges(fit.design, asked), **{"Prior sensitivity": leaning})
     given = ", unless it was given" * bool(contents.negligible_for(fit))
     caption = (
-        "P(negligible) is the evidence for no effect: the share of the posterior within the range beside it. That "
+        "P(within) is the evidence for no effect: the share of the posterior within the range beside it. That "
         f"range is {rounded([SMALL_SHARE], 1)[0]} of the SD between participants{given}; --negligible sets another. "
         f"A prior sensitivity over {wording.LEANS_ON_PRIOR}, by power-scaling, means that it leans on the priors."
     )

@@ -46,6 +46,11 @@ class Laplace:
         """Of the coefficient that lies furthest from the centre, in its SDs."""
         return float(np.max(np.abs(coefficient - self.coefficient) / np.sqrt(np.diag(self.covariance))))
 
+    def centred_on(self, coefficient: Array) -> "Laplace":
+        """Each person's approximation stays as it is, given the coefficients."""
+        gradient = self.gradient - self.cross_information @ (coefficient - self.coefficient)
+        return replace(self, coefficient=coefficient, gradient=gradient)
+
     def recentred(self, spread: Array, raw: Array) -> "Laplace":
         """Less the offset from a pilot run that everyone shares. It is too small to see in any one person."""
         offset, root = (

@@ -73,9 +73,14 @@ class Chains:
             coefficient, spread = draws.coefficient[0], draws.spread[0]
             if pilot == _MOST_PILOTS or self.laplace.distance(coefficient.mean(axis=0)) < _FAR:
                 break
+            if self.laplace.settled:
+                # Stan's target is not the NumPy likelihood, so only the pilot knows its shape.
+                self.laplace = self.laplace.corrected(coefficient, spread, raw).centred_on(
+                    coefficient.mean(axis=0)
+                )
+                continue
             means = (each.mean(axis=0, dtype=float) for each in (coefficient, deviation, spread))
-            moved = laplace_at(self._design, *means)
-            self.laplace = replace(moved, peaks=self.laplace.peaks, settled=self.laplace.settled)
+            self.laplace = replace(laplace_at(self._design, *means), peaks=self.laplace.peaks)
         self.laplace = (
             self.laplace.corrected(coefficient, spread, raw) if timed else self.laplace.recentred(spread, raw)
         )

@@ -1,6 +1,6 @@
 """What the audit asks of each simulated table. `ask` answers for one table, and `tell` sums the answers up."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -114,6 +114,47 @@ class Accuracy(Question):
     def tell(self, answers):
         covered = pd.concat([answers[f"{name} covered"] for name in self.names])
         return f"{' and '.join(_mean(answers[name], 3) for name in self.names)}; {_count(covered)}"
+
+
+class Outcomes(Question):
+    counted = "for each outcome: the true effect, the mean estimate, and 95% intervals that cover"
+
+    def ask(self, table, experiment, sampler):
+        fit, found = self.fit(table, sampler), {}
+        # A number's contrast is one of this sample's SDs.
+        step = (
+            table.groupby("participant")["anxiety"].first().std(ddof=0)
+            if experiment.cause == "anxiety"
+            else 1
+        )
+        for row in fit.effects(on="outcomes").itertuples():
+            truth = step * _true_effects(experiment)[row.outcome]
+            own = {"truth": truth, "mean": row.mean, "covered": bool(row.lower <= truth <= row.upper)}
+            found |= {f"{row.outcome} {key}": value for key, value in own.items()}
+        return found | _unconverged(fit)
+
+    def tell(self, answers):
+        units = {"rating": 1, "accuracy": 100, "rt": 1000}
+        return "; ".join(
+            f"{name} {unit * answers[f'{name} truth'].mean():z.2f}, ".replace("-", "−")
+            + f"{_mean(unit * answers[f'{name} mean'])}, {_count(answers[f'{name} covered'])}"
+            for name, unit in units.items()
+            if f"{name} truth" in answers
+        )
+
+
+_TRUE_EFFECTS: dict[str, pd.Series] = {}
+
+
+def _true_effects(experiment) -> pd.Series:
+    """The slopes of the observers' own outcomes on the cause, in a huge study. Without a change they are 0."""
+    if repr(experiment) not in _TRUE_EFFECTS:
+        table = replace(experiment, people=30_000, trials=40).simulate(np.random.default_rng(0))
+        outcomes = table.rename(columns={"confidence": "rating"}).filter(["rating", "rt"])
+        outcomes["accuracy"], cause = table["stimulus"] == table["response"], table[experiment.cause]
+        slopes = outcomes.astype(float).apply(cause.cov) / cause.var()
+        _TRUE_EFFECTS[repr(experiment)] = slopes * bool(experiment.changes)
+    return _TRUE_EFFECTS[repr(experiment)]
 
 
 class Power(Question):

@@ -169,3 +169,17 @@ def test_a_measured_tau_gives_each_trial_its_own_measures():
     }
     assert means(p2.fit(table, "dynamic-2dsd", **options, **QUICK))["G"] == pytest.approx(1 / 0.75, 1e-3)
     assert "G" not in means(p2.fit(table, "dynwev", **QUICK))
+
+
+def test_meta_d_prime_for_each_response():
+    """The simulated M-ratios are 0.7·exp(∓0.4), and the counts and the model both find them."""
+    table = pd.DataFrame({"stimulus": np.tile([-1.0, 1.0], 15_000)})
+    table = p2.simulate(table, "meta-d", seed=1, k=0.8, c=0.2, m_ratio=0.7, m_bias=0.8, g=[0.4, 0.9, 1.5])
+    expected = 0.7 * np.exp([-0.4, 0.4])
+    observed = p2.observed_measures(table, by="response")
+    assert observed["m_ratio"].tolist() == pytest.approx(expected, abs=0.07)
+    assert observed["trials"].tolist() == table["response"].value_counts().sort_index().tolist()
+    fit = p2.fit(table, "meta-d", free=["m_bias"], chains=1, draws=200, seed=1, progress=False)
+    implied = p2.measure(fit, by="response").query("measure == 'm_ratio'")
+    assert implied["level"].tolist() == observed["level"].tolist() == ["-1", "1"]
+    assert implied["mean"].tolist() == pytest.approx(expected, abs=0.07)

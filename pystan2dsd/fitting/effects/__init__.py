@@ -37,35 +37,31 @@ class Effects:
 
     def __init__(self, design: Design, draws: Draws, posterior: xr.Dataset, seed: int) -> None:
         self._design, self._draws, self._posterior, self._seed = design, draws, posterior, seed
-        self._influence, self._known = (
-            Influence(design, draws),
-            dict[str, tuple[list[Effect], pd.DataFrame]](),
-        )
+        self._influence = Influence(design, draws)
+        self._lists: dict[tuple[str, int | None], list[Effect]] = {}
+        self._tables: dict[str, pd.DataFrame] = {}
 
     def table(self, on: str, negligible: Mapping[str, float]) -> pd.DataFrame:
         if on not in ("parameters", "outcomes"):
             raise unknown("kind of effect", on, ("parameters", "outcomes"))
         check_negligible(negligible, [self._design])
-        if on not in self._known:
+        if on not in self._tables:
             with threadpool_limits(1):
-                self._known[on] = self._worked_out(on)
-        effects, table = self._known[on]
+                self._tables[on] = self._worked_out(on)
+        effects, table = self._of(on, None), self._tables[on]
         ranges = np.array(
             [negligible.get(each.name, SMALL_SHARE * each.spread) for each in effects], dtype=float
         )
         shares = [np.mean(np.abs(each.change) < limit) for each, limit in zip(effects, ranges, strict=True)]
         return table.assign(negligible=ranges, p_negligible=np.where(ranges > 0, shares, np.nan))
 
-    def _worked_out(self, on: str) -> tuple[list[Effect], pd.DataFrame]:
-        design, draws = self._design, self._draws
+    def _worked_out(self, on: str) -> pd.DataFrame:
+        effects = self._of(on, None)
+        table = pd.DataFrame(
+            [(each.name, each.element) for each in effects], columns=["parameter", "element"]
+        )
         if on == "outcomes":
-            effects = list(on_outcomes(design, draws, self._seed))
-            table = pd.DataFrame({"outcome": [each.name for each in effects]})
-        else:
-            effects = sorted(on_parameters(design, draws, self._posterior), key=lambda each: each.adjustment)
-            table = pd.DataFrame(
-                [(each.name, each.element) for each in effects], columns=["parameter", "element"]
-            )
+            table = table[["parameter"]].rename(columns={"parameter": "outcome"})
         columns = ["predictor", "contrast", *_NUMBERS, "adjustment", "comparison"]
         table = table.join(pd.DataFrame(map(_described, effects), columns=columns)).astype(
             {"adjustment": bool}
@@ -73,10 +69,21 @@ class Effects:
         table.insert(len(table.columns) - 1, "clear", _clear(table))
         if on == "parameters":
             table["depends_on_scale"] = np.array([_depends_on_scale(each) for each in effects], dtype=bool)
-        return effects, table.join(pd.DataFrame(map(self._checks, effects), columns=_CHECKS))
+        return table.join(pd.DataFrame([self._checks(on, i) for i in range(len(effects))], columns=_CHECKS))
 
-    def _checks(self, effect: Effect) -> dict[str, Any]:
+    def _of(self, on: str, without: int | None) -> list[Effect]:
+        if (on, without) not in self._lists:
+            draws = self._draws if without is None else self._influence.without(without)
+            if on == "outcomes":
+                found = on_outcomes(self._design, draws, self._seed)
+            else:
+                found = on_parameters(self._design, draws, self._posterior)
+            self._lists[on, without] = sorted(found, key=lambda each: each.adjustment)
+        return self._lists[on, without]
+
+    def _checks(self, on: str, index: int) -> dict[str, Any]:
         """Of an effect that was asked for."""
+        effect = self._of(on, None)[index]
         found: dict[str, Any] = dict.fromkeys(_CHECKS, np.nan) | {"rests_on": ""}
         if effect.adjustment or self._design.spec.prior_only:
             return found
@@ -85,7 +92,9 @@ class Effects:
             found["prior_sensitivity"] = prior_sensitivity(change.reshape(self._draws.shape), self._log_prior)
         if len(self._design.participants) < _FEWEST_TO_LEAVE_ONE_OUT or not _excludes_zero(change):
             return found
-        person, rest = (self._influence.without(change) if of_model else effect.without) or ("", change)
+        person, rest = effect.without or ("", change)
+        if of_model and (leader := self._influence.leader(change)) is not None:
+            person, rest = self._design.participants[leader], self._of(on, leader)[index].change
         if not _excludes_zero(rest) and abs(rest.mean() - change.mean()) > _LARGE_SHIFT * change.std():
             found |= {f"{key}_without": describe(rest)[key] for key in ("mean", "lower", "upper")}
             found["rests_on"] = person

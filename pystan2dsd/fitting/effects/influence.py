@@ -1,5 +1,6 @@
 """How an effect would change without the participant who does most for it."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,28 +11,43 @@ from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.laplace import Laplace
 from pystan2dsd.sampling.search import laplace_without, steps_without_each
 
+# In the effect's posterior SDs: the least shift that is looked into, and a distance from 0 that needs no second look.
 _WORTH_A_REFIT = 0.3
-"""In the effect's posterior SDs, by one Newton step."""
+_SAFE = 4.5
 
 
 class Influence:
     """The Laplace approximation is found with and without that person, and the draws are moved by the difference."""
 
     def __init__(self, design: Design, draws: Draws) -> None:
-        self._design, self._coefficient = design, np.concatenate(draws.coefficient)
-        self._draws, self._refits = draws, dict[int | None, Laplace]()
+        self._design, self._draws, self._refits = design, draws, dict[int | None, Laplace]()
 
-    def without(self, change: Array) -> tuple[str, Array] | None:
-        """Who that is, and the effect's draws without them. None if nobody does much for it."""
-        centred = self._coefficient - self._coefficient.mean(axis=0)
-        slope = np.linalg.lstsq(centred, change - change.mean())[0]
-        toward_zero = -np.sign(change.mean()) * (self._steps @ slope)
-        if not toward_zero[leader := int(toward_zero.argmax())] > _WORTH_A_REFIT * change.std():
+    def leader(self, change: Array) -> int | None:
+        """Whoever moves the effect most toward 0, if that could leave it unclear. It is taken as linear here."""
+        slope = (
+            np.linalg.lstsq(self._centred, change - change.mean())[0] * np.sign(change.mean()) / change.std()
+        )
+        person = int(np.argmin(self._steps @ slope))
+        if -self._steps[person] @ slope < _WORTH_A_REFIT:
             return None
-        whole, rest = self._refit(None), self._refit(leader)
-        stretch = np.sqrt((slope @ rest.covariance @ slope) / (slope @ whole.covariance @ slope))
-        centre = change.mean() + slope @ (rest.coefficient - whole.coefficient)
-        return self._design.participants[leader], centre + stretch * (change - change.mean())
+        shift = (self._refit(None).coefficient - self._refit(person).coefficient) @ slope
+        return (
+            person if shift > _WORTH_A_REFIT and abs(change.mean()) / change.std() - shift < _SAFE else None
+        )
+
+    def without(self, person: int) -> Draws:
+        whole, rest = self._refit(None), self._refit(person)
+        roots = np.linalg.cholesky([whole.covariance, rest.covariance])
+        centred = (roots[1] @ np.linalg.solve(roots[0], self._centred.T)).T.reshape(
+            self._draws.coefficient.shape
+        )
+        return replace(
+            self._draws, coefficient=self._means[0] + rest.coefficient - whole.coefficient + centred
+        )
+
+    @cached_property
+    def _centred(self) -> Array:
+        return np.concatenate(self._draws.coefficient) - self._means[0]
 
     @cached_property
     def _means(self) -> list[Array]:

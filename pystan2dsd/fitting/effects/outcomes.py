@@ -77,7 +77,7 @@ def _simulated_means(design: Design, draws: Draws, x: Array, size: int, seed: in
     """(outcomes, 2, draws): each draw's means in two halves of its trials. Everyone counts alike."""
     coefficient, deviation = (
         np.concatenate(draws.coefficient),
-        draws.deviation.reshape(-1, *draws.deviation.shape[2:]),
+        np.concatenate(draws.deviation),
     )
     # The people keep their own levels, but their mean slope becomes the population's, whose doubt is wider.
     slopes = [design.terms[index].source is not None for index in design.varying]

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.design import Design
-from pystan2dsd.errors import listing
 from pystan2dsd.observations import CRITERIA
-from pystan2dsd.words import fixed, joined, probability, rounded
+from pystan2dsd.words import fixed, joined, probability
 
 LEANS_ON_PRIOR = 0.05
 """The threshold of Kallioinen et al. (2023)."""
@@ -69,7 +68,7 @@ def _row(design: Design, row: dict[Any, Any]) -> list[str]:
         )
     else:
         finding = "negligible" if row["p_negligible"] >= _SURE else "unclear"
-    finding += " (see below)" * bool(_cautions(design, row))
+    finding += " (see below)" * bool(_cautions(design, row) or row["prior_sensitivity"] > LEANS_ON_PRIOR)
     return [
         row["comparison"],
         words,
@@ -87,16 +86,22 @@ def negligible_ranges(design: Design, effects: pd.DataFrame) -> dict[str, list[s
     limits = [fixed([limit], limit, 2)[0] for limit in effects["negligible"] * factors]
     return {
         "Negligible within": [limit if limit == "-" else f"±{limit}" for limit in limits],
-        "P(negligible)": list(map(probability, effects["p_negligible"])),
+        "P(within)": list(map(probability, effects["p_negligible"])),
     }
 
 
 def cautions(design: Design, effects: pd.DataFrame) -> list[str]:
-    """A sentence for each doubt about an effect."""
-    return [
-        f"The effect on {quantity(design, row['parameter'], row['element']).words} ({row['comparison']}) {text}"
-        for row in effects.to_dict("records")
-        for text in _cautions(design, row)
+    """A sentence for each doubt about an effect. Those that lean on the priors share one."""
+    found, leaning = [], dict[str, list[str]]()
+    for row in effects.to_dict("records"):
+        subject = quantity(design, row["parameter"], row["element"]).words.split(", ")[0]
+        found += [f"The effect on {subject} ({row['comparison']}) {text}" for text in _cautions(design, row)]
+        if row["prior_sensitivity"] > LEANS_ON_PRIOR:
+            leaning.setdefault(row["comparison"], []).append(f"{subject} at {row['prior_sensitivity']:.2f}")
+    return found + [
+        f"For {comparison}, these effects lean on the priors: {joined(subjects)}, where a power-scaling sensitivity "
+        f"over {LEANS_ON_PRIOR} counts. Fit again with wider priors, and report both."
+        for comparison, subjects in leaning.items()
     ]
 
 
@@ -108,12 +113,7 @@ def _cautions(design: Design, row: dict[Any, Any]) -> list[str]:
         found.append(f"rests on participant {row['rests_on']}. Without them it is about {without}.")
         if parameter and parameter.role == "delay" and parameter.link == "log":
             found[-1] += f" A very short delay weighs much on the log scale, so try --link {name}=identity."
-    if row["prior_sensitivity"] > LEANS_ON_PRIOR:
-        found.append(
-            f"leans on the priors: its power-scaling sensitivity is {rounded([row['prior_sensitivity']], 1)[0]}, "
-            f"where over {LEANS_ON_PRIOR} counts. Fit again with wider priors, and report both."
-        )
-    if parameter and row["depends_on_scale"] and not row["adjustment"]:
+    if row["depends_on_scale"] and not row["adjustment"]:
         verdict = "not clear" if row["clear"] else "clear"
         found.append(
             f"depends on the scale: it is {verdict} in the coefficients, which are on the link scale."
@@ -141,6 +141,6 @@ def about_adjustments(design: Design, table: pd.DataFrame) -> str:
         f"({row.comparison})"
         for row in table[table["adjustment"] & table["clear"]].itertuples()
     ]
-    found = f"it is clear that {listing(dict.fromkeys(clear), 6)}" if clear else "none of these is clear"
+    found = f"it is clear that {joined(list(dict.fromkeys(clear)))}" if clear else "none of these is clear"
     titles = joined([design.hierarchy.parameters[name].words for name in adjusted])
     return f"As adjustments, the predictors could also change {titles}. Allowing for their number, {found}."
