@@ -46,6 +46,7 @@ def log_race(time, winner, loser):
 class LinearBallistic(p2.Model):
     name = "lba"
     title = "the linear ballistic accumulator (LBA)"
+    references = ("brown2008",)
     outcomes = (p2.CHOICE, p2.TIME)
     parameters = (
         p2.SENSITIVITY,

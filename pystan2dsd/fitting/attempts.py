@@ -37,7 +37,7 @@ def sample_until_converged(design: Design, laplace: Laplace, settings: Settings,
             print(text, file=sys.stderr)
 
     if "adapt_delta" in settings.automatic:
-        settings = replace(settings, adapt_delta=_first_adapt_delta(design))
+        settings = replace(settings, adapt_delta=_first_adapt_delta(design, laplace))
     say(f"Sampling {design.model.name} with seed {settings.seed}.")
     chains = Chains(design, laplace, settings, stop)
     while True:
@@ -57,10 +57,12 @@ def sample_until_converged(design: Design, laplace: Laplace, settings: Settings,
             return fit
 
 
-def _first_adapt_delta(design: Design) -> float:
+def _first_adapt_delta(design: Design, laplace: Laplace) -> float:
     """With many deviations, their number usually keeps the steps too short to diverge."""
     n_deviations = len(design.participants) * len(design.varying)
-    return 0.7 if n_deviations >= 1000 else 0.8 if n_deviations >= 300 else 0.9
+    # Fewer are enough where the contaminants were settled beforehand, since no trial then changes sides.
+    enough = 100 if laplace.settled else 300
+    return 0.7 if n_deviations >= 1000 else 0.8 if n_deviations >= enough else 0.9
 
 
 def _more_careful(settings: Settings, verdict: Convergence) -> tuple[str, dict[str, Any]] | None:

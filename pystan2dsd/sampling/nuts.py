@@ -75,10 +75,9 @@ class Chains:
                 break
             if self.laplace.settled:
                 # Stan's target is not the NumPy likelihood, so only the pilot knows its shape.
-                self.laplace = self.laplace.corrected(coefficient, spread, raw).centred_on(
-                    coefficient.mean(axis=0)
-                )
-                continue
+                corrected = self.laplace.corrected(coefficient, spread, raw)
+                self.laplace = corrected.centred_on(coefficient.mean(axis=0))
+                return
             means = (each.mean(axis=0, dtype=float) for each in (coefficient, deviation, spread))
             self.laplace = replace(laplace_at(self._design, *means), peaks=self.laplace.peaks)
         self.laplace = (

@@ -16,8 +16,9 @@ from pystan2dsd.models.replicates import replicate
 from pystan2dsd.observations import CHOICE, RATING, TIME
 from pystan2dsd.sampling.draws import Draws
 
-# The simulated trials of one setting, over all draws. They leave an error of under a tenth of a posterior SD.
-_FOR_EACH_FITTED = 80
+# The simulated trials of one setting, over all draws. They leave an error of about a tenth of a posterior SD.
+# Walks need more, because they fall out of step with each other's random numbers.
+_FOR_EACH_FITTED, _WALKS_FOR_EACH_FITTED = 25, 80
 _FEWEST = 300_000
 _SETTINGS_AT_FULL_SIZE = 6
 _AT_ONCE = 50_000
@@ -30,13 +31,14 @@ def on_outcomes(design: Design, draws: Draws, seed: int) -> Iterator[Effect]:
         _measured(design, design.trials.table, design.trial_rows.s).columns,
         observed_means(design).std(),
     )
-    size = max(_FOR_EACH_FITTED * len(design.trials), _FEWEST) * min(
-        1, _SETTINGS_AT_FULL_SIZE / (1 + len(wanted))
+    size = len(design.trials) * (
+        _WALKS_FOR_EACH_FITTED if TIME in design.model.outcomes else _FOR_EACH_FITTED
     )
+    size = int(max(size, _FEWEST) * min(1, _SETTINGS_AT_FULL_SIZE / (1 + len(wanted))))
 
     @cache
     def at(*setting: tuple[str, object]) -> Array:
-        return _simulated_means(design, draws, trial_rows(design, dict(setting)), int(size), seed)
+        return _simulated_means(design, draws, trial_rows(design, dict(setting)), size, seed)
 
     for contrast in wanted:
         yield from on_slider(design, contrast)
