@@ -81,6 +81,8 @@ class Parameter:
     """Whether it is sampled as a share of other parameters, which the model's `natural` converts."""
     title: str = ""
     """A few words for tables and figures. By default they are its `meaning`."""
+    if_higher: str = ""
+    """What a higher value does to behaviour, as the rest of a sentence for the report."""
     explains: tuple[str, ...] = ()
     """For one that is off by default: the patterns in pystan2dsd/checks/advice.py that freeing it may mend."""
 
@@ -125,4 +127,5 @@ SENSITIVITY = Parameter(
     role="sensitivity",
     sampled_as="k × RMS strength",
     title="sensitivity",
+    if_higher="choices are more accurate at the same strength",
 )

@@ -22,8 +22,8 @@ functions {
                                    data vector collapse_series, data vector residual_rule, array[] int by_class,
                                    array[] int class_start, vector class_share, array[] int by_group,
                                    array[] int group_start, vector group_deadline, real earliest, vector unit_node,
-                                   vector unit_weight, vector time_density, vector decided, vector skewness,
-                                   vector square_sd, vector self_gradient, vector class_basis, array[] int person_start) {
+                                   vector unit_weight, vector time_density, vector decided, vector whitening,
+                                   vector self_gradient, vector class_basis, array[] int person_start) {
     int N = rows(rt);
     vector[rows(k)] bias, half, start, rate;
     (bias, half, start, rate) = plain_walk(v0, theta, z, omega, sigma, gamma);
@@ -41,14 +41,13 @@ functions {
       return normal_targets_prior(trial_raw, implied, r, slack[pattern], by_class, class_start, class_share).2
              + dot_self(trial_raw) / 2;
     }
-    vector[N] choice, centre, variance;
-    (choice, centre, variance) = exact_targets(u, pattern, r, half, start, t0, rate, bound_exponential, bound_linear,
-                                               collapse_series, by_group, group_start, group_deadline, earliest,
-                                               unit_node, unit_weight);
-    vector[N] standard = (implied - centre) .* inv_sqrt(variance + square(slack)[pattern]);
-    vector[N] mixed = (1 - contaminant)[pattern] .* choice .* time_density + contaminant[pattern] .* contaminant_density;
-    return dot_product(count, log(mixed))
-           + moments_enforced(standard, decided, skewness, square_sd, self_gradient,
+    array[4] vector[N] exact = exact_targets(u, pattern, r, half, start, t0, rate, bound_exponential, bound_linear,
+                                             collapse_series, by_group, group_start, group_deadline, earliest, unit_node,
+                                             unit_weight);
+    vector[N] standard = (implied - exact[2]) .* inv_sqrt(exact[3] + square(slack)[pattern]), late = time ./ exact[4] - 1;
+    vector[N] as_decision = (1 - contaminant)[pattern] .* exact[1] .* time_density;
+    return dot_product(count, log(as_decision + contaminant[pattern] .* contaminant_density))
+           + moments_enforced(standard, late, decided, to_matrix(whitening, N, 5), to_matrix(self_gradient, N, 2),
                               to_matrix(class_basis, N, rows(class_basis) %/% N), person_start);
   }
 
@@ -145,10 +144,8 @@ data {
   vector[n_time_density] time_density;
   int n_decided;
   vector[n_decided] decided;
-  int n_skewness;
-  vector[n_skewness] skewness;
-  int n_square_sd;
-  vector[n_square_sd] square_sd;
+  int n_whitening;
+  vector[n_whitening] whitening;
   int n_self_gradient;
   vector[n_self_gradient] self_gradient;
   int n_class_basis;
@@ -201,8 +198,7 @@ transformed parameters {
           log_ratio, log_cosh_ratio), r, rt, contaminant_density, k, v0, theta, z, t0, contaminant, omega, sigma,
           residual, slack, gamma, perturbations_barrier, targets_normal, bound_exponential, bound_linear,
           collapse_series, residual_rule, by_class, class_start, class_share, by_group, group_start, group_deadline,
-          earliest, unit_node, unit_weight, time_density, decided, skewness, square_sd, self_gradient, class_basis,
-          person_start);
+          earliest, unit_node, unit_weight, time_density, decided, whitening, self_gradient, class_basis, person_start);
     }
     #include blocks/unanswered/likelihood.stan
     log_likelihood += sum(unanswered);

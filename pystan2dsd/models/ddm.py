@@ -44,6 +44,7 @@ DECISION = [
         (0, 0.7),
         moves_criteria=True,
         title="height of the bounds",
+        if_higher="people are more cautious, so they answer more slowly and more accurately",
     ),
     replace(START, domain="a finite number", sampled_as="z / (theta − sz/2)", relative=True),
     Parameter(
@@ -55,6 +56,7 @@ DECISION = [
         "0 or more",
         role="delay",
         title="non-decision time",
+        if_higher="all answers are slower, and accuracy stays as it is",
     ),
     CONTAMINANT,
     Parameter(
@@ -63,6 +65,7 @@ DECISION = [
         "log",
         (-1.2, 1),
         title="collapse of the bounds",
+        if_higher="people settle for less evidence as time passes",
         **_NONNEGATIVE,
     ),
     Parameter(

@@ -18,6 +18,7 @@ M_RATIO = Parameter(
     domain="0 or more",
     moves_criteria=True,
     title="metacognitive efficiency",
+    if_higher="confidence tells right answers from wrong ones better, for the same sensitivity",
 )
 M_BIAS = Parameter(
     "m_bias",

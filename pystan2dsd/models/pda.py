@@ -15,6 +15,7 @@ LATER_EVIDENCE = Parameter(
     domain="0 or more",
     moves_criteria=True,
     title="evidence after the choice",
+    if_higher="confidence tells right answers from wrong ones better",
 )
 
 

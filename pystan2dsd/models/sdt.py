@@ -21,7 +21,15 @@ CRITERION = Parameter(
     adds_to_drift=True,
     title="bias of the choice",
 )
-NOISE = Parameter("noise", "noise in confidence", "log", (-0.5, 1), domain="0 or more", moves_criteria=True)
+NOISE = Parameter(
+    "noise",
+    "noise in confidence",
+    "log",
+    (-0.5, 1),
+    domain="0 or more",
+    moves_criteria=True,
+    if_higher="confidence tells right answers from wrong ones less well",
+)
 
 
 class OneSample(Model):

@@ -41,6 +41,8 @@ POST_DECISION_TIME = Parameter(
     (-0.7, 1),
     moves_criteria=True,
     title="time for evidence after the choice",
+    if_higher="confidence tells right answers from wrong ones better, so it is a measure of metacognition. "
+    "It is in seconds only in a model with response times",
 )
 TWO_STAGE_MEASURES = {
     "change_of_mind": Measure("change of mind", "chance that the evidence ends on the side not chosen"),

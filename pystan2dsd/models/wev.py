@@ -14,6 +14,7 @@ VISIBILITY_WEIGHT = Parameter(
     (-0.5, 1.5),
     moves_criteria=True,
     title="weight of visibility",
+    if_higher="confidence follows the stimulus's strength more, and the evidence for the choice less",
 )
 
 

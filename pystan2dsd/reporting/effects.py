@@ -12,7 +12,7 @@ from pystan2dsd.observations import RATING, TIME
 from pystan2dsd.plots.covariates import between_people
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents
-from pystan2dsd.words import fixed, rounded
+from pystan2dsd.words import fixed
 
 _NUMERIC = [
     "From",
@@ -28,6 +28,7 @@ _NUMERIC = [
 def leading_table(contents: Contents) -> list[page.Block]:
     """All that was asked of the leading fits, and what to beware of in it."""
     tables, cautions, notes = [], [], dict[str, None]()
+    meanings: dict[str, None] = {}
     for name, fit in contents.leading.items():
         if len(asked := fit.asked_effects(contents.negligible_for(fit))):
             table = wording.in_words(fit.design, asked)
@@ -37,32 +38,49 @@ def leading_table(contents: Contents) -> list[page.Block]:
                 f"{name}: " * (len(contents.leading) > 1) + text
                 for text in wording.cautions(fit.design, asked)
             ]
+            meanings |= dict.fromkeys(_meanings(fit, asked))
             notes |= dict.fromkeys(_how_to_read(fit, asked))
     if not tables:
         return []
     table = pd.concat(tables)
     title = f"Effects under {table.pop('Model').iloc[0]}" if len(tables) == 1 else "Effects"
-    return [page.heading(title), _table(table, " ".join(notes)), page.cautions(cautions)]
+    return [
+        page.heading(title),
+        _table(table, " ".join(notes)),
+        page.cautions(cautions),
+        page.bullets(meanings),
+    ]
+
+
+def _meanings(fit: Fit, asked: pd.DataFrame) -> list[str]:
+    parameters = [
+        each for name, each in fit.design.hierarchy.parameters.items() if name in set(asked["parameter"])
+    ]
+    return [f"With a higher {each.name}, {each.if_higher}." for each in parameters if each.if_higher]
 
 
 def _how_to_read(fit: Fit, asked: pd.DataFrame) -> list[str]:
     design, on = fit.design, set(asked["parameter"])
+    slider = slider_values(design) if RATING.column in on else None
     sentences = {
-        "A finding is higher or lower if its 95% interval excludes 0. Unclear does not mean that there is no effect: "
-        "the evidence for that is under Effects. P(direction) is the probability of the change's likelier sign.": True,
+        "A finding is higher or lower if its 95% interval excludes 0, with no correction for the number of rows. "
+        "Unclear does not mean that there is no effect: the evidence for that is under Effects. P(direction) is the "
+        "probability of the change's likelier sign.": True,
+        "Each predictor's effect is adjusted for the others.": len(design.hierarchy.predictor_names) > 1,
         "Parameters are those of the median participant.": on & design.hierarchy.parameters.keys(),
         "Outcomes are the means over participants that the model predicts for the same stimuli.": (
             on - design.hierarchy.parameters.keys()
         ),
-        "Mean confidence is from a regression of the slider's own values, beside the model, whose bins lose it.": (
-            RATING.column in on and slider_values(design) is not None
-        ),
         "Times leave out guesses and lapses.": TIME.column in on and design.hierarchy.has_contaminants,
-        "The other predictors are averaged over.": len(design.hierarchy.predictor_names) > 1,
         "In an interaction, From and To are the first comparison's effect at the two ends of the last.": (
             asked["contrast"].str.contains("] × [", regex=False).any()
         ),
     }
+    if slider is not None:
+        sentences[
+            "Mean confidence is the exception, and rests on no model: it is from a linear regression of the slider's "
+            f"values, which run from {slider.min():g} to {slider.max():g}."
+        ] = True
     return [text for text, applies in sentences.items() if applies]
 
 
@@ -95,28 +113,33 @@ def _with_evidence(contents: Contents, fit: Fit, asked: pd.DataFrame) -> page.Bl
     table = table.assign(**wording.negligible_ranges(fit.design, asked), **{"Prior sensitivity": leaning})
     given = ", unless it was given" * bool(contents.negligible_for(fit))
     caption = (
-        "P(within) is the evidence for no effect: the share of the posterior within the range beside it. That "
-        f"range is {rounded([SMALL_SHARE], 1)[0]} of the SD between participants{given}; --negligible sets another. "
+        "P(within) is the probability that the change lies within the range beside it. It is no p-value: only 0.95 or "
+        "more is good evidence for no effect, and that finding is called negligible. The range is "
+        f"{SMALL_SHARE} of the SD between participants in the row's own units{given}; --negligible sets another. "
         f"A prior sensitivity over {wording.LEANS_ON_PRIOR}, by power-scaling, means that it leans on the priors."
     )
     return _table(table, caption)
 
 
 def _covariates(fit: Fit, predictors: set[str]) -> list[page.Block]:
-    caption = (
-        "A dot for each participant, and the fitted line with its 95% interval. For a parameter, the dots are "
-        "posterior means, which the model draws toward the line, so they look tidier than the evidence is. For an "
-        "outcome they are observed means, and the band is that of the change from the predictor's mean or first level."
-    )
-    return [
-        block
-        for column in map(str, between_people(fit.design))
-        if column in predictors
-        for block in (
-            page.heading(f"Participants against {column}"),
-            page.figure(plots.covariate(fit, column), caption),
+    people, blocks = between_people(fit.design), []
+    correlations = people.corr(numeric_only=True)
+    for column in (name for name in map(str, people) if name in predictors):
+        caption = (
+            "A dot for each participant, and the fitted line with its 95% interval. Judge the evidence by the band. "
+            "For a parameter, the dots are posterior means, which the model draws toward the line, so their scatter "
+            "is no correlation to report. For an outcome they are observed means, and the band is that of the change "
+            "from the predictor's mean or first level."
         )
-    ]
+        if len(people.columns) > 1:
+            caption += " Only the line is adjusted for the other predictors, so the dots may slope otherwise."
+        for other, r in correlations[column].drop(column).items() if column in correlations else ():
+            caption += (
+                f" Across participants, {column} correlates {page.with_minus(f'{r:.2f}')} with {other}."
+            )
+        figure = page.figure(plots.covariate(fit, column), caption)
+        blocks += [page.heading(f"Participants against {column}"), figure]
+    return blocks
 
 
 def _conditions(fit: Fit) -> list[page.Block]:
@@ -147,7 +170,8 @@ def _adjustments(fit: Fit) -> list[page.Block]:
         return []
     introduction = (
         "No formula asked for these. They are in the model so that a change in one parameter is not mistaken for "
-        "one in another. One interval in twenty excludes 0 by chance, so the findings here allow for their number."
+        "one in another. One interval in twenty excludes 0 by chance, so the findings here allow for their number, by "
+        "Bonferroni's rule. An interval that only just excludes 0 is therefore still unclear."
     )
     return [
         page.folded(

@@ -37,8 +37,8 @@ def reliability_warning(fit: Fit) -> str:
         return ""
     return (
         f"Reliability is low for {joined(low)}. Individual values there are mostly the prior, that is, the "
-        "population, so do not rank participants by them or correlate them with anything. To ask whether "
-        "such a parameter depends on a covariate, put the covariate in a formula."
+        "population, so do not rank participants by them or correlate them with anything. The effects "
+        "in a formula allow for this doubt, and can be trusted. So put any covariate in a formula."
     )
 
 

@@ -66,7 +66,8 @@ _PLOTS: dict[str, tuple[str, Callable[..., Figure], str]] = {
 def section(contents: Contents) -> list[page.Block]:
     introduction = (
         "Each model replayed the same trials many times, each time with another draw of its "
-        "parameters. Dots are the data, and bands hold 95% of the replicates."
+        "parameters. Dots are the data, and bands hold 95% of the replicates, so one dot in twenty "
+        "lies outside by chance."
     )
     if len(contents.fitted) < len(contents.fits):
         introduction += " Where a fit is marked prior only, the bands show what the prior expects."

@@ -68,6 +68,7 @@ def _row(design: Design, row: dict[Any, Any]) -> list[str]:
         )
     else:
         finding = "negligible" if row["p_negligible"] >= _SURE else "unclear"
+        finding += " after the correction" * (finding == "unclear" and row["lower"] * row["upper"] > 0)
     finding += " (see below)" * bool(_cautions(design, row) or row["prior_sensitivity"] > LEANS_ON_PRIOR)
     return [
         row["comparison"],
@@ -133,7 +134,8 @@ def _change(row: dict[Any, Any], factor: float, suffix: str = "") -> str:
 
 def about_adjustments(design: Design, table: pd.DataFrame) -> str:
     """What else the predictors could change, and which of those changes are clear. `table` is of the parameters."""
-    adjusted = design.hierarchy.adjusted_parameters
+    # Under each person's own bins, the criteria may be adjusted and yet have no effect to show.
+    adjusted = list(dict.fromkeys(table["parameter"][table["adjustment"]]))
     if not adjusted or not design.hierarchy.adjusted:
         return ""
     clear = [
