@@ -138,11 +138,12 @@ def about_adjustments(design: Design, table: pd.DataFrame) -> str:
     adjusted = list(dict.fromkeys(table["parameter"][table["adjustment"]]))
     if not adjusted or not design.hierarchy.adjusted:
         return ""
-    clear = [
-        f"{quantity(design, row.parameter).words.removesuffix(', in ms')} {'rises' if row.mean > 0 else 'falls'} "
-        f"({row.comparison})"
-        for row in table[table["adjustment"] & table["clear"]].itertuples()
-    ]
+    clear = []
+    for row in table[table["adjustment"] & table["clear"]].itertuples():
+        change = f"{design.hierarchy.parameters[row.parameter].words} {'rises' if row.mean > 0 else 'falls'}"
+        if row.parameter == CRITERIA.name:
+            change = f"{CRITERIA.words} {'rise, for less' if row.mean > 0 else 'fall, for more'} confidence"
+        clear.append(f"{change} ({row.comparison})")
     found = f"it is clear that {joined(list(dict.fromkeys(clear)))}" if clear else "none of these is clear"
     titles = joined([design.hierarchy.parameters[name].words for name in adjusted])
     return f"As adjustments, the predictors could also change {titles}. Allowing for their number, {found}."
