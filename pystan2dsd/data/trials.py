@@ -49,8 +49,8 @@ class Reading:
     truncated: bool = False
     """Whether the trials are only those with a time from `earliest` to the deadline."""
     earliest: float = 0.0
-    options: dict[str, Any] = field(default_factory=dict, compare=False)
-    """The keywords that `read_trials` was given, with files by their names alone."""
+    options: dict[str, Any] | None = field(default=None, compare=False)
+    """The keywords that `read_trials` was given, with files by their names alone. Format 1 did not keep them."""
 
 
 @dataclass(frozen=True, eq=False)

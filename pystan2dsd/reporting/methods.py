@@ -76,7 +76,7 @@ def _data(fit: Fit) -> str:
     }
     if reasons := [f"{reason}: {count:,}" for reason, count in lost.items() if count]:
         text += f", after leaving out {counted(sum(lost.values()), 'row')} ({'; '.join(reasons)})"
-    if where := reading.options.get("where"):
+    if where := (reading.options or {}).get("where"):
         text += f". The row filter kept the rows where {where}"
     if sample.careless:
         text += f". The participants left out were {joined(sample.careless)}"

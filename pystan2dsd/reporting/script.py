@@ -47,7 +47,8 @@ def repeating_script(fits: dict[str, Fit], report: str, negligible: Mapping[str,
 
 
 def _read(reading: Reading) -> str:
-    options, lines = reading.options, []
+    options = reading.options or {}
+    lines = ["# The fit did not keep its data options. Add any that you gave."] * (reading.options is None)
     arguments = [repr(reading.sources[0] if len(reading.sources) == 1 else reading.sources)]
     if not reading.sources:
         arguments, lines = ["table"], ["table = ...  # Put the DataFrame of the trials here."]
