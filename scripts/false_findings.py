@@ -134,8 +134,8 @@ SCENARIOS = [
     S("True `meta-d` at one strength", E("meta-d"), LeadKept("meta-d", rival=SDT), 0, 4),
     S("True `meta-d` on a staircase", E("meta-d", tuning="staircase"), LeadKept("meta-d", rival=SDT), 0, 4),
 
-    S("On outcomes: k × 0.7 and criteria × 1.25, with slopes", E("2dsd", {"k": log(0.7), "g": log(1.25)}, slopes={"k": 0.2, "g": 0.2}), Outcomes("2dsd", "tau ~ condition"), 40, 6),
-    S("On outcomes: theta × 0.75 and t0 × 0.9", E("ddm", {"theta": log(0.75), "t0": log(0.9)}, people=20, slopes={"theta": 0.1}), Outcomes("ddm", "theta ~ condition"), 40, 4),
+    S("On outcomes: k × 0.7 and criteria × 1.25, with slopes", E("2dsd", {"k": log(0.7), "g": log(1.25)}, slopes={"k": 0.2, "g": 0.2}), Outcomes("2dsd", "tau ~ condition"), 40),
+    S("On outcomes: theta × 0.75 and t0 × 0.9", E("ddm", {"theta": log(0.75), "t0": log(0.9)}, people=20, slopes={"theta": 0.1}), Outcomes("ddm", "theta ~ condition"), 40),
     S("On outcomes: a slider, and log criteria that rise 0.1 per SD", E("2dsd", {"g": 0.1}, "anxiety", 100, 80, slider=True), Outcomes("2dsd", "tau ~ anxiety"), 60),
     S("On outcomes: a slider, and no effect of anxiety", E("2dsd", {}, "anxiety", 100, 80, slider=True), Outcomes("2dsd", "tau ~ anxiety"), 60),
     S("On outcomes: a slider, and an effect with mean 0 and SD 0.3, 12 people", E("2dsd", people=12, slopes={"g": 0.3}, slider=True), Outcomes("2dsd", "tau ~ condition"), 60),

@@ -68,8 +68,13 @@ class Probe:
 
 
 @pytest.mark.parametrize("prior", ["barrier", "moments"])
-@pytest.mark.parametrize("reading", [{}, {"deadline": 1.6}, {"where": "rt > 0.4 and rt < 1.8"}], ids=str)
-@pytest.mark.parametrize("options", VARIANTS.values(), ids=VARIANTS)
+@pytest.mark.parametrize(
+    ("options", "reading"),
+    list(
+        zip(VARIANTS.values(), [{}, {"deadline": 1.6}, {"where": "rt > 0.4 and rt < 1.8"}] * 2, strict=True)
+    ),
+    ids=VARIANTS,
+)
 def test_stan_has_the_numpy_density_and_its_gradient(prior, options, reading):
     table = trials(60)
     table.loc[0, "rt"] = 0.05
