@@ -30,16 +30,16 @@ class Described(Model):
 
     log_likelihood = simulate = natural = refuse
 
-    @property
-    def effects(self) -> pd.DataFrame:
-        return pd.DataFrame(**self.description["effects"])
+    def effects(self, on: str) -> pd.DataFrame:
+        return pd.DataFrame(**self.description["effects"][on])
 
 
-def describe(design: Design, draws: Draws) -> dict[str, Any]:
+def describe(design: Design, draws: Draws, seed: int) -> dict[str, Any]:
     model = design.model
     if isinstance(model, Described):
         return model.description
-    effects = Effects(design, draws, posterior(design, draws), seed=0).table("parameters", {})
+    effects = Effects(design, draws, posterior(design, draws), seed)
+    kinds = ["parameters", *["outcomes"] * (not design.spec.prior_only)]
     description = {
         name: getattr(model, name) for name in ("title", "positive_criteria", "typical_criterion", "notes")
     }
@@ -49,7 +49,7 @@ def describe(design: Design, draws: Draws) -> dict[str, Any]:
         "choices": model.choices,
         "log_likelihood": _log_likelihood(design, draws),
         # They are in natural units, which only the model can work out.
-        "effects": effects.to_dict("split", index=False),
+        "effects": {on: effects.table(on, {}).to_dict("split", index=False) for on in kinds},
     }
     return json.loads(json.dumps(description, default=lambda number: number.tolist()))
 

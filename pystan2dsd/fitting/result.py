@@ -119,7 +119,8 @@ class Fit:
             it is a tenth of the SD between participants. `p_negligible` is the share of the posterior within it.
         """
         if isinstance(model := self.design.model, Described):
-            return self.labelled(model.effects) if on == "parameters" and not negligible else model.refuse()
+            is_saved = on in model.description["effects"] and not negligible
+            return self.labelled(model.effects(on)) if is_saved else model.refuse()
         return self.labelled(self._effects.table(on, {} if negligible is None else negligible))
 
     def reliability(self) -> pd.DataFrame:
@@ -206,7 +207,7 @@ class Fit:
     def asked_effects(self, negligible: Mapping[str, float] | None = None) -> pd.DataFrame:
         """The effects that the formulas asked for, and those on outcomes, in the order of the report's table."""
         parameters = self.effects(negligible=negligible)
-        if isinstance(self.design.model, Described) or self.design.spec.prior_only:
+        if self.design.spec.prior_only:
             return asked(parameters, parameters.head(0))
         return asked(parameters, self.effects("outcomes", negligible))
 

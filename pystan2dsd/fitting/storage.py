@@ -74,7 +74,7 @@ def write(
         "record": record,
     }
     if type(design.model) not in MODELS.values():
-        description["model"] = describe(design, draws)
+        description["model"] = describe(design, draws, settings.seed)
     tree.attrs = {"pystan2dsd_format": FORMAT_VERSION, "pystan2dsd": json.dumps(description)}
     # Built in memory, because HDF5 crashes the process when a write to disk fails.
     content = io.BytesIO()

@@ -59,7 +59,7 @@ def test_a_run_stopped_between_two_models_leaves_nothing_old_that_looks_current(
 
     monkeypatch.setattr("pystan2dsd.cli.results.fit_each", one_then_stop)
     assert fit("a.csv", "sdt", "pe") == 130
-    assert list(contents("out")) == ["sdt.nc"]
+    assert sorted(contents("out")) == ["command.txt", "sdt.nc"]
     assert contents("out/earlier/1") == before
 
 

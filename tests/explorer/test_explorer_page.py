@@ -126,7 +126,9 @@ def test_every_model_has_a_slider_for_each_parameter_under_each_option(model, mo
     monkeypatch.setattr("pystan2dsd.explorer.simulation.N_TRIALS", 200)
     for name, option in MODELS[model].all_choices().items():
         for value in option.values:
-            scene = scene_of_model(MODELS[model](**{name: value}))
+            scene = scene_of_model(
+                MODELS[model](**{name: value} | ({"perturbations": "moments"} if name == "targets" else {}))
+            )
             sliders = sliders_of(scene)
             assert {each.parameter for each in sliders} == set(scene.model.parameter_names)
             assert all(each.low <= scene.start[each.parameter][each.place] <= each.high for each in sliders)

@@ -91,7 +91,7 @@ def test_users_text_stays_text(study, quick_fit, written):
     )
     assert "No formula asked for these" in text["Effects"]
     assert "The effect of block on k is taken to be the same for everyone" in text["Answer"]
-    assert re.search(r"Reliability is low for [^:]*\btau \(0\.[0-4]", text["Answer"])
+    assert re.search(r"Reliability is low for [^:]*\(tau\) at 0\.[0-4]", text["Answer"])
 
 
 def test_one_participant_with_two_ratings_and_accuracy_only(study, quick_fit, written):
