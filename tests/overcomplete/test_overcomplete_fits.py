@@ -75,7 +75,7 @@ def test_guesses_and_very_slow_trials_hardly_move_the_moments(table, moments):
     spoilt.loc[10:15, "rt"] = [0.03, 0.11, 0.19, 0.27, 25, 140]
     fit = p2.fit(spoilt, "overcomplete", perturbations="moments", **KNOWN_DRIFT, **SHORT)
     for name in TRUTH:
-        clean = moments.posterior[name].to_numpy()
+        clean = moments.posterior[name].to_numpy().astype(float)
         assert float(fit.posterior[name].mean()) == pytest.approx(clean.mean(), abs=0.6 * clean.std())
     assert (fit.perturbations().loc[10:15, "contaminant"] > 0.9).all()
 
