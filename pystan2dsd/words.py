@@ -17,6 +17,11 @@ def fixed(values: Iterable[float], scale: float, digits: int) -> list[str]:
     return [f"{value:z,.{decimals}f}" if np.isfinite(value) else "-" for value in values]
 
 
+def estimates(values: Iterable[float], width: float) -> list[str]:
+    """To two digits of half the `width` of their interval."""
+    return fixed(values, width / 2, 2)
+
+
 def rounded(values: Iterable[float], scale: float) -> list[str]:
     """To three digits of `scale`, without needless zeros."""
     return [text.rstrip("0").rstrip(".") if "." in text else text for text in fixed(values, scale, 3)]
@@ -27,6 +32,10 @@ def probability(value: float) -> str:
     return (
         "-" if np.isnan(value) else "> 0.99" if value > 0.99 else "< 0.01" if value < 0.01 else f"{value:.2f}"
     )
+
+
+def level_label(level: object) -> str:
+    return f"{level:.10g}" if isinstance(level, float) else str(level)
 
 
 def counted(count: int, thing: str) -> str:

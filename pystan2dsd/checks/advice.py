@@ -7,10 +7,10 @@ from pystan2dsd.design import Design
 from pystan2dsd.design.strengths import MAX_STRENGTHS
 
 _BY_PATTERN = {
-    "choices": "--sensitivity per-level",
-    "slow errors": "--bound exponential",
-    "fast tail": "--bound exponential",
-    "ratings": "--criteria per-response",
+    "choices": ("sensitivity", "per-level"),
+    "slow errors": ("bound", "exponential"),
+    "fast tail": ("bound", "exponential"),
+    "ratings": ("criteria", "per-response"),
 }
 """Options, each of which is offered only to a model that has it and does not use it."""
 _OTHERWISE = {
@@ -37,7 +37,7 @@ def advice(design: Design, key: str, check: Check) -> list[str]:
         for each in model.all_parameters
         if pattern in each.explains and each.status == "off" and each.name in design.hierarchy.fixed
     ]
-    name, _, value = _BY_PATTERN.get(pattern, "").removeprefix("--").partition(" ")
+    name, value = _BY_PATTERN.get(pattern, ("", ""))
     is_default = name in model.options and model.options[name] == next(iter(model.all_choices()[name].values))
     if is_default and _can_take(design, name):
         found.append(f"--{name} {value}")

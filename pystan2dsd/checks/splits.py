@@ -9,7 +9,7 @@ from pystan2dsd.design import Design
 from pystan2dsd.design.predictors import MAX_TERMS
 from pystan2dsd.design.what_if import conditions, of_stimulus
 from pystan2dsd.errors import InputError, unknown
-from pystan2dsd.words import rounded
+from pystan2dsd.words import level_label, rounded
 
 _MOST_NUMBERS = 6
 """A number with more values than this is split in thirds."""
@@ -33,7 +33,7 @@ def split_trials(design: Design, column: str | None) -> dict[str, Any]:
     if not pd.api.types.is_numeric_dtype(values):
         levels = values
     elif values.nunique() <= _MOST_NUMBERS or column in conditions(design):
-        levels = pd.Series(pd.Categorical(values).rename_categories(lambda value: f"{value:.10g}"))
+        levels = pd.Series(pd.Categorical(values).rename_categories(lambda value: level_label(float(value))))
     else:
         levels = _thirds(values)
     parts = values.groupby(levels, observed=True).indices

@@ -15,7 +15,7 @@ from pystan2dsd.data.options import check_limit
 from pystan2dsd.design.formulas import Factor, Formula
 from pystan2dsd.errors import InputError, listing, unknown
 from pystan2dsd.maths import Array
-from pystan2dsd.words import rounded
+from pystan2dsd.words import level_label, rounded
 
 MAX_TERMS = 50
 _FUNCTIONS = {"log": np.log, "abs": np.abs, "square": np.square}
@@ -150,7 +150,7 @@ class Predictors:
         levels = [own for factor, own in self._levels.items() if factor.column == column]
         if levels or values.nunique() == 2:
             first, *others = levels[0] if levels else sorted(values.unique())
-            pairs = [(other, _label(other), _label(first)) for other in others]
+            pairs = [(other, level_label(other), level_label(first)) for other in others]
             return [
                 Change(column, f"{b} − {a}", f"{column}: {b} against {a}", first, other)
                 for other, b, a in pairs
@@ -163,9 +163,9 @@ class Predictors:
     def _words(self, name: str) -> str:
         """For a column of the matrix, whose own name has a level as in group[T.b]."""
         for factor, (first, *others) in self._levels.items():
-            for level in map(_label, others):
+            for level in map(level_label, others):
                 name = name.replace(
-                    f"{factor.text}[T.{level}]", f"{factor.column} ({level} against {_label(first)})"
+                    f"{factor.text}[T.{level}]", f"{factor.column} ({level} against {level_label(first)})"
                 )
                 name = name.replace(f"{factor.text}[{level}]", f"{factor.column} ({level})")
         return name
@@ -218,9 +218,9 @@ class Predictors:
                 f"'{factor.column}' is read as {len(levels):,} categories ({listing(levels, 4)}), and the limit "
                 f"is {MAX_TERMS}. If it is a number, declare the cells that are not with --missing."
             )
-        if factor.reference and factor.reference not in map(_label, levels):
-            raise unknown(f"level of {factor.column}", factor.reference, map(_label, levels))
-        return sorted(levels, key=lambda level: _label(level) != factor.reference)
+        if factor.reference and factor.reference not in map(level_label, levels):
+            raise unknown(f"level of {factor.column}", factor.reference, map(level_label, levels))
+        return sorted(levels, key=lambda level: level_label(level) != factor.reference)
 
     def _transformed(self, factor: Factor, data: pd.DataFrame) -> pd.Series:
         values = data[factor.column]
@@ -239,7 +239,7 @@ class Predictors:
         for factor in self._factors:
             values = self._transformed(factor, data)
             if levels := self._levels.get(factor):
-                frame[factor.text] = pd.Categorical(values, levels).rename_categories(_label)
+                frame[factor.text] = pd.Categorical(values, levels).rename_categories(level_label)
             else:
                 frame[factor.text] = values.to_numpy(float) - centred * (self.weight @ self._observed[factor])
         products = [
@@ -267,7 +267,3 @@ class Predictors:
         slopes = solution / sd[:, None]
         self.to_own_units = np.vstack([-mean @ slopes, slopes])
         return bool(np.allclose(standard @ solution, scaled, atol=1e-6))
-
-
-def _label(level: object) -> str:
-    return f"{level:.10g}" if isinstance(level, float) else str(level)

@@ -7,7 +7,7 @@ import pandas as pd
 from pystan2dsd.design import Design
 from pystan2dsd.fitting.effects import wording
 from pystan2dsd.fitting.summaries import TYPICAL, in_words
-from pystan2dsd.words import fixed
+from pystan2dsd.words import estimates
 
 _WIDTH = 120
 
@@ -35,7 +35,7 @@ def population(design: Design, summary: pd.DataFrame) -> str:
     for title, part in parts.items():
         rows = []
         for variable, row in part.iterrows():
-            mean, lower, upper = fixed(row[["mean", "lower", "upper"]], (row["upper"] - row["lower"]) / 2, 2)
+            mean, lower, upper = estimates(row[["mean", "lower", "upper"]], row["upper"] - row["lower"])
             # The other variables' names would repeat the words, in the notation of formulas.
             name = str(variable) * (row["quantity"] == TYPICAL or not row["element"])
             rows.append([f"  {row['words']}", name, mean, f"{lower} to {upper}"])

@@ -97,13 +97,13 @@ def opposing_column(fit: Fit) -> str | None:
     """The predictor by which to split the measures, if the sensitivity changes its sign within people."""
     design, draws = fit.design, fit.draws.thinned(DRAWS)
 
-    def count(column: str | None) -> int:
+    def n_opposed(column: str | None) -> int:
         return int(Implied(design, Units.of(fit.trials, column), *draws).opposed().sum())
 
-    if not count(None):
+    if not n_opposed(None):
         return None
     columns = [name for name, levels in conditions(design).items() if len(levels) <= MOST_LEVELS]
-    return min(columns, key=count, default=None)
+    return min(columns, key=n_opposed, default=None)
 
 
 def fixed_by_construction(fit: Fit) -> list[str]:

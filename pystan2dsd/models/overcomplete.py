@@ -226,10 +226,8 @@ class Overcomplete(Diffusion):
         if not self.exact_targets:
             return None
         timed, decided = with_placeholders(rows), 1 - contaminant_probability(self, rows, p)
-        log_density = self.log_likelihood(timed, p)
-        return ExactTargets.at(
-            self.options["bound"], timed, self.plain_walk(p), predictors, log_density, decided
-        )
+        exact = self.log_likelihood(timed, p)
+        return ExactTargets.at(self.options["bound"], timed, self.plain_walk(p), predictors, exact, decided)
 
     def natural(self, p: Values, estimated: Collection[str]) -> Values:
         midline, half = bounds(p)

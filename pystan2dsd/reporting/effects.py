@@ -12,7 +12,7 @@ from pystan2dsd.observations import RATING, TIME
 from pystan2dsd.plots.covariates import between_people
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents
-from pystan2dsd.words import fixed
+from pystan2dsd.words import estimates, fixed
 
 _NUMERIC = [
     "From",
@@ -147,7 +147,7 @@ def _conditions(fit: Fit) -> list[page.Block]:
     for column in conditions(fit.design):
         rows, cells = fit.summary(by=column), {}
         for row in rows.itertuples():
-            mean, lower, upper = fixed([row.mean, row.lower, row.upper], (row.upper - row.lower) / 2, 2)
+            mean, lower, upper = estimates([row.mean, row.lower, row.upper], row.upper - row.lower)
             level = f"{row.level:g}" if isinstance(row.level, float) else str(row.level)
             cells[named(fit.design, row.parameter, row.element), level] = page.with_minus(
                 f"{mean} ({lower} to {upper})"

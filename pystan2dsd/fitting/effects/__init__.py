@@ -1,4 +1,4 @@
-"""Tables of what the predictors change, in the parameters or in what was measured. docs/formulas.md explains them."""
+"""Tables of what the predictors change, in the parameters or in what was measured. docs/effects.md explains them."""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pystan2dsd.design import Design
 from pystan2dsd.observations import CRITERIA
-from pystan2dsd.words import fixed, joined, probability
+from pystan2dsd.words import estimates, fixed, joined, probability
 
 LEANS_ON_PRIOR = 0.05
 """The threshold of Kallioinen et al. (2023)."""
@@ -123,8 +123,7 @@ def _cautions(design: Design, row: dict[Any, Any]) -> list[str]:
 
 
 def _numbers(row: dict[Any, Any], factor: float, *keys: str) -> list[str]:
-    """To two digits of the interval's half width."""
-    return fixed([factor * row[key] for key in keys], factor * (row["upper"] - row["lower"]) / 2, 2)
+    return estimates([factor * row[key] for key in keys], factor * (row["upper"] - row["lower"]))
 
 
 def _change(row: dict[Any, Any], factor: float, suffix: str = "") -> str:
