@@ -18,6 +18,7 @@ from pystan2dsd.fitting.posterior import median_participant
 from pystan2dsd.fitting.summaries import describe
 from pystan2dsd.maths import Array
 from pystan2dsd.plots.style import COLOURS, label_of, panels, plain, wrapped
+from pystan2dsd.words import level_label
 
 _POINTS = 15
 
@@ -81,9 +82,7 @@ def _fitted(axes: Axes, x: Any, band: Array, levels: list[object] | None) -> Non
     if levels:
         axes.vlines(x, lower, upper, COLOURS[1], linewidth=12, alpha=0.3)
         axes.plot(x, mean, "_", color=COLOURS[1], markersize=24, markeredgewidth=2)
-        axes.set_xticks(
-            x, [plain(f"{each:g}" if isinstance(each, float) else str(each), 14) for each in levels]
-        )
+        axes.set_xticks(x, [plain(level_label(each), 14) for each in levels])
     else:
         axes.fill_between(x, lower, upper, color=COLOURS[1], alpha=0.2, linewidth=0)
         axes.plot(x, mean, color=COLOURS[1])

@@ -12,7 +12,7 @@ from pystan2dsd.observations import RATING, TIME
 from pystan2dsd.plots.covariates import between_people
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents
-from pystan2dsd.words import estimates, fixed
+from pystan2dsd.words import estimates, fixed, level_label
 
 _NUMERIC = [
     "From",
@@ -148,8 +148,7 @@ def _conditions(fit: Fit) -> list[page.Block]:
         rows, cells = fit.summary(by=column), {}
         for row in rows.itertuples():
             mean, lower, upper = estimates([row.mean, row.lower, row.upper], row.upper - row.lower)
-            level = f"{row.level:g}" if isinstance(row.level, float) else str(row.level)
-            cells[named(fit.design, row.parameter, row.element), level] = page.with_minus(
+            cells[named(fit.design, row.parameter, row.element), level_label(row.level)] = page.with_minus(
                 f"{mean} ({lower} to {upper})"
             )
         table = pd.Series(cells).unstack(sort=False)
