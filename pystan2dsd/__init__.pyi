@@ -17,6 +17,7 @@ from .model_check import check_model as check_model
 from .models.base import Model as Model
 from .models.base import Option as Option
 from .models.base import Outcome as Outcome
+from .models.rules import Rule as Rule
 from .models.tables import log_likelihood as log_likelihood
 from .models.tables import simulate as simulate
 from .observations import CHOICE as CHOICE

@@ -1,7 +1,8 @@
 """Failures that the user can mend. The command line prints them without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -18,6 +19,17 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
     hint = f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
     return InputError(f"There is no {kind} '{name}'.{hint} Choose from: {listing(by_folded.values(), 30)}.")
+
+
+@contextmanager
+def in_task(name: str) -> Iterator[None]:
+    """Says in which task an error arose, if there are several."""
+    try:
+        yield
+    except InputError as error:
+        if not name:
+            raise
+        raise InputError(f"In the task '{name}': {error}") from None
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

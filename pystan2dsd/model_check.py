@@ -11,6 +11,7 @@ from scipy.stats import binom
 
 from pystan2dsd.data import Reading, Trials
 from pystan2dsd.design import Design, build
+from pystan2dsd.design.simulation import simulate
 from pystan2dsd.errors import InputError, StanError, listing
 from pystan2dsd.maths import Array
 from pystan2dsd.models import AnyModel, model_class, options_of
@@ -111,7 +112,7 @@ def _problems(blank: Design, stan: bool) -> list[str]:
     deviation = 0.2 * blank.spread_prior * rng.standard_normal((_PEOPLE, len(blank.varying)))
     try:
         with np.errstate(all="ignore"):
-            design = blank.with_outcomes(blank.simulate(coefficient, deviation, rng))
+            design = blank.with_outcomes(simulate(blank, coefficient, deviation, rng))
             found = [
                 *(_of_deadline if design.rows.deadline.any() else _of_probabilities)(
                     design, coefficient, deviation, rng

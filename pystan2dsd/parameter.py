@@ -104,6 +104,11 @@ class Parameter:
     def words(self) -> str:
         return f"{self.title or self.meaning} ({self.name})"
 
+    @property
+    def typical(self) -> float:
+        """The centre of the prior, in natural units."""
+        return float(LINKS[self.link].inverse(np.array(self.prior[0])))
+
     def absent(self, value: float | None = None) -> "Parameter":
         return replace(self, status="absent", neutral=self.neutral if value is None else value)
 

@@ -12,6 +12,7 @@ from scipy.stats import binom
 
 from pystan2dsd.data import Reading, Trials
 from pystan2dsd.design import Design, build
+from pystan2dsd.design.simulation import simulate
 from pystan2dsd.fitting import fit_design
 from pystan2dsd.maths import Array
 from pystan2dsd.studies import scoring
@@ -39,7 +40,7 @@ def replicate(job: Job, seed: int) -> dict[str, Any]:
     coefficient = blank.prior_mean + blank.prior_sd * rng.standard_normal(len(blank.terms))
     spread = blank.spread_prior * np.abs(rng.standard_normal(len(blank.varying)))
     deviation = rng.normal(0, spread, (job["people"], len(spread)))
-    design = blank.with_outcomes(blank.simulate(coefficient, deviation, rng))
+    design = blank.with_outcomes(simulate(blank, coefficient, deviation, rng))
     design.count = design.count * job["weight"]
 
     fit = fit_design(design, scoring.in_a_job(job["sampler"], seed))

@@ -12,20 +12,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from audit.designs import Items, Leak, Learners, TwoTasks
 from audit.experiments import Experiment as E
 from audit.mishaps import Mishaps as M
 from audit.questions import (
     Accuracy,
+    Asymmetry,
     CarelessAlarms,
     Contest,
+    Correlations,
     EarlyStop,
     Estimate,
     FalseAlarms,
+    ItemAlarms,
+    LagEffect,
     Lead,
     LeadKept,
     NamedAdjustments,
     Outcomes,
     Power,
+    Recovered,
     Refusals,
 )
 
@@ -34,7 +40,7 @@ from pystan2dsd.studies.runner import run_jobs
 
 class Scenario(NamedTuple):
     title: str
-    experiment: E
+    experiment: Any
     question: Any
     approximate: int = 60
     nuts: int = 0
@@ -57,6 +63,7 @@ THETA_AND_K, COLLAPSING = Accuracy("ddm", names=("theta", "k")), Contest("ddm", 
 TAU, EFFICIENCY = Accuracy("2dsd", names=("tau",)), Accuracy("meta-d", names=("m_ratio",))
 ON_TAU = Estimate("2dsd", "tau ~ anxiety", variable="tau_coef[anxiety]")
 SDT = {"model": "sdt"}
+DELTA, ON_CRITERIA = {"learning": "delta"}, LagEffect("2dsd", "g ~ lag(confidence)")
 
 # ruff: noqa: E501
 # fmt: off
@@ -139,6 +146,23 @@ SCENARIOS = [
     S("On outcomes: a slider, and log criteria that rise 0.1 per SD", E("2dsd", {"g": 0.1}, "anxiety", 100, 80, slider=True), Outcomes("2dsd", "tau ~ anxiety"), 60),
     S("On outcomes: a slider, and no effect of anxiety", E("2dsd", {}, "anxiety", 100, 80, slider=True), Outcomes("2dsd", "tau ~ anxiety"), 60),
     S("On outcomes: a slider, and an effect with mean 0 and SD 0.3, 12 people", E("2dsd", people=12, slopes={"g": 0.3}, slider=True), Outcomes("2dsd", "tau ~ condition"), 60),
+
+    S("Tasks: a correlation of 0", TwoTasks(0.0), Correlations("meta-d"), 40, 5),
+    S("Tasks: a correlation of 0.4", TwoTasks(0.4), Correlations("meta-d"), 40, 5),
+    S("Tasks: a correlation of 0.8", TwoTasks(0.8), Correlations("meta-d"), 40, 5),
+    S("Items: log k has an SD of 0.5", Items(), ItemAlarms("sdt", "k ~ category + (1 | item)"), 60, 5),
+    S("Items: the log criteria have an SD of 0.2, with a slider", Items(on="g", spread=0.2, slider=True), ItemAlarms("sdt", "g ~ category + (1 | item)"), 40),
+    S("History: no leak", Leak(), ON_CRITERIA, 40),
+    S("History: no leak, with a slider", Leak(slider=True), ON_CRITERIA, 40, 1),
+    S("History: a leak of −0.1 on the criteria", Leak(0.1), ON_CRITERIA, 10),
+    S("History: the same with a slider", Leak(0.1, slider=True), ON_CRITERIA, 10, 1),
+    S("History: responses are independent", Leak(), LagEffect("2dsd", "z ~ lag(response)"), 40),
+    S("History: the last response moves z by 0.2", Leak(repeats=0.1), LagEffect("2dsd", "z ~ lag(response)"), 10),
+    S("Learning: partial feedback", Learners(), Recovered("2dsd", options=DELTA, names=("rate", "tau")), 30, 5),
+    S("Learning: full feedback, with times", Learners("ddm", full_feedback=True), Recovered("ddm", options=DELTA, names=("rate", "k")), 20),
+    S("Learning: log k falls 0.2 per SD", Learners(on_k=-0.2), FalseAlarms("2dsd", "rate ~ anxiety", DELTA), 40),
+    S("Learning: one rate", Learners(), Asymmetry("2dsd", options={"learning": "dual"}), 30),
+    S("Learning: one rate, and a habit of repeating choices", Learners(repeats=0.15), Asymmetry("2dsd", options={"learning": "dual"}), 10),
 ]
 # fmt: on
 
@@ -183,7 +207,9 @@ def main() -> None:
             jobs = [{"scenario": _key(scenario), "method": method, "dataset": n} for n in range(count)]
             results = run_jobs(answer, jobs, args.out, seed=args.seed, cores=args.cores, inputs=code)
             cells.append(_cell(scenario, results))
-        fitted = ", ".join(f"`{part}`" for part in (question.model, question.formula) if part)
+        fitted = ", ".join(f"`{part}`" for part in (question.model, question.formula) if part).replace(
+            "|", r"\|"
+        )
         print("|", " | ".join([scenario.title, fitted, question.counted, *cells]), "|", flush=True)
 
 

@@ -25,6 +25,7 @@ functions {
 }
 data {
   #include blocks/data.stan
+  #include blocks/items/data.stan
   #include blocks/unanswered/data.stan
   #include blocks/peaks/data.stan
   vector<lower=0>[N] rt;
@@ -66,11 +67,11 @@ parameters {
 }
 transformed parameters {
   #include blocks/coordinates.stan
+  #include blocks/items/coordinates.stan
   real log_likelihood = 0;  // of everyone with a single peak
   vector[n_peaks] peak_log_density = zeros_vector(n_peaks);
   if (!prior_only) {
     #include blocks/linear.stan
-    if (n_peaks > 0) linear += linear_jump;
     vector[n_peaks + 1] by_part = zeros_vector(n_peaks + 1);
     #include blocks/criteria.stan
     vector[n_terms] term_probability = zeros_vector(n_terms);
@@ -99,8 +100,8 @@ transformed parameters {
         int from = first_row[part], to = first_row[part + 1] - 1;
         for (n in from:to) {
           int i = pattern[n];
-          real on_curve = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
-          real trial = ddm_log_likelihood(s[n], r[n], rt[n], k[i] * on_curve, v0[i], theta[i], z[i], t0[i], omega[i],
+          real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+          real trial = ddm_log_likelihood(s[n], r[n], rt[n], k[i] * gain, v0[i], theta[i], z[i], t0[i], omega[i],
               sigma[i], sv[i], sz[i], st0[i], bound_exponential, bound_linear, collapse_series);
           by_part[part] += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
         }

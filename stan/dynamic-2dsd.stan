@@ -41,6 +41,7 @@ functions {
 }
 data {
   #include blocks/data.stan
+  #include blocks/items/data.stan
   #include blocks/unanswered/data.stan
   #include blocks/peaks/data.stan
   vector<lower=0>[N] rt;
@@ -87,11 +88,11 @@ parameters {
 }
 transformed parameters {
   #include blocks/coordinates.stan
+  #include blocks/items/coordinates.stan
   real log_likelihood = 0;  // of everyone with a single peak
   vector[n_peaks] peak_log_density = zeros_vector(n_peaks);
   if (!prior_only) {
     #include blocks/linear.stan
-    if (n_peaks > 0) linear += linear_jump;
     vector[n_peaks + 1] by_part = zeros_vector(n_peaks + 1);
     #include blocks/criteria.stan
     vector[n_terms] term_probability = zeros_vector(n_terms);
@@ -130,9 +131,9 @@ transformed parameters {
         int from = first_row[part], to = first_row[part + 1] - 1;
         for (n in from:to) {
           int i = pattern[n];
-          real on_curve = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+          real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
           real trial = dynamic_2dsd_log_likelihood(s[n], r[n], rt[n], confidence_rt[n], edges[i, edge_at[1, n]],
-              edges[i, edge_at[2, n]], k[i] * on_curve, v0[i], theta[i], z[i], t0[i], omega[i], sv[i], sz[i], st0[i],
+              edges[i, edge_at[2, n]], k[i] * gain, v0[i], theta[i], z[i], t0[i], omega[i], sv[i], sz[i], st0[i],
               tau[i], motor_delay[i], timing_simultaneous, tau_from_confidence_rt, bound_exponential, bound_linear,
               collapse_series);
           by_part[part] += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);

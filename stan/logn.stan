@@ -17,6 +17,7 @@ functions {
 }
 data {
   #include blocks/data.stan
+  #include blocks/items/data.stan
   #include blocks/ridge/data.stan
   vector<lower=0>[N] contaminant_density;
   int<lower=0, upper=P> k_column;
@@ -42,11 +43,12 @@ parameters {
 }
 transformed parameters {
   #include blocks/coordinates.stan
-  if (n_leading > 0) {
+  for (ridge in 1:n_ridges) {
     #include blocks/ridge/leading.stan
     for (j in 1:J) along[j, :n_leading] = logn_ridge_features(leading[j, 1])';
     #include blocks/ridge/follow.stan
   }
+  #include blocks/items/coordinates.stan
   real log_likelihood = 0;
   if (!prior_only) {
     #include blocks/linear.stan
@@ -62,11 +64,11 @@ transformed parameters {
       matrix[C, cols(criteria) + 2] edges = with_ends(criteria, 0);
       for (n in 1:N) {
         int i = pattern[n];
-        real on_curve = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
-        real trial = logn_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * on_curve,
+        real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+        real trial = logn_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * gain,
             c[i], noise[i], nodes, weights);
         if (slip[i] > 0) trial = log_mix(slip[i], logn_log_likelihood(s[n], -r[n], edges[i, edge_at[2 * sides - 1, n]],
-            edges[i, edge_at[2 * sides, n]], k[i] * on_curve, c[i], noise[i], nodes, weights), trial);
+            edges[i, edge_at[2 * sides, n]], k[i] * gain, c[i], noise[i], nodes, weights), trial);
         log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }

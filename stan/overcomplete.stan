@@ -88,6 +88,7 @@ functions {
 }
 data {
   #include blocks/data.stan
+  #include blocks/items/data.stan
   #include blocks/unanswered/data.stan
   vector<lower=0>[N] rt;
   vector<lower=0>[N] contaminant_density;
@@ -164,6 +165,7 @@ parameters {
 }
 transformed parameters {
   #include blocks/coordinates.stan
+  #include blocks/items/coordinates.stan
   real log_likelihood = 0;
   if (!prior_only) {
     #include blocks/linear.stan

@@ -14,6 +14,7 @@ functions {
 }
 data {
   #include blocks/data.stan
+  #include blocks/items/data.stan
   vector<lower=0>[N] contaminant_density;
   int<lower=0, upper=P> k_column;
   real k_fixed;
@@ -32,6 +33,7 @@ parameters {
 }
 transformed parameters {
   #include blocks/coordinates.stan
+  #include blocks/items/coordinates.stan
   real log_likelihood = 0;
   if (!prior_only) {
     #include blocks/linear.stan
@@ -46,10 +48,10 @@ transformed parameters {
       matrix[C, cols(criteria) + 2] edges = with_ends(criteria, 0);
       for (n in 1:N) {
         int i = pattern[n];
-        real on_curve = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
-        real trial = sdt_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * on_curve, c[i]);
+        real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+        real trial = sdt_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * gain, c[i]);
         if (slip[i] > 0) trial = log_mix(slip[i], sdt_log_likelihood(s[n], -r[n], edges[i, edge_at[2 * sides - 1, n]],
-            edges[i, edge_at[2 * sides, n]], k[i] * on_curve, c[i]), trial);
+            edges[i, edge_at[2 * sides, n]], k[i] * gain, c[i]), trial);
         log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }

@@ -16,6 +16,7 @@ functions {
 }
 data {
   #include blocks/data.stan
+  #include blocks/items/data.stan
   #include blocks/ridge/data.stan
   vector<lower=0>[N] contaminant_density;
   int<lower=0, upper=P> k_column;
@@ -39,11 +40,12 @@ parameters {
 }
 transformed parameters {
   #include blocks/coordinates.stan
-  if (n_leading > 0) {
+  for (ridge in 1:n_ridges) {
     #include blocks/ridge/leading.stan
     for (j in 1:J) along[j, :n_leading] = wev_ridge_features(leading[j, 1], leading[j, 2])';
     #include blocks/ridge/follow.stan
   }
+  #include blocks/items/coordinates.stan
   real log_likelihood = 0;
   if (!prior_only) {
     #include blocks/linear.stan
@@ -68,11 +70,11 @@ transformed parameters {
       matrix[C, cols(criteria) + 2] edges = with_ends(criteria, -1e10);
       for (n in 1:N) {
         int i = pattern[n];
-        real on_curve = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
-        real trial = wev_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * on_curve,
-            c[i], w[i], noise[i]);
+        real gain = curve_gain(bend[i], bend_saturation[i], log_ratio[n], log_cosh_ratio[n]);
+        real trial = wev_log_likelihood(s[n], r[n], edges[i, edge_at[1, n]], edges[i, edge_at[2, n]], k[i] * gain, c[i],
+            w[i], noise[i]);
         if (slip[i] > 0) trial = log_mix(slip[i], wev_log_likelihood(s[n], -r[n], edges[i, edge_at[2 * sides - 1, n]],
-            edges[i, edge_at[2 * sides, n]], k[i] * on_curve, c[i], w[i], noise[i]), trial);
+            edges[i, edge_at[2 * sides, n]], k[i] * gain, c[i], w[i], noise[i]), trial);
         log_likelihood += count[n] * with_contaminants(contaminant[i], contaminant_density[n], trial);
       }
     }

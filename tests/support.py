@@ -9,17 +9,21 @@ import numpy as np
 import pandas as pd
 
 import pystan2dsd as p2
+from pystan2dsd.cli.model_options import rule_from
 from pystan2dsd.fitting.posterior import posterior
 from pystan2dsd.fitting.summaries import group_summary
 from pystan2dsd.models import MODELS
 from pystan2dsd.models.ddm import Diffusion
 from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.models.rules import RULES
 from pystan2dsd.parameter import LINKS
 from pystan2dsd.sampling.build import compiled
 from pystan2dsd.sampling.compose import Program
 from pystan2dsd.sampling.draws import Draws
 
 LBA_FILE = Path(__file__).parents[1] / "examples" / "lba.py"
+RULE_FILE = LBA_FILE.with_name("forgetting.py")
+Forgetting = rule_from(str(RULE_FILE))
 
 
 def at_the_priors_centre(model):
@@ -68,7 +72,9 @@ ROUGH = {"seed": 1, "method": "approximate", "draws": 200, "progress": False}
 @cache
 def plain_program():
     """Every model's own Stan function, in one program, because each compile takes minutes."""
-    program = Program("plain", [MODELS[name]() for name in VALUES], plain=True)
+    program = Program(
+        "plain", [MODELS[name]() for name in VALUES], plain=True, rules=[*RULES.values(), Forgetting()]
+    )
     with patch.dict(os.environ, O="1"):
         return program, compiled(program)
 
@@ -98,6 +104,16 @@ def study(model, people=6, trials=80, seed=0, strengths=(0.4, 1.0, 1.6), **value
     table = layout(people, trials, seed, strengths)
     given = VALUES[model] | {"k": by_person(table, VALUES[model]["k"], 0.2, seed + 1)} | values
     return p2.simulate(table, model, seed=seed, **given)
+
+
+def two_tasks(model):
+    """They differ in their people, their strengths, their scales and in whether the responses are known."""
+    first, second = study(model, 4, 24), study(model, 3, 24, seed=1, strengths=(1.0,))
+    if "rating" in second:
+        second["rating"] = 1 + (second["rating"] > 2)
+    second["correct"] = 1 * (second.pop("stimulus") == second.pop("response"))
+    table = pd.concat([first.assign(task="a"), second.assign(task="b")]).sort_index(kind="stable")
+    return p2.read_trials(table.reset_index(drop=True), task="task")
 
 
 def recorded(table, how):

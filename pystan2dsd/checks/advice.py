@@ -18,6 +18,7 @@ _OTHERWISE = {
     "confidence with strength": "a model that weighs visibility, such as wev or dynwev",
     "confidence with time": "a model in which time lowers confidence, such as dynavite",
     "omissions": "giving the deadline with --deadline",
+    "learning": "another rule of learning, or lag(response) in a formula",
 }
 _PATTERNS = {
     "psychometric": "choices",
@@ -26,6 +27,8 @@ _PATTERNS = {
     "folded_x": "confidence with strength",
     "confidence_by_time": "confidence with time",
     "omissions": "omissions",
+    "learning": "learning",
+    "learning_rating": "ratings",
 }
 
 

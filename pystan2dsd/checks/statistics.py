@@ -19,6 +19,7 @@ QUANTILES = [0.1, 0.3, 0.5, 0.7, 0.9]
 _PERCENTILES = {each: f"{each}th percentile" for each in (10, 25, 50, 75, 90)}
 _EXTREMES = {0: "lowest", 50: "median", 100: "highest"}
 _FIFTHS = ["fastest", "second", "middle", "fourth", "slowest"]
+_OFFERED = "times that the pair has been offered"
 
 
 class Outcomes(NamedTuple):
@@ -81,12 +82,19 @@ class Statistics:
         self.responses = self.responses if sided else self.kinds
         self.towards = np.sign(self.s) if self.scored else np.ones(len(self.s))
         self.strength, self.strengths = _binned(np.abs(self.s), self.towards != 0, 8, 6)
+        self.offered = None
+        """With learning: each trial's bin of how often its pair has been offered, and the bins' means."""
+        if lessons := design.lessons:
+            times = lessons.times_offered[lessons.order.step][trials].astype(float)
+            self.offered = _binned(times, times > 0, 16, 12)
         if self.timed:
             own = pd.Series(rt).groupby(self.owner).quantile(np.arange(1, 5) / 5)
             self.time_edges = own.to_numpy().reshape(self.n_people, 4)[self.owner].T.copy()
 
     def of_group(self) -> dict[str, Computed]:
         found = {"psychometric": self._psychometric()}
+        if self.offered:
+            found |= self._learning_curves(*self.offered)
         if self.n_ratings:
             found["ratings_by_accuracy"] = self._ratings()
         if self.n_ratings and self.scored:
@@ -118,6 +126,12 @@ class Statistics:
         if self.timed:
             shown = Statistic(np.arange(1.0, 6), "fifth of times, fastest first", "trials", self.kinds)
             found["times"] = shown, lambda o: counts(o, self.fifth(o), 5)
+        if self.offered and not found:
+            level, x = self.offered
+            found["choices"] = (
+                Statistic(x, _OFFERED, "trials", self.kinds),
+                lambda o: counts(o, level, len(x)),
+            )
         return found
 
     def kind(self, o: Outcomes) -> Any:
@@ -145,6 +159,20 @@ class Statistics:
         return shown, lambda o: _means((level,), (len(x),), np.where(o.response, o.response > 0, np.nan))[
             None
         ]
+
+    def _learning_curves(self, level: Any, x: Array) -> dict[str, Computed]:
+        def curve(label: str, matters: float, values: Callable[[Outcomes], Any]) -> Computed:
+            points = [f" by offer {each:.0f} of a pair" for each in x]
+            shown = Statistic(x, _OFFERED, label, [label], "the {series}{point}", points, matters)
+            return shown, lambda o: _means((level,), (len(x),), values(o))[None]
+
+        better = "share of choices of the better option"
+        found = {
+            "learning": curve(better, 0.02, lambda o: np.where(self.kind(o) < 0, np.nan, self.kind(o) == 0))
+        }
+        if self.n_ratings:
+            found["learning_rating"] = curve("mean rating", 0.01 * self.n_ratings, lambda o: o.rating)
+        return found
 
     def _omissions(self) -> tuple[Computed, Computed]:
         """By strength, and over all trials."""

@@ -5,11 +5,14 @@ import codecs
 import re
 from pathlib import Path
 
+import pandas as pd
+
 from pystan2dsd.cli.data_options import add_data_options, trials_from
 from pystan2dsd.errors import InputError
+from pystan2dsd.observations import KINDS
 from pystan2dsd.output import write_csv
 
-_TIDY_HEADER = rb"participant,stimulus,response(,rating)?(,rt)?(,confidence_rt)?"
+_TIDY_HEADER = rb"participant,stimulus,response(,rating)?(,rt)?(,confidence_rt)?(,task)?"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +28,11 @@ def run(args: argparse.Namespace) -> int:
     target = args.tidy.expanduser()
     try:
         _check_target(target, [Path(name).expanduser() for name in [*args.files, args.covariates] if name])
-        tidy = (trials.for_times or trials).table.drop(columns="deadline", errors="ignore")
+        tables = [
+            (own.for_times or own).table.assign(**{"task": name} if name else {})
+            for name, own in (trials.tasks or {"": trials}).items()
+        ]
+        tidy = pd.concat(tables).filter(["participant", "stimulus", *KINDS, "task"])
         write_csv(
             tidy.astype(dict.fromkeys(tidy.columns.intersection(["response", "rating"]), "Int64")), target
         )

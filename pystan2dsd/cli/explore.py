@@ -33,5 +33,9 @@ def run(args: argparse.Namespace) -> int:
     fit = load(args.fit, args.model and model_from(args.model))
     if isinstance(fit.design.model, Described):
         fit.design.model.refuse()
+    if fit.tasks or fit.design.model.rule:
+        raise InputError(
+            "The explorer shows one task at known stimuli, so it cannot open a fit with tasks or learning."
+        )
     serve(lambda document: FitPage(document, fit), args.port, not args.no_browser)
     return 0

@@ -11,6 +11,7 @@ from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.models import MODELS, model_class
 from pystan2dsd.models.base import Model
+from pystan2dsd.models.rules import Rule
 from pystan2dsd.observations import CRITERIA
 from pystan2dsd.sampling.settings import ADAPTABLE, Settings
 
@@ -22,6 +23,15 @@ def model_from(text: str) -> type[Model]:
     """A built-in model's name, or a Python file that defines one model."""
     if not text.endswith(".py"):
         return model_class(text)
+    return model_class(_defined_in(text, Model))
+
+
+def rule_from(text: str | None) -> Any:
+    """The same for a rule of learning."""
+    return _defined_in(text, Rule) if text and text.endswith(".py") else text
+
+
+def _defined_in(text: str, base: type) -> Any:
     if not (path := Path(text).expanduser()).is_file():
         raise InputError(f"There is no file {path}.")
     try:
@@ -33,18 +43,20 @@ def model_from(text: str) -> type[Model]:
         where = f" at line {lines[-1]}" if lines else ""
         raise InputError(f"{path} stopped{where}. {type(error).__name__}: {error}") from error
     classes = {each for each in names.values() if isinstance(each, type) and each.__module__ == "own_model"}
-    models = [
-        each for each in classes if issubclass(each, Model) and not classes & set(each.__subclasses__())
-    ]
+    models = [each for each in classes if issubclass(each, base) and not classes & set(each.__subclasses__())]
     if len(models) != 1:
-        raise InputError(f"{path} must define one model, as a subclass of Model, and defines {len(models)}.")
-    return model_class(models[0])
+        kind = base.__name__
+        raise InputError(
+            f"{path} must define one {kind.lower()}, as a subclass of {kind}, and defines {len(models)}."
+        )
+    return models[0]
 
 
 def add_own_models(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", action="append", default=[], metavar="FILE.py", help="for each fit of a model of your own"
     )
+    parser.add_argument("--learning", metavar="FILE.py", help="for fits with a rule of learning of your own")
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
@@ -72,7 +84,8 @@ def add_choices(parser: argparse.ArgumentParser) -> Any:
 
 
 def choices_from(args: argparse.Namespace) -> dict[str, Any]:
-    return _given(args, list(_CHOICES)) | pairs(args.option, "--option")
+    given = _given(args, list(_CHOICES)) | pairs(args.option, "--option")
+    return given | ({"learning": rule_from(args.learning)} if args.learning else {})
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     from pystan2dsd.studies.recovery import recover
 
     recovery = recover(
-        load_named(args.fits, args.model),
+        load_named(args.fits, args),
         datasets=args.datasets,
         source=args.source,
         staircase=staircase_from(args.staircase),

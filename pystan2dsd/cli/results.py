@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pystan2dsd.cli.model_options import model_from, pairs
+from pystan2dsd.cli.model_options import model_from, pairs, rule_from
 from pystan2dsd.comparison import compare
 from pystan2dsd.comparison.comparable import check_comparable
 from pystan2dsd.data import Trials
@@ -29,7 +29,18 @@ from pystan2dsd.output import as_csv, replacing, write_csv
 from pystan2dsd.sampling.settings import Settings
 
 NOT_CONVERGED = 3
-_TABLES = ("group", "participants", "effects", "outcome_effects", "conditions", "measures", "perturbations")
+_TABLES = (
+    "group",
+    "participants",
+    "effects",
+    "outcome_effects",
+    "conditions",
+    "measures",
+    "perturbations",
+    "correlations",
+    "items",
+    "learning",
+)
 _SHARED = (
     REPORT,
     *(path.name for path in companions(Path(REPORT))),
@@ -38,10 +49,12 @@ _SHARED = (
 )
 
 
-def load_named(paths: list[Path], models: list[str]) -> dict[str, Fit]:
+def load_named(paths: list[Path], args: Namespace) -> dict[str, Fit]:
     """Under their models' names, or where those repeat, their files' names."""
-    kinds = {kind.name: kind for kind in map(model_from, models)}
-    fits = [load(path, kinds.get(model_name(path.expanduser()) or "")) for path in paths]
+    kinds = {kind.name: kind for kind in map(model_from, args.model)}
+    fits = [
+        load(path, kinds.get(model_name(path.expanduser()) or ""), rule_from(args.learning)) for path in paths
+    ]
     for fit in fits:
         if isinstance(fit.design.model, Described):
             fit.design.model.refuse()
@@ -90,7 +103,7 @@ def fit_and_report(
 
 
 def compare_and_report(args: Namespace, cores: int) -> int:
-    fits = load_named(args.fits, args.model)
+    fits = load_named(args.fits, args)
     negligible = _negligible(args, [fit.design for fit in fits.values()])
     with _folder_for_fits(args.out) as out:
         given = {path.expanduser().resolve() for path in args.fits}
@@ -169,13 +182,21 @@ def _write_tables(fit: Fit, out: Path, negligible: dict[str, float]) -> None:
         write_csv(fit.effects(negligible=negligible), out / f"{fit.name}_effects.csv")
     if fit.design.hierarchy.predictors and not fit.design.spec.prior_only:
         write_csv(fit.effects("outcomes", negligible), out / f"{fit.name}_outcome_effects.csv")
-    if columns := conditions(fit.design):
+    if columns := [
+        name for name in conditions(fit.design) if all(name in conditions(own) for own in fit.design.parts)
+    ]:
         parts = {name: pd.concat([fit.participants(by=name), fit.summary(by=name)]) for name in columns}
         table = pd.concat(parts, names=["predictor"]).reset_index(level=0)
         write_csv(table, out / f"{fit.name}_conditions.csv")
     write_csv(measure(fit, opposing_column(fit)), out / f"{fit.name}_measures.csv")
     if isinstance(fit.design.model, HasPerturbations):
         write_csv(fit.perturbations().reset_index(), out / f"{fit.name}_perturbations.csv")
+    if fit.tasks:
+        write_csv(fit.correlations(), out / f"{fit.name}_correlations.csv")
+    if len(fit.design.items):
+        write_csv(fit.items(), out / f"{fit.name}_items.csv")
+    if fit.design.model.rule:
+        write_csv(fit.learning().reset_index(), out / f"{fit.name}_learning.csv")
 
 
 def _write_report(fits: dict[str, Fit], out: Path, cores: int, negligible: dict[str, float]) -> int:

@@ -169,8 +169,16 @@ def _doubts(fits: dict[str, Fit], winner: str) -> list[str]:
     if rough := [name for name, fit in fits.items() if not fit.convergence.converged]:
         found.append(f"{listing(rough)} did not converge")
     # Models of confidence share their parameters with the choices, so one can win by missing those less.
-    if checks_of(fits[winner]).group["psychometric"].misfit.any():
+    if any(
+        checks_of(part).group["psychometric"].misfit.any()
+        for part in fits[winner].parts
+        if not part.design.lessons
+    ):
         found.append(f"even {winner} misses how the choices follow the stimulus")
+    if any(
+        checks_of(part).group["learning"].misfit.any() for part in fits[winner].parts if part.design.lessons
+    ):
+        found.append(f"even {winner} misses how the choices improve")
     predictors = {fit.design.hierarchy.predictor_names for fit in fits.values()}
     # One model with and without a predictor is a question of its own.
     if len(predictors) > 1 and len({fit.name for fit in fits.values()}) > 1:
@@ -184,6 +192,14 @@ def _selections(evidences: list[Evidence]) -> tuple[Selection, Selection]:
 
 def _warnings(fits: dict[str, Fit], loos: list[Loo], fixed: Selection, joint: Selection) -> list[str]:
     found = []
+    if any(part.order for fit in fits.values() for part in fit.design.parts):
+        found.append(
+            "A trial that is left out of elpd keeps its effect on later trials, through lags and learnt values."
+        )
+    if len({len(fit.design.items) for fit in fits.values()}) > 1:
+        found.append(
+            "The frequencies take the items' effects as known, which favours a model that has more. Go by elpd."
+        )
     for index, ((name, fit), score) in enumerate(zip(fits.items(), loos, strict=True)):
         if not fit.convergence.converged:
             state = "is approximate" if fit.approximate else "did not converge"

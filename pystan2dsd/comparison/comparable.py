@@ -4,12 +4,12 @@ import numpy as np
 
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError, listing
+from pystan2dsd.words import joined
 
 
 def explains(design: Design) -> str:
     """Such as "choices and ratings"."""
-    *others, last = [kind.words for kind in design.model.outcomes]
-    return f"{', '.join(others)} and {last}"
+    return joined([kind.words for kind in design.model.outcomes])
 
 
 def check_comparable(designs: dict[str, Design]) -> None:
@@ -39,15 +39,14 @@ def _difference(first: Design, other: Design) -> str | None:
             "things. Compare models that explain the same outcomes"
         )
     if apart := set(first.participants) ^ set(other.participants):
-        careless = apart & {*first.sample.careless, *other.sample.careless}
+        careless = apart & {each for part in (*first.parts, *other.parts) for each in part.sample.careless}
         advice = ", who may answer at random. Leave them out of both with --where, or use --careless keep"
         return f"only one of them has the participants {listing(sorted(apart))}" + advice * bool(careless)
     if len(first.trials) != len(other.trials):
         return f"they were fitted to different rows, {len(first.trials):,} and {len(other.trials):,} trials"
-    if first.rows.n_ratings != other.rows.n_ratings:
-        return (
-            f"their ratings have {first.rows.n_ratings} and {other.rows.n_ratings} levels. Use the same bins"
-        )
+    levels = [listing(np.unique(design.rows.n_ratings)) for design in (first, other)]
+    if levels[0] != levels[1]:
+        return f"their ratings have {levels[0]} and {levels[1]} levels. Use the same bins"
     ours, theirs = trial_order(first), trial_order(other)
     if not np.array_equal(first.trial_owner[ours], other.trial_owner[theirs]):
         return "they were fitted to different rows of the same participants"

@@ -11,7 +11,6 @@ from pystan2dsd.comparison.margins import log_margins
 from pystan2dsd.design import Design
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
-from pystan2dsd.models.outcomes import log_density
 
 SAMPLES = 1000
 _TARGET_ERROR = 0.1
@@ -54,7 +53,10 @@ class Evidence:
 
 
 def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0) -> Evidence:
-    """The population is the posterior mean of the coefficients and of the deviations' covariance."""
+    """The population is the posterior mean of the coefficients and of the deviations' covariance.
+
+    Items are taken at their posterior means.
+    """
     design, draws, rng = fit.design, fit.draws, np.random.default_rng(seed)
     coefficient, spread = np.concatenate(draws.coefficient), np.concatenate(draws.spread)
     correlation = np.eye(spread.shape[1]) if draws.correlation is None else np.concatenate(draws.correlation)
@@ -62,6 +64,9 @@ def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0) -> Evidence:
         np.zeros(spread.shape[1]), np.mean(spread[:, :, None] * spread[:, None] * correlation, axis=0)
     )
     centre, people = coefficient.mean(axis=0), range(len(design.participants))
+    shift = coefficient - centre
+    if draws.item is not None:
+        centre = np.concatenate([centre, draws.item.mean(axis=(0, 1), dtype=float)])
     if not design.varying:
         nothing = np.zeros((1, 0))
         return Evidence(
@@ -69,7 +74,6 @@ def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0) -> Evidence:
         )
 
     # With many trials, a deviation is uncertain mostly because the coefficients are. Regression takes that out.
-    shift = coefficient - centre
     explained = np.linalg.pinv(shift) if len(shift) > 4 * shift.shape[1] else np.zeros(shift.T.shape)
     typical = draws.deviation.mean(axis=(0, 1), dtype=float)
     given = log_margins(design, centre, typical, np.diag(fitted.covariance))
@@ -111,17 +115,9 @@ def _importance_sample(
 
 
 def _log_likelihood(design: Design, person: int, coefficient: Array, deviation: Array) -> Array:
-    part = slice(design.first_row[person], design.first_row[person + 1])
-    rows, (patterns, pattern) = design.rows.take(part), np.unique(design.pattern[part], return_inverse=True)
-    totals = []
-    for some in np.array_split(deviation, min(len(deviation), 1 + len(deviation) * len(rows) // 60_000)):
-        # The proposal's tails reach values that overflow. They have no weight.
-        with np.errstate(all="ignore"):
-            p = design.row_values(
-                design.linear(coefficient, some[:, None], design.x[patterns]), rows, pattern, person
-            )
-            totals.append(np.fmax(log_density(design.model, rows, p) @ design.count[part], -1e100))
-    return np.concatenate(totals)
+    # The proposal's tails reach values that overflow. They have no weight.
+    with np.errstate(all="ignore"):
+        return np.fmax(design.person_log_likelihood(person, coefficient, deviation), -1e100)
 
 
 def _log_mean(log_weights: Array) -> tuple[float, float]:

@@ -25,6 +25,13 @@ class Loo:
 
 
 def loo(fit: Fit, draws: int = DRAWS) -> Loo:
+    if fit.tasks:
+        each, order = (
+            [loo(own, draws) for own in fit.parts],
+            np.argsort(np.concatenate(fit.design.trials_of_parts)),
+        )
+        elpd, pareto_k = np.hstack([[own.elpd, own.pareto_k] for own in each])[:, order]
+        return Loo(elpd, pareto_k, sum(own.p_loo for own in each), each[0].k_limit)
     design, (coefficient, deviation) = fit.design, fit.draws.thinned(draws)
     elpd, pareto_k, within_sample = np.empty((3, len(design.rows)))
     # Identical trials share one row, and leaving out any one of them is the same sum.

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from pystan2dsd.design import Design
+from pystan2dsd.design.tasks import Tasks
 from pystan2dsd.maths import Array
 from pystan2dsd.models.outcomes import log_density
 
@@ -17,6 +18,11 @@ from pystan2dsd.models.outcomes import log_density
 def log_margins(design: Design, coefficient: Array, deviation: Array, variance: Array) -> Array:
     """Each person's log probability of their rating counts, with the criteria integrated out by Laplace's
     method around `deviation`. It is 0 where the ratings were not binned for each participant."""
+    if isinstance(design, Tasks):
+        total = np.zeros(len(deviation))
+        for part, place, *own in design.split(coefficient, deviation):
+            total[place.people] += log_margins(part, own[0], own[1], variance[place.varying])
+        return total
     if not design.hierarchy.binned:
         return np.zeros(len(deviation))
     # Criteria per response move together here, since the bins know nothing of the response.

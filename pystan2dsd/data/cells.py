@@ -45,6 +45,11 @@ class Cells:
     def rows(self, keep: pd.Series) -> "Cells":
         return self if keep.all() else replace(self, text=self.text[keep], origin=self.origin[keep])
 
+    def at(self, index: pd.Index) -> "Cells":
+        if index.equals(self.text.index):
+            return self
+        return replace(self, text=self.text.loc[index], origin=self.origin.loc[index])
+
     def place(self, wrong: pd.Series) -> str:
         """Where the first of the marked rows is."""
         file, line, _ = self.origin.loc[wrong.idxmax()]

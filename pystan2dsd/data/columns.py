@@ -17,6 +17,7 @@ _USUAL = {
     "rating": ["rating", "confidence"],
     "rt": ["rt", "rt_dec", "rt_decconf"],
     "confidence_rt": ["confidence_rt", "rt_conf"],
+    "task": [],
 }
 # Tried next. Doubtful names stay out: conf can be conflict, and stim a condition.
 _ALSO = {

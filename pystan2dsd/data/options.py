@@ -19,12 +19,15 @@ MAX_MEGABYTES = 500
 MAX_PARTICIPANTS = 50_000
 MAX_RATING_LEVELS = 50
 MAX_DIFFICULTY_LEVELS = 24
+MAX_TASKS = 12
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | Iterable[FilePath] | pd.DataFrame
 
 _NAME, _TEXT = (str | Integral, "a name"), (str, "text")
 _COLUMNS, _ROWS, _CONFIDENCE = "columns (usual names are found unasked)", "rows and cells", "confidence"
+_TASKS, _ORDER = "tasks and sessions", "history and learning"
+_NAMES: dict[str, Any] = {"nargs": "+", "metavar": "COLUMN"}
 
 
 def _option(group: str, meaning: str, kind: tuple[Any, str] | None = None, **flag: Any) -> Any:
@@ -126,6 +129,46 @@ class DataOptions:
         "Cut at each participant's quantiles (the default), at everyone's, or into equal widths.",
         choices=("quantile", "pooled", "equal"),
     )
+    task: str | None = _option(
+        _TASKS, "Tasks or sessions, each with its own labels, scales and parameters.", _NAME, metavar="COLUMN"
+    )
+    for_task: Mapping[str, Mapping[str, Any]] | None = _option(
+        _TASKS,
+        'Data options for one task alone, as in --for-task memory "--positive old".',
+        (Mapping, "a dictionary of options by task"),
+        nargs=2,
+        action="append",
+        metavar=("TASK", '"OPTIONS"'),
+    )
+    order: Sequence[str] = _option(
+        _ORDER, "Columns that sort each person's trials as they were run. By default the file does.", **_NAMES
+    )
+    history: str | None = _option(
+        _ORDER,
+        "Whether rows that the filter leaves out still count as earlier trials.",
+        choices=("all", "kept"),
+    )
+    reward: Sequence[str] = _option(
+        _ORDER, "The chosen option's outcome, or both options' with that of response +1 second.", **_NAMES
+    )
+    forgone: str | None = _option(
+        _ORDER, "The other option's outcome, empty where it was not shown.", _NAME, metavar="COLUMN"
+    )
+    offered: Sequence[str] = _option(
+        _ORDER,
+        "The two options on offer. The second is response +1. By default the responses are the options.",
+        nargs=2,
+        metavar=("FIRST", "SECOND"),
+    )
+    context: Sequence[str] = _option(
+        _ORDER, "Values are learnt apart for each level, such as a pair or a block.", **_NAMES
+    )
+    feedback: str | None = _option(
+        _ORDER, "Which of two outcomes in the file were shown.", choices=("both", "chosen")
+    )
+    blank_reward: str | None = _option(
+        _ORDER, "What an empty cell means for the chosen option's outcome.", choices=("unshown", "zero")
+    )
 
 
 def described_options() -> str:
@@ -168,8 +211,9 @@ def checked_options(keywords: dict[str, Any]) -> DataOptions:
         given["missing"] = [
             f"{column}={code}" for column in codes for code in _values("missing", codes[column])
         ]
-    for name in ("ignore", "missing", "rating_levels", "compute"):
+    for name in ("ignore", "missing", "rating_levels", "compute", "order", "reward", "offered", "context"):
         given[name] = _values(name, given.get(name, ()))
+    _check_together(given)
     given["rating_range"] = _as_range(given["rating_range"]) if "rating_range" in given else []
     return DataOptions(**given)
 
@@ -201,6 +245,18 @@ def check_limit(count: int, limit: int, things: str) -> None:
 
 def as_list(value: object) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _check_together(given: dict[str, Any]) -> None:
+    if len(given["reward"]) > 2 - ("forgone" in given) or len(given["offered"]) not in (0, 2):
+        raise InputError(
+            f"{option('offered')} takes two columns. {option('reward')} takes one or two, and only one beside "
+            f"{option('forgone')}."
+        )
+    needs = dict.fromkeys(["forgone", "offered", "context", "feedback", "blank_reward"], "reward")
+    for name, needed in (needs | {"for_task": "task"}).items():
+        if given.get(name) and not given.get(needed):
+            raise InputError(f"{option(name)} needs {option(needed)}.")
 
 
 def _check_type(name: str, value: object, metadata: Mapping[str, Any]) -> None:

@@ -10,6 +10,7 @@ from pystan2dsd.data.cells import Cells, name_key
 from pystan2dsd.data.choices import read_choices
 from pystan2dsd.data.doubts import doubts, odd_participants
 from pystan2dsd.data.labels import Labels, two_labels
+from pystan2dsd.data.learning import described, read_lessons, sides_for_options
 from pystan2dsd.data.omissions import (
     answered_accuracy,
     check_both_responses,
@@ -22,7 +23,9 @@ from pystan2dsd.data.predictors import read_difficulty
 from pystan2dsd.data.ratings import code_ratings
 from pystan2dsd.data.repeats import check_one_row_a_trial
 from pystan2dsd.data.scales import Scale, read_scale, unfold
-from pystan2dsd.data.selection import select_rows
+from pystan2dsd.data.selection import Sheet, read_sheet, select_rows
+from pystan2dsd.data.tasks import read_tasks
+from pystan2dsd.data.timeline import timeline_of
 from pystan2dsd.data.timing import with_times
 from pystan2dsd.data.trials import Reading, Trials
 from pystan2dsd.data.unanswered import with_withheld, withheld_response
@@ -38,7 +41,17 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     Print the result to see what was understood. Input that cannot be read safely raises `InputError`.
     """
     options = checked_options(data_options)
-    rows = select_rows(source, options)
+    sheet = read_sheet(source, options)
+    trials = _read(sheet, options) if options.task is None else read_tasks(sheet, data_options, _read)
+    return _answered_first(
+        _under_own_index(trials, source.index) if isinstance(source, pd.DataFrame) else trials
+    )
+
+
+def _read(sheet: Sheet, options: DataOptions) -> Trials:
+    rows, given_options = select_rows(sheet, options), as_given(options)
+    run, options = sides_for_options(rows.run, rows.ids.index, rows.columns, options)
+    rows = replace(rows, cells=rows.cells if run is rows.run else run.at(rows.ids.index))
     cells, ids = rows.cells, rows.ids
     columns = _without_empty(cells, rows.columns, options)
 
@@ -103,16 +116,34 @@ def read_trials(source: Source, **data_options: Any) -> Trials:
     given = trials.answered
     notes = list(dict.fromkeys(cells.notes + doubts(given) + unused_columns(given)))
     odd = odd_participants(given, scale.values[given.table.index] if scale else None)
-    reading = replace(reading, notes=notes, odd=odd, options=as_given(options))
+    reading = replace(reading, notes=notes, odd=odd, options=given_options)
     slider = scale.values.reindex(table.index) if scale and reading.binning != "levels" else None
-    trials = replace(trials, reading=reading, slider=slider)
-    return _answered_first(
-        _under_own_index(trials, source.index) if isinstance(source, pd.DataFrame) else trials
+    return _with_timeline(replace(trials, reading=reading, slider=slider), run, rows.run_ids, options)
+
+
+def _with_timeline(trials: Trials, cells: Cells, ids: pd.Series, options: DataOptions) -> Trials:
+    timeline, reading = timeline_of(trials, cells, ids), trials.reading
+    if not options.reward:
+        return replace(trials, timeline=timeline) if len(timeline) > len(trials) else trials
+    table = timeline.table
+    fitted = pd.Series(table.index.isin(trials.table.index), table.index)
+    lessons = read_lessons(cells.at(table.index), table["response"], fitted, options)
+    rewards = {
+        "reward" if len(options.reward) == 1 else "rewards": ", ".join(map(cells.column, options.reward))
+    }
+    reading = replace(
+        reading, columns=reading.columns | rewards, about_learning=described(lessons[fitted], options)
+    )
+    return replace(
+        trials, reading=reading, timeline=replace(timeline, table=table.join(lessons), reading=reading)
     )
 
 
 def _answered_first(trials: Trials) -> Trials:
     """The rest, and the deadlines, matter only to models with times."""
+    if trials.tasks:
+        tasks = {name: _answered_first(each) for name, each in trials.tasks.items()}
+        return Trials.of_tasks(tasks, trials.reading, trials.table.index)
     given, reading = trials.answered, trials.reading
     if given is trials and "deadline" not in trials.table:
         return trials
@@ -130,11 +161,17 @@ def _under_own_index(trials: Trials, index: pd.Index) -> Trials:
         parts = {
             name: part.set_axis(labels) for name, part in vars(trials).items() if hasattr(part, "set_axis")
         }
-        return replace(trials, **parts)
-    if "rt" in trials.table:  # Only times give a result for each trial.
+        tasks = {name: _under_own_index(each, index) for name, each in trials.tasks.items()}
+        return replace(
+            trials,
+            **parts,
+            tasks=tasks,
+            timeline=trials.timeline and _under_own_index(trials.timeline, index),
+        )
+    if "rt" in trials.table or trials.reading.about_learning:  # Only these give a result for each trial.
         trials.reading.notes.append(
             "The table's index does not give each row a number or name of its own, so trials are numbered by "
-            "position. To join perturbations back, call reset_index() on the table."
+            "position. To join each trial's results back, call reset_index() on the table."
         )
     return trials
 
@@ -147,6 +184,10 @@ def _without_empty(cells: Cells, columns: dict[str, str], options: DataOptions) 
     empty = {role for role, name in columns.items() if role != "participant" and _is_empty(cells, name)}
     spare = {"rt", "confidence_rt"} | (set() if options.bipolar else {"rating"})
     spare |= {"correct"} if "response" in columns else set()
+    # Another task may be the only one to fill a column.
+    answers = {"response", "correct"} - empty
+    if options.task is not None and answers & columns.keys():
+        spare |= {"stimulus", "strength", "difficulty", "response"}
     for role in [role for role in columns if role in empty]:
         if role not in spare:
             raise InputError(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pystan2dsd.data.trials import Trials
+from pystan2dsd.data.trials import Reading, Trials
 from pystan2dsd.errors import listing
+from pystan2dsd.words import counted
 
 _WIDTH = 100
 _BINNINGS = {
@@ -32,6 +33,10 @@ class Facts:
 
 def facts(trials: Trials) -> Facts:
     reading, everyone, trials = trials.reading, trials, trials.answered
+    if trials.tasks:
+        sizes = (f"{name}\u00a0({len(each):,})" for name, each in everyone.tasks.items())
+        task = ("task", reading.columns["task"], f"each with its own parameters: {listing(sizes, 12)}")
+        return Facts(_headline(everyone), [task], _left_out(reading, {}), [], [], list(reading.notes))
     meanings = {
         "participant": _participants(everyone),
         "stimulus": _stimulus(trials),
@@ -43,27 +48,31 @@ def facts(trials: Trials) -> Facts:
         "rt": _time(trials, "rt"),
         "confidence_rt": _time(trials, "confidence_rt"),
         "deadline": reading.about_deadline,
+        "rewards" if "rewards" in reading.columns else "reward": reading.about_learning,
     }
-    people = _counted(len(trials.participants), "participant")
-    sources = listing(reading.sources, 3) or "a table"
     return Facts(
-        headline=f"{_counted(len(everyone), 'trial')} of {people}, from {sources}",
+        headline=_headline(everyone),
         columns=[
             (role, reading.columns.get(role, ""), meaning) for role, meaning in meanings.items() if meaning
         ],
-        left_out=[
-            f"{reason}: {count:,} of {reading.rows_read:,} rows"
-            + (
-                _by_participant(pd.Series(reading.unanswered))
-                if reason == "no response" and trials is everyone
-                else ""
-            )
-            for reason, count in reading.left_out.items()
-        ],
+        left_out=_left_out(reading, reading.unanswered if trials is everyone else {}),
         incomplete=_incomplete(everyone),
         odd=[f"{reason}: {listing(people, 20)}" for reason, people in reading.odd.items()],
         notes=list(reading.notes),
     )
+
+
+def _headline(trials: Trials) -> str:
+    people, sources = counted(len(trials.participants), "participant"), listing(trials.reading.sources, 3)
+    return f"{counted(len(trials), 'trial')} of {people}, from {sources or 'a table'}"
+
+
+def _left_out(reading: Reading, unanswered: dict[str, int]) -> list[str]:
+    return [
+        f"{reason}: {count:,} of {reading.rows_read:,} rows"
+        + (_by_participant(pd.Series(unanswered)) if reason == "no response" and unanswered else "")
+        for reason, count in reading.left_out.items()
+    ]
 
 
 def describe(trials: Trials) -> str:
@@ -82,12 +91,14 @@ def describe(trials: Trials) -> str:
     for title, items in sections.items():
         if items:
             lines += ["", title, *(_wrapped(item, "  - ") for item in items)]
+    for name, own in trials.tasks.items():
+        lines += ["", f"The task '{name}': {describe(own)}"]
     return "\n".join(lines)
 
 
 def _participants(trials: Trials) -> str:
     counts = trials.table["participant"].value_counts()
-    each = f"{counts.min():,} to " * int(counts.min() < counts.max()) + _counted(counts.max(), "trial")
+    each = f"{counts.min():,} to " * int(counts.min() < counts.max()) + counted(counts.max(), "trial")
     return f"{listing(trials.participants, 4)}; {each} each"
 
 
@@ -109,7 +120,7 @@ def _strength(trials: Trials) -> str:
     if "strength" not in trials.reading.columns:
         return ""
     strength = trials.table["stimulus"].abs()
-    return f"{_counted(strength.nunique(), 'value')} from {strength.min():g} to {strength.max():g}"
+    return f"{counted(strength.nunique(), 'value')} from {strength.min():g} to {strength.max():g}"
 
 
 def _difficulty(trials: Trials) -> str:
@@ -120,7 +131,7 @@ def _difficulty(trials: Trials) -> str:
         f"{format(level, 'g' if isinstance(level, float) else '')}\u00a0({count:,})"
         for level, count in counts.items()
     )
-    return f"{_counted(len(counts), 'level')}, each with its own sensitivity: {listing(shown, 12)}"
+    return f"{counted(len(counts), 'level')}, each with its own sensitivity: {listing(shown, 12)}"
 
 
 def _response(trials: Trials) -> str:
@@ -158,7 +169,7 @@ def _rating(trials: Trials) -> str:
     names = reading.rating_labels or [str(level) for level in range(1, reading.n_ratings + 1)]
     usage = ", ".join(f"{name}\u00a0({shares.get(level, 0):.0%})" for level, name in enumerate(names, 1))
     if reading.binning == "levels":
-        return f"{_counted(reading.n_ratings, 'level')}, least confident first: {usage}"
+        return f"{counted(reading.n_ratings, 'level')}, least confident first: {usage}"
     edges = next(iter(reading.bin_edges.values()), []) if reading.binning != "quantile" else []
     cuts = f" (cut at {', '.join(f'{edge:g}' for edge in edges)})" if edges else ""
     return f"{reading.n_ratings} bins {_BINNINGS[reading.binning]}{cuts}: {usage}"
@@ -180,7 +191,7 @@ def _incomplete(trials: Trials) -> list[str]:
     if "rt" in table:
         gaps["rt"] &= table["response"] != trials.reading.withheld
     return [
-        f"no {role}: {_counted(gaps[role].sum(), 'trial')}"
+        f"no {role}: {counted(gaps[role].sum(), 'trial')}"
         + _by_participant(gaps[role].groupby(table["participant"]).sum())
         for role in table
         if gaps[role].any()
@@ -191,10 +202,6 @@ def _by_participant(counts: pd.Series) -> str:
     most_first = counts[counts > 0].sort_values(ascending=False, kind="stable")
     shown = listing((f"{person}\u00a0({count:,})" for person, count in most_first.items()), 12)
     return f"; by participant: {shown}" if shown else ""
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def _wrapped(text: str, start: str) -> str:

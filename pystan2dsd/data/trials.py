@@ -1,6 +1,6 @@
 """The tidy trials that every model is fitted to, and the record of how they were read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -49,6 +49,8 @@ class Reading:
     truncated: bool = False
     """Whether the trials are only those with a time from `earliest` to the deadline."""
     earliest: float = 0.0
+    about_learning: str = ""
+    """The options, their rewards and the feedback. It is empty unless rewards were read."""
     options: dict[str, Any] | None = field(default=None, compare=False)
     """The keywords that `read_trials` was given, with files by their names alone. Format 1 did not keep them."""
 
@@ -72,6 +74,10 @@ class Trials:
     and unanswered trials, whose response is NaN."""
     slider: pd.Series | None = None
     """Where ratings were binned, their values in the file, under the index of `table`."""
+    timeline: "Trials | None" = None
+    """Every trial that these people ran, fitted or not, in order. data/learning.py describes its further columns."""
+    tasks: "dict[str, Trials]" = field(default_factory=dict)
+    """Each task's own trials and reading, if there are several. The tables above then have them all."""
 
     def __post_init__(self) -> None:
         table, predictors = self.table, self.predictors
@@ -94,12 +100,25 @@ class Trials:
         """Those with a response."""
         return self.where(self.table["response"].notna())
 
+    @classmethod
+    def of_tasks(cls, tasks: dict[str, "Trials"], reading: Reading, index: pd.Index) -> "Trials":
+        """In the order of `index`."""
+        table = pd.concat({name: own.table for name, own in tasks.items()}, names=["task"])
+        table = table.reset_index("task").loc[lambda rows: index[index.isin(rows.index)]]
+        names = pd.Categorical(table.pop("task"), list(tasks))
+        return cls(table, pd.DataFrame({reading.columns["task"]: names}, table.index), reading, tasks=tasks)
+
+    @property
+    def as_run(self) -> "Trials":
+        return self.timeline or self
+
     def where(self, keep: pd.Series) -> "Trials":
         if keep.all():
             return self
         table = self.table[keep]
         table = table if table["response"].hasnans else table.astype({"response": int})
-        return Trials(table, self.predictors[keep], self.reading, slider=self.slider)
+        tasks = {name: own.where(keep[own.table.index]) for name, own in self.tasks.items()}
+        return replace(self, table=table, for_times=None, timeline=self.as_run, tasks=tasks)
 
     def __len__(self) -> int:
         return len(self.table)

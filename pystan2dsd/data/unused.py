@@ -139,7 +139,7 @@ def _practice(spare: pd.DataFrame) -> list[str]:
 def _tasks(spare: pd.DataFrame) -> list[str]:
     return [
         f"Column '{name}' names several tasks ({listing(map(label_key, values.dropna().unique()))}), which would be "
-        f"fitted as one. Keep one with {option('where')}, or give the column a formula."
+        f"fitted as one. Give each its own parameters with {option('task')}, or keep one with {option('where')}."
         for name, values in spare.items()
         if re.fullmatch(f"({_TASKS})(name|type|id)?", name_key(name)) and 1 < values.nunique() <= 12
     ]

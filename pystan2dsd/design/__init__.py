@@ -9,9 +9,10 @@ from pystan2dsd.data import Trials, read_trials
 from pystan2dsd.data.options import as_list
 from pystan2dsd.design.design import Design
 from pystan2dsd.design.formulas import parameter_of
-from pystan2dsd.design.misreadings import check_formula
+from pystan2dsd.design.misreadings import check_formula, check_sequence
 from pystan2dsd.design.spec import Spec
-from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.design.tasks import designed
+from pystan2dsd.errors import InputError, in_task, unknown
 from pystan2dsd.models import MODELS, AnyModel, model_class, options_of
 from pystan2dsd.models.base import Model
 from pystan2dsd.observations import CRITERIA
@@ -30,7 +31,10 @@ def build(
         The name of a built-in model, or a `Model` of your own.
     formulas
         Such as ["tau ~ anxiety", "theta ~ instruction"]. An effect within people differs between them, unless
-        the formula ends in "+ (1 | participant)".
+        the formula ends in "+ (1 | participant)". "(1 | word)" gives each item an effect, and "lag(confidence)" is
+        the previous trial's.
+    learning
+        "delta", "dual" or a `Rule` of your own. The stimulus is then the difference of two learnt values.
     adjust
         "all" lets every predictor also change the parameters that have no formula. "none" does not.
     free, fixed
@@ -59,15 +63,25 @@ def build(
         raise InputError(f"Expected trials from read_trials, not a {type(trials).__name__}.")
     kind = model_class(model)
     spec = Spec.of(kind.name, **options_of(model) | options)
-    for text in spec.formulas:
-        check_formula(text, trials)
+    for task, own in (trials.tasks or {"": trials}).items():
+        with in_task(task):
+            for text in spec.formulas:
+                check_formula(text, own)
     _check_subjects(spec, kind(**spec.options), [*MODELS, *as_list(rivals)])
-    return Design(trials, kind, spec)
+    design = designed(trials, kind, spec)
+    for part in design.parts:
+        with in_task(part.task):
+            check_sequence(part)
+    return design
 
 
 def _check_subjects(spec: Spec, model: Model, others: list[AnyModel]) -> None:
     """Another model's parameter brings its predictors, so that all models in a comparison have the same."""
     known = set(model.parameter_names)
+    if len(known) < len(model.parameter_names):
+        raise InputError(
+            f"{model.name} and its rule of learning have a parameter of the same name. Rename one."
+        )
     if model.options["adjust"] == "all":
         known |= {each.name for other in others for each in (*model_class(other)().all_parameters, CRITERIA)}
     for name in map(parameter_of, spec.formulas):

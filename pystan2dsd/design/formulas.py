@@ -20,7 +20,8 @@ _TRANSFORMS = {
     "scale": re.compile(rf"scale\({_NAME}\)"),
     "square": re.compile(rf"I\({_NAME} ?\*\* ?2\)"),
 }
-_BY_PARTICIPANT = re.compile(r"(?:^|\+)\s*\(((?:[^|()]|\([^|()]*\))*)\|\|?([^|()]*)\)(?=\s*(?:\+|$))")
+_LAG = re.compile(rf"lag\({_NAME}\)")
+_BRACKETS = re.compile(r"(?:^|\+)\s*\(((?:[^|()]|\([^|()]*\))*)\|\|?([^|()]*)\)(?=\s*(?:\+|$))")
 
 
 @dataclass(frozen=True, order=True)
@@ -29,6 +30,8 @@ class Factor:
     column: str
     transform: str = ""
     reference: str = ""
+    lagged: str = ""
+    """For a lag, the column that it is of. The lag itself counts as a column."""
 
 
 Interaction = tuple[Factor, ...]
@@ -41,6 +44,12 @@ class Formula:
     terms: list[Interaction]
     slopes: list[Interaction] | None
     """The terms whose effect differs between participants, or None if the formula does not say."""
+    items: list[str]
+    """The columns whose levels each get an effect."""
+
+    @property
+    def factors(self) -> list[Factor]:
+        return sorted({factor for term in self.terms for factor in term})
 
 
 def parameter_of(text: str) -> str:
@@ -51,19 +60,26 @@ def parameter_of(text: str) -> str:
 
 def parse(text: str, participant_column: str = "participant") -> Formula:
     parameter, right = parameter_of(text), text.split("~")[1].strip()
-    slopes: list[Interaction] = []
-    for inside, group in (brackets := _BY_PARTICIPANT.findall(right)):
-        if group.strip(" `").casefold() not in ("participant", participant_column.casefold()):
-            raise InputError(f"In '{text}', effects can vary only by participant, not by '{group.strip()}'.")
-        slopes += _terms(inside, text)
-    terms = _terms(_BY_PARTICIPANT.sub("", right).strip(" +") or "1", text)
-    for slope in slopes:
+    slopes: list[Interaction] | None = None
+    items = []
+    for inside, group in _BRACKETS.findall(right):
+        if (group := group.strip(" `")).casefold() in ("participant", participant_column.casefold()):
+            slopes = (slopes or []) + _terms(inside, text)
+        elif inside.strip() == "1":
+            items.append(group)
+        else:
+            raise InputError(
+                f"In '{text}', slopes can vary only by participant, not by '{group}'. To give each of its levels an "
+                f"effect, write (1 | {group})."
+            )
+    terms = _terms(_BRACKETS.sub("", right).strip(" +") or "1", text)
+    for slope in slopes or []:
         if set(slope) not in map(set, terms):
             name = ":".join(factor.text for factor in slope)
             raise InputError(
                 f"In '{text}', {name} varies by participant but has no average effect. Add '+ {name}'."
             )
-    return Formula(text, parameter, terms, slopes if brackets else None)
+    return Formula(text, parameter, terms, slopes, list(dict.fromkeys(items)))
 
 
 def _terms(right: str, text: str) -> list[Interaction]:
@@ -89,11 +105,13 @@ def _terms(right: str, text: str) -> list[Interaction]:
 def _factor(factor: Any, text: str) -> Factor:
     if factor.eval_method.value == "lookup":
         return Factor(factor.expr, factor.expr)
+    if lag := _LAG.fullmatch(factor.expr):
+        return Factor(factor.expr, f"lag({lag['column'].strip('`')})", lagged=lag["column"].strip("`"))
     for transform, pattern in _TRANSFORMS.items():
         if match := pattern.fullmatch(factor.expr):
             reference = match.groupdict().get("reference") or ""
             return Factor(factor.expr, match["column"].strip("`"), transform, reference)
     raise InputError(
         f"In '{text}', {factor.expr} is not allowed. A formula takes columns and C(x), C(x, 'reference'), "
-        "log(x), abs(x), scale(x) and I(x**2). Compute anything else as a new column."
+        "log(x), abs(x), scale(x), lag(x) and I(x**2). Compute anything else as a new column."
     )

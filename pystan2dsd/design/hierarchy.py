@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from pystan2dsd.data import Trials
+from pystan2dsd.data.history import Lag
 from pystan2dsd.design import terms
 from pystan2dsd.design.centring import own_typical_strengths
 from pystan2dsd.design.criteria_steps import CriteriaSteps
 from pystan2dsd.design.criteria_terms import CriteriaTerms, fixed_criteria
 from pystan2dsd.design.influences import Influences
+from pystan2dsd.design.items import Grouping
 from pystan2dsd.design.lapses import held_lapses
 from pystan2dsd.design.priors import Priors
 from pystan2dsd.design.spec import Spec
@@ -17,13 +19,16 @@ from pystan2dsd.design.strengths import sensitivity_levels, typical_strength
 from pystan2dsd.design.terms import Role, Slot, Term
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.models.base import Model
+from pystan2dsd.models.lessons import Lessons
+from pystan2dsd.models.rules import STARTING_VALUE
 from pystan2dsd.observations import CRITERIA, RATING
 from pystan2dsd.parameter import Parameter
 
 
 class Hierarchy:
-    def __init__(self, trials: Trials, model: Model, spec: Spec) -> None:
-        self._trials, self._model, self._spec = trials, model, spec
+    def __init__(self, trials: Trials, model: Model, spec: Spec, lessons: Lessons | None) -> None:
+        self._trials, self._model, self._spec, self._lessons = trials, model, spec, lessons
+        self._strength = lessons.sd if lessons else typical_strength(trials)
         self._rated, self.adjusted = RATING in model.outcomes, model.options["adjust"] == "all"
         self.notes: list[str] = []
         self.priors = Priors(spec.priors)
@@ -44,6 +49,7 @@ class Hierarchy:
 
         self.slots: list[Slot] = []
         self.terms: list[Term] = []
+        self.groupings: list[Grouping] = []
         for each in model.all_parameters:
             self._add_parameter(each.name)
         self.sides, self.stack = 1, np.zeros((0, 0))
@@ -57,6 +63,8 @@ class Hierarchy:
         self.notes += self._influences.notes(model.name, model.parameter_names, self.parameters)
         self.slope_warning = self._influences.slope_warning(self.parameters)
         self.varying = [index for index, term in enumerate(self.terms) if term.spread_prior is not None]
+        self.blocks: list[list[int]] = []
+        """Of the positions in `varying` whose deviations are correlated."""
         self.lkj_shape = 0.0
         if spec.correlated:
             if len(self.varying) < 2:
@@ -66,12 +74,22 @@ class Hierarchy:
             (self.lkj_shape,) = self.priors.get(
                 "correlation", "lkj", (2,), "the correlations between participants"
             )
+            self.blocks = [list(range(len(self.varying)))]
+            if any(self.terms[index].source for index in self.varying):
+                self.notes.append(
+                    "A correlation of an average with an effect is not one between two conditions. To ask whether "
+                    "a parameter is stable across tasks or sessions, use --task."
+                )
         self.priors.check_all_used()
 
     @property
     def predictor_names(self) -> frozenset[str]:
         """The columns that any formula uses."""
         return frozenset(column for each in self.predictors.values() for column in each.data)
+
+    @property
+    def lags(self) -> dict[str, Lag]:
+        return {name: lag for each in self.predictors.values() for name, lag in each.lags.items()}
 
     @property
     def adjusted_parameters(self) -> list[str]:
@@ -99,6 +117,11 @@ class Hierarchy:
                 fixed[name] = self._given(each)
             elif name in held:
                 fixed[name] = held[name]
+            elif self._lessons and name == STARTING_VALUE.name and name not in spec.free:
+                fixed[name] = self._lessons.middle
+                self.notes.append(
+                    f"Values start at {fixed[name]:g}, the middle of the rewards' range ({name})."
+                )
             elif each.status != "on" and name not in spec.free:
                 fixed[name] = neutral
             elif reason := self._why_unidentified(each):
@@ -106,6 +129,12 @@ class Hierarchy:
                     raise InputError(f"{reason}, so {name} cannot be freed.")
                 fixed[name] = neutral
                 self.notes.append(f"{reason}, so {name} is fixed at {neutral:g}.")
+            elif each.favours_response and name not in spec.free and self._one_response_is_better():
+                fixed[name] = neutral
+                self.notes.append(
+                    f"One response is nearly always the better option, so a bias would pass for learning, and {name} "
+                    f"is fixed at {neutral:g}. If the responses are keys or sides, use --free {name}."
+                )
             elif coding == "response" and each.adds_to_drift and k and k not in spec.fixed:
                 redundant, value = (k, 0.0) if name in spec.free else (name, neutral)
                 fixed[redundant] = value
@@ -116,6 +145,9 @@ class Hierarchy:
             raise InputError("Only accuracy is known, so there are no responses for criteria to differ by.")
         self._model.check_fixed(fixed)
         return fixed
+
+    def _one_response_is_better(self) -> bool:
+        return bool(self._lessons and abs(np.sign(self._trials.table["stimulus"]).mean()) > 0.6)
 
     def _why_unidentified(self, parameter: Parameter) -> str:
         stimulus = self._trials.table["stimulus"]
@@ -131,6 +163,8 @@ class Hierarchy:
         return float(value)
 
     def _linked(self, parameter: Parameter) -> Parameter:
+        if self._lessons and parameter.name == STARTING_VALUE.name:
+            parameter = replace(parameter, prior=(self._lessons.middle, self._lessons.half_range))
         # Without a right answer, the drift may point either way.
         is_sensitivity = parameter.name == self._model.sensitivity
         signed = is_sensitivity and self._trials.reading.coding == "response"
@@ -157,9 +191,7 @@ class Hierarchy:
             self.slots.append(Slot(name, "identity", self.fixed[name]))
             return
         parameter, slot = self.parameters[name], len(self.slots)
-        strength, levels = (
-            (typical_strength(self._trials), self.levels) if name == self._model.sensitivity else (1.0, None)
-        )
+        strength, levels = (self._strength, self.levels) if name == self._model.sensitivity else (1.0, None)
         unit = 1 / strength if parameter.link == "identity" else 1.0
         # Without a deadline, omissions say nothing of the rest, and one share describes them.
         alone = name == self._model.omission and "deadline" not in self._trials.table
@@ -174,6 +206,23 @@ class Hierarchy:
         if levels and len(levels.values) > 1 and self._influences.needs_common_deviation(name, columns):
             self.terms.append(terms.common_deviation(parameter, [slot], self.priors, unit))
         self.terms += terms.effects(parameter, columns, [slot], self.priors, role, unit)
+        self._add_items(parameter, [slot], unit)
+
+    def _add_items(self, parameter: Parameter, slots: list[int], unit: float = 1.0) -> None:
+        table, name = self._trials.table, parameter.name
+        others = {"participant": table["participant"]}
+        others |= {
+            column: values for each in self.predictors.values() for column, values in each.data.items()
+        }
+        if self.levels and name == self._model.sensitivity:
+            others[self._trials.reading.columns.get(self.levels.axis, "strength")] = self.levels.of_trial
+        for column in self._influences.items.get(name, []):
+            grouping = Grouping.of(
+                self._trials, column, self._influences.written[name], parameter, slots, self.priors, unit
+            )
+            grouping.check_distinct(others)
+            others[column] = grouping.of_trial
+            self.groupings.append(grouping)
 
     def _add_curve(self) -> bool:
         """Whether there is one. A fixed k, or a k that follows the strength by a formula, is taken as it stands."""
@@ -229,3 +278,4 @@ class Hierarchy:
         self.slots += steps.slots()
         self.terms += criteria.terms
         self.notes += criteria.notes
+        self._add_items(CRITERIA, steps.level())

@@ -19,7 +19,8 @@ class Influences:
         self.varies, self.adjusted, self._several = varies, adjusted, len(trials.participants) > 1
         self.written: dict[str, str] = {}
         self.predictors: dict[str, Predictors] = {}
-        """Both are by the parameter that the formula names. One such as `k ~ 1` has no predictors."""
+        self.items: dict[str, list[str]] = {}
+        """All are by the parameter that the formula names. One such as `k ~ 1` has no predictors."""
         for text in texts:
             formula = formulas.parse(text, trials.reading.columns.get("participant", ""))
             name = formula.parameter
@@ -27,7 +28,7 @@ class Influences:
                 raise InputError(f"{name} has two formulas. Join them into one with +.")
             if formula.slopes and not self._several:
                 raise InputError(f"'{text}' has a slope for each participant, and there is only one.")
-            self.written[name] = text
+            self.written[name], self.items[name] = text, formula.items
             if formula.terms:
                 self.predictors[name] = Predictors(formula, trials, varies(name))
         self._adjustments = Adjustments(self.predictors.values() if adjusted else [], trials)

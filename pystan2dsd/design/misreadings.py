@@ -1,23 +1,28 @@
-"""Formulas that can be fitted, but probably not as their author meant.
+"""Formulas and models that can be fitted, but probably not as their author meant.
 
 These checks are for new designs only, so that a saved fit opens whatever they come to refuse.
 """
 
 import re
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from pystan2dsd.data import Trials
 from pystan2dsd.data.cells import missing_code_in
 from pystan2dsd.data.numerals import NUMERAL
 from pystan2dsd.design import formulas
+from pystan2dsd.design.design import Design
 from pystan2dsd.errors import InputError, listing
+from pystan2dsd.models.outcomes import for_likelihood
+from pystan2dsd.observations.unanswered import with_placeholders
 
 
 def check_formula(text: str, trials: Trials) -> None:
     _check_quoting(text, trials)
     formula = formulas.parse(text, trials.reading.columns.get("participant", ""))
-    for factor in sorted({factor for term in formula.terms for factor in term}):
+    for factor in formula.factors:
         if factor.transform == "category" or factor.column not in trials.predictors:
             continue
         values = trials.predictors[factor.column].dropna()
@@ -28,6 +33,35 @@ def check_formula(text: str, trials: Trials) -> None:
                 f"'{factor.column}' has {code:g}, far from its other values. If that marks a missing value, "
                 f"declare it with --missing. If it is real, write scale({_quoted(factor.column)})."
             )
+
+
+def check_sequence(design: Design) -> None:
+    """Of a design in which the order of the trials matters."""
+    if design.order and "order" not in (design.all_trials.reading.options or {}):
+        design.order.check()
+    model, k = design.model, design.model.sensitivity
+    if not model.rule:
+        return
+    if model.why_no_density:
+        raise InputError(
+            f"{model.name} cannot learn with these options, since it needs each trial's drift beforehand."
+        )
+    rows, nobody = with_placeholders(design.rows), np.zeros((len(design.participants), len(design.varying)))
+    p = for_likelihood(
+        model,
+        rows,
+        design.values(design.linear(design.prior_mean + design.prior_sd / 7, nobody)),
+        design.pattern,
+    )
+    # What was learnt multiplies the sensitivity.
+    if not k or not np.allclose(
+        model.log_likelihood(replace(rows, s=-rows.s / 2), p),
+        model.log_likelihood(rows, p | {k: -p[k] / 2}),
+        equal_nan=True,
+    ):
+        raise InputError(
+            f"{model.name} cannot learn: it needs more of the stimulus than its product with the sensitivity."
+        )
 
 
 def _check_quoting(text: str, trials: Trials) -> None:

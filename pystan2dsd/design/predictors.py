@@ -11,10 +11,13 @@ from formulaic.parser.types import Factor as Lookup
 from formulaic.parser.types import Term as Product
 
 from pystan2dsd.data import Trials
+from pystan2dsd.data.history import Lag
 from pystan2dsd.data.options import check_limit
+from pystan2dsd.data.order import Order
 from pystan2dsd.design.formulas import Factor, Formula
 from pystan2dsd.errors import InputError, listing, unknown
 from pystan2dsd.maths import Array
+from pystan2dsd.observations import RATING
 from pystan2dsd.words import level_label, rounded
 
 MAX_TERMS = 50
@@ -47,6 +50,34 @@ class Column(NamedTuple):
     words: str
 
 
+def predictor(trials: Trials, name: str, formula: str, lags: dict[str, Lag]) -> pd.Series:
+    """A column that a formula names. It must be complete, and vary."""
+    s, columns = trials.table["stimulus"], trials.reading.columns
+    available = {"stimulus": s, "strength": s.abs()} | dict(trials.predictors.items())
+    if name in lags:
+        available[name] = pd.Series(lags[name].observed, s.index)
+    if name == columns.get("task"):
+        raise InputError(
+            f"'{formula}' has '{name}', but each task has its own parameters already. Remove it."
+        )
+    if name not in available:
+        if name in columns.values() or name in trials.table:
+            raise InputError(f"In '{formula}', '{name}' is an outcome or the id, not a predictor.")
+        raise unknown("column", name, available)
+    values = available[name]
+    if name in lags and not values.count():
+        raise InputError(f"In '{formula}', the data have no values for {name}.")
+    if (missing := values.isna()).any():
+        raise InputError(
+            f"'{name}' is missing on {missing.sum():,} trials, of participants "
+            f"{listing(trials.table['participant'][missing].unique())}. Fill it in, or leave those rows out with "
+            "--where."
+        )
+    if values.nunique() == 1:
+        raise InputError(f"'{name}' is the same on every trial, so it has no effect to estimate. Remove it.")
+    return values
+
+
 class Predictors:
     """Averages give each participant the same weight, however many trials they have.
 
@@ -58,9 +89,13 @@ class Predictors:
         self._owner = trials.table["participant"]
         weight = 1 / self._owner.groupby(self._owner).transform("size").to_numpy()
         self.weight = weight / weight.sum()
-        self._factors = sorted({factor for term in formula.terms for factor in term})
+        self._factors = formula.factors
+        lagged = {factor.lagged for factor in self._factors if factor.lagged}
+        self.lags = {
+            lag.name: lag for name in sorted(lagged) for lag in [Lag(name, Order(trials), trials.reading)]
+        }
         self.data = pd.DataFrame(
-            {factor.column: self._column(trials, factor.column) for factor in self._factors}
+            {each.column: predictor(trials, each.column, formula.text, self.lags) for each in self._factors}
         )
         self._observed = {factor: self._transformed(factor, self.data) for factor in self._factors}
         self._levels = {
@@ -146,7 +181,14 @@ class Predictors:
         return [changes for columns in distinct.values() for changes in product(*map(self._changes, columns))]
 
     def _changes(self, column: str) -> list[Change]:
-        values = self.data[column]
+        values, lag = self.data[column], self.lags.get(column)
+        if lag and lag.labels:
+            (start, a), (end, b) = lag.labels.items()
+            return [Change(column, f"{b} − {a}", f"{column}: {b} against {a}", start, end)]
+        if lag and lag.outcome == RATING.column:
+            return [
+                Change(column, "+1 level", f"{column}: one level above the person's mean so far", 0.0, 1.0)
+            ]
         levels = [own for factor, own in self._levels.items() if factor.column == column]
         if levels or values.nunique() == 2:
             first, *others = levels[0] if levels else sorted(values.unique())
@@ -176,7 +218,9 @@ class Predictors:
     def levels(self, column: str) -> list[object]:
         """Empty for a predictor that is a number with more than two values."""
         changes = self._changes(column)
-        is_category = self.data[column].nunique() == 2 or self.has_categories(column)
+        is_category = column not in self.lags and (
+            self.data[column].nunique() == 2 or self.has_categories(column)
+        )
         return [changes[0].start, *(change.end for change in changes)] * is_category
 
     def columns_of(self, data: pd.DataFrame) -> Array:
@@ -186,27 +230,6 @@ class Predictors:
     def average_with(self, setting: dict[str, object]) -> Array:
         """The average of each column had every trial had this setting."""
         return self.weight @ self.columns_of(self.data.assign(**setting))
-
-    def _column(self, trials: Trials, name: str) -> pd.Series:
-        s = trials.table["stimulus"]
-        available = {"stimulus": s, "strength": s.abs()} | dict(trials.predictors.items())
-        if name not in available:
-            if name in trials.reading.columns.values() or name in trials.table:
-                raise InputError(
-                    f"In '{self.formula.text}', '{name}' is an outcome or the id, not a predictor."
-                )
-            raise unknown("column", name, available)
-        values = available[name]
-        if (missing := values.isna()).any():
-            raise InputError(
-                f"'{name}' is missing on {missing.sum():,} trials, of participants "
-                f"{listing(self._owner[missing].unique())}. Fill it in, or leave those rows out with --where."
-            )
-        if values.nunique() == 1:
-            raise InputError(
-                f"'{name}' is the same on every trial, so it has no effect to estimate. Remove it."
-            )
-        return values
 
     def _is_category(self, factor: Factor) -> bool:
         return factor.transform == "category" or not pd.api.types.is_numeric_dtype(self.data[factor.column])

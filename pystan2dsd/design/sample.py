@@ -12,6 +12,7 @@ from pystan2dsd.design.predictors import Predictors
 from pystan2dsd.design.spec import Spec
 from pystan2dsd.errors import InputError, listing
 from pystan2dsd.models.base import Model
+from pystan2dsd.models.lessons import Lessons
 from pystan2dsd.observations import TIME
 
 
@@ -22,8 +23,18 @@ class Sample:
             formulas.parse(text, trials.reading.columns.get("participant", "")) for text in spec.formulas
         ]
         self.notes: list[str] = []
+        if (
+            model.rule
+            and trials.reading.about_learning
+            and TIME not in model.outcomes
+            and not trials.reading.n_ratings
+        ):
+            model.explain_choices_alone()
+            self.notes.append("The data have no ratings, so the model explains the choices alone.")
         for kind in (*model.outcomes, *model.inputs):
             kind.check_present(trials.table, trials.reading.n_ratings, model.name)
+        if trials.reading.coding == "response" and (lessons := Lessons.of(trials, model)):
+            trials = _with_better_option(trials, lessons)
         if TIME in model.outcomes:
             trials = self._for_times(trials)
         usable = trials.where(model.can_score(trials.table, trials.reading))
@@ -58,10 +69,14 @@ class Sample:
             if reading.withheld:
                 raise InputError(f"{self._model.name} cannot score a withheld response with these options.")
             ignoring = replace(reading, truncated=False, earliest=0.0, about_deadline="")
-            return Trials(table.drop(columns="deadline", errors="ignore"), trials.predictors, ignoring)
+            return replace(trials, table=table.drop(columns="deadline", errors="ignore"), reading=ignoring)
         if reading.deadline_doubt and not self._spec.prior_only:
             raise InputError(reading.deadline_doubt)
-        used = {factor.column for formula in self._formulas for term in formula.terms for factor in term}
+        used = {
+            name
+            for each in self._formulas
+            for name in [*each.items, *(factor.column for factor in each.factors)]
+        }
         unanswered = trials.predictors.filter(used)[table["response"].isna()]
         if not (unknown := unanswered.columns[unanswered.isna().any()].tolist()):
             return trials
@@ -75,13 +90,14 @@ class Sample:
             if "deadline" in table
             else ""
         )
-        return Trials(table, trials.predictors, replace(reading, truncated=True, about_deadline=about))
+        return replace(trials, reading=replace(reading, truncated=True, about_deadline=about))
 
     def _careless(self, trials: Trials) -> list[str]:
         model, spec = self._model, self._spec
         # Where sensitivity may be 0 or negative, choices need not follow the stimulus.
         signed = trials.reading.coding == "response" or model.sensitivity in (*spec.links, *spec.fixed)
-        if model.options["careless"] == "keep" or spec.prior_only or signed:
+        # Someone who learns nothing is what a model of learning is there to find.
+        if model.options["careless"] == "keep" or spec.prior_only or signed or model.rule:
             return []
         person = trials.table["participant"]
         columns = [
@@ -93,3 +109,14 @@ class Sample:
         between = pd.DataFrame({each.label: each.values for each in columns if not each.within}, person.index)
         chance = chance_of_being_careless(trials, between.groupby(person).first())
         return chance.index[chance > 0.5].tolist()
+
+
+def _with_better_option(trials: Trials, lessons: Lessons) -> Trials:
+    """As the right answer, for accuracy and the checks. The model never sees it."""
+    run, better = trials.as_run, pd.Series(lessons.better, lessons.order.table.index)
+    return replace(
+        trials,
+        table=trials.table.assign(stimulus=better),
+        reading=replace(trials.reading, coding="stimulus"),
+        timeline=replace(run, table=run.table.assign(stimulus=better)),
+    )

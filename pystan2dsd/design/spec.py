@@ -26,6 +26,8 @@ class Spec:
     """The participants who are left out for answering at random."""
     easy_trials: bool | None = None
     """Whether there are trials that identify slips. These two are judged from the data once, and then stay."""
+    tasks: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """With several tasks, each one's own `careless`, `easy_trials` and `priors`."""
 
     @classmethod
     def of(cls, model: str, **keywords: Any) -> "Spec":

@@ -37,6 +37,7 @@ class Term:
     source: tuple[str, int] | None = None
     """For an effect: the parameter whose formula it comes from, and its column there."""
     spread_floor: float = 0.0
+    task: str = ""
 
     @property
     def name(self) -> str:
@@ -94,7 +95,7 @@ def effects(
         ):
             prior = [column.scale * each for each in own]
         spread = None
-        if column.sloped:
+        if column.sloped and parameter.spread:
             spread = unit * spread_prior(f"{name}_slope", parameter.spread / 2, "each such effect", priors)
         terms.append(
             Term(name, column.label + suffix, slots, prior, spread, column.values, role, column.source)

@@ -18,10 +18,10 @@ from pystan2dsd.explorer.sliders import SliderSpec, sliders_of
 from pystan2dsd.explorer.walks import has_walk
 from pystan2dsd.fitting import Fit
 from pystan2dsd.models import MODELS
-from pystan2dsd.models.base import ADJUST, CARELESS, Model
+from pystan2dsd.models.base import ADJUST, CARELESS, LEARNING, Model
 from pystan2dsd.models.ddm import SCALE
 
-_ONLY_FOR_FITTING = (ADJUST, CARELESS, SCALE)
+_ONLY_FOR_FITTING = (LEARNING, ADJUST, CARELESS, SCALE)
 _MEDIAN = "the median participant"
 _WAIT_MS = 20
 # Long labels wrap. The number has room of its own, so that a slider stays in place as its number changes.

@@ -25,6 +25,7 @@ from pystan2dsd.fitting.outcome_checks import check_outcomes
 from pystan2dsd.fitting.posterior import posterior
 from pystan2dsd.fitting.result import Fit
 from pystan2dsd.models import AnyModel
+from pystan2dsd.models.rules import Rule
 from pystan2dsd.sampling.approximate import approximate
 from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.settings import Settings
@@ -107,11 +108,14 @@ def fit_each(designs: list[Design], settings: Settings) -> Generator[Fit, None, 
             pool.shutdown(cancel_futures=True)
 
 
-def load(path: str | os.PathLike[str], model: AnyModel | None = None) -> Fit:
+def load(
+    path: str | os.PathLike[str], model: AnyModel | None = None, learning: Rule | type[Rule] | None = None
+) -> Fit:
     """Open a saved fit. This runs no code from the file and needs no Stan.
 
     A fit of your own model gives its tables as it is. To predict, compare or report with it, give that `model`.
+    The same goes for a rule of `learning`.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a saved fit, not a {type(path).__name__}.")
-    return Fit(*storage.read(Path(path).expanduser(), model))
+    return Fit(*storage.read(Path(path).expanduser(), model, learning))

@@ -59,7 +59,7 @@ def sample_until_converged(design: Design, laplace: Laplace, settings: Settings,
 
 def _first_adapt_delta(design: Design, laplace: Laplace) -> float:
     """With many deviations, their number usually keeps the steps too short to diverge."""
-    n_deviations = len(design.participants) * len(design.varying)
+    n_deviations = len(design.participants) * len(design.varying) + len(design.items)
     # Fewer are enough where the contaminants were settled beforehand, since no trial then changes sides.
     enough = 100 if laplace.settled else 300
     return 0.7 if n_deviations >= 1000 else 0.8 if n_deviations >= enough else 0.9

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from pystan2dsd.design import Design
 from pystan2dsd.errors import listing
+from pystan2dsd.maths import Array
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.settings import Settings
 
@@ -30,7 +32,7 @@ class Convergence:
     approximate: bool = False
     smallest_tail_ess: float = np.nan
     stuck: list[str] = field(default_factory=list)
-    """The participants on whom the chains disagree."""
+    """The participants and items on whom the chains disagree."""
 
     @property
     def converged(self) -> bool:
@@ -52,7 +54,7 @@ class Convergence:
         return " ".join(["Converged:" if self.converged else "Not converged:", figures, *self.problems])
 
 
-def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, participants: list[str]) -> Convergence:
+def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, design: Design) -> Convergence:
     if settings.method == "approximate":
         return Convergence(np.nan, np.nan, 0, np.nan, 0, [], approximate=True)
     energy, divergences = draws.stats["energy"], int(draws.stats["diverging"].sum())
@@ -71,10 +73,17 @@ def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, participants:
         problems.append(
             f"There are too few effective draws of {listing(few.index, 4)}. Try --draws {needed}."
         )
-    if stuck := _stuck_participants(draws, participants):
-        problems.append(
-            f"The chains disagree on participants {listing(stuck)}. Look at their data, or try {longer}."
-        )
+    items = [f"{each.column} {label}" for each in design.items.groupings for label in each.labels]
+    stuck = []
+    for kind, own, names in (
+        ("participants", draws.deviation, design.participants),
+        ("items", draws.item, items),
+    ):
+        if own is not None and (found := _stuck(own, names)):
+            problems.append(
+                f"The chains disagree on {kind} {listing(found)}. Look at their data, or try {longer}."
+            )
+            stuck += found
     if divergences:
         problems.append(
             f"Divergences can bias the draws. Try --adapt-delta {1 - (1 - settings.adapt_delta) / 5:.6g}, "
@@ -90,11 +99,10 @@ def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, participants:
     return Convergence(rhat, bulk, divergences, bfmi, deepest, problems, smallest_tail_ess=tail, stuck=stuck)
 
 
-def _stuck_participants(draws: Draws, participants: list[str]) -> list[str]:
-    """By plain R-hat over chains, which is enough to see a person stuck in another mode and quick for thousands."""
-    chains = list(draws.deviation) if draws.shape[0] > 1 else np.array_split(draws.deviation[0], 2)
+def _stuck(draws: Array, names: list[str]) -> list[str]:
+    """By plain R-hat over chains, which is enough to see one stuck in another mode and quick for thousands."""
+    chains = list(draws) if len(draws) > 1 else np.array_split(draws[0], 2)
     between = np.var([chain.mean(axis=0) for chain in chains], axis=0, ddof=1)
     within = np.mean([chain.var(axis=0) for chain in chains], axis=0)
-    return [
-        participants[j] for j in np.flatnonzero((1 + between / within > MAX_INDIVIDUAL_RHAT**2).any(axis=1))
-    ]
+    apart = (1 + between / within > MAX_INDIVIDUAL_RHAT**2).reshape(len(names), -1)
+    return [names[i] for i in np.flatnonzero(apart.any(axis=1))]

@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.design import Design
-from pystan2dsd.errors import InputError
+from pystan2dsd.errors import InputError, in_task
+from pystan2dsd.maths import Array
+from pystan2dsd.models.lessons import Lessons
+from pystan2dsd.models.rules import STARTING_VALUE
 
 _NEAR_CHANCE = 0.55
 _MOST_LEVELS = 24
@@ -15,17 +18,23 @@ _MOST_LEVELS = 24
 def check_outcomes(design: Design) -> None:
     if design.spec.prior_only:
         return
-    _check_direction(design)
-    for kind in design.model.outcomes:
-        kind.check_fit_for_sampling(design.trials.table)
-    if design.model.delays:
-        _check_fixed_delay(design)
+    for part in design.parts:
+        with in_task(part.task):
+            _check_direction(part)
+            for kind in part.model.outcomes:
+                kind.check_fit_for_sampling(part.trials.table)
+            if part.model.delays:
+                _check_fixed_delay(part)
 
 
 def _check_direction(design: Design) -> None:
     """A sensitivity that must be positive would be pressed against 0 where people choose against the stimulus."""
     k, table = design.hierarchy.parameters.get(design.model.sensitivity), design.trials.table
-    agreement = (np.sign(table["stimulus"]) * table["response"]).dropna().loc[lambda each: each != 0]
+    stimulus, source = table["stimulus"], "stimulus"
+    if design.lessons:
+        stimulus, source = _learnt(design, design.lessons), "learnt difference in value"
+        _check_sides(design, stimulus, _learnt(design, design.lessons.with_sides_swapped()))
+    agreement = (np.sign(stimulus) * table["response"]).dropna().loc[lambda each: each != 0]
     if not k or k.link != "log" or agreement.empty:
         return
     share, signed = agreement.gt(0).mean(), f"let sensitivity be negative with --link {k.name}=identity"
@@ -39,8 +48,27 @@ def _check_direction(design: Design) -> None:
             )
     if _opposes(agreement.sum(), len(agreement)):
         raise InputError(
-            f"Only {share:.0%} of responses agree with the stimulus, so its sign and the response labels seem to be "
-            f"opposed. Name the response that a positive stimulus favours with --positive, or {signed}."
+            f"Only {share:.0%} of responses agree with the {source}, so its sign and the response labels seem to be "
+            f"opposed. Name the response that a positive {source} favours with --positive, or {signed}."
+        )
+
+
+def _learnt(design: Design, lessons: Lessons) -> Array:
+    """Each trial's difference in value, for a typical learner."""
+    typical = {each.name: np.array(each.typical) for each in design.model.learning}
+    return lessons.differences(
+        typical | {STARTING_VALUE.name: np.array(lessons.middle)}, np.arange(len(design.trials))
+    )
+
+
+def _check_sides(design: Design, as_read: Array, swapped: Array) -> None:
+    """With the sides mixed up, each reward goes to the option that was passed over, and something is still learnt."""
+    gain = design.trial_rows.r * (np.sign(swapped.round(9)) - np.sign(as_read.round(9)))
+    if gain.sum() > 4 * np.sqrt(gain @ gain):
+        raise InputError(
+            f"The choices follow the rewards far better if '{design.trials.reading.labels[1]}' chooses the first of "
+            "the offered options, and it was taken to choose the second. Swap the columns of --offered, or name the "
+            "response that chooses the second with --positive."
         )
 
 

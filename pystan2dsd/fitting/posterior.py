@@ -1,5 +1,6 @@
 """Draws in natural units, labelled as users see them."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import xarray as xr
 
 from pystan2dsd.design import Design
 from pystan2dsd.design.design import MEDIAN_PARTICIPANT
+from pystan2dsd.design.tasks import Tasks
 from pystan2dsd.design.what_if import Setting, trial_rows
 from pystan2dsd.maths import Array
 from pystan2dsd.observations import CRITERIA, Values
@@ -18,6 +20,8 @@ _DRAW = ("chain", "draw")
 
 def posterior(design: Design, draws: Draws, setting: Setting | None = None) -> xr.Dataset:
     """docs/fits.md lists the variables. Parameters are at the average of the predictors that have no `setting`."""
+    if isinstance(design, Tasks):
+        return _of_tasks(design, draws)
     typical = pd.DataFrame(trial_rows(design, setting or {})).groupby(design.trial_owner).mean().to_numpy()
     people = _in_chunks(design, draws, typical)
     group = median_participant(design, draws.coefficient, typical.mean(axis=0))
@@ -33,6 +37,7 @@ def posterior(design: Design, draws: Draws, setting: Setting | None = None) -> x
         _add_spreads(design, draws, name, variables, coords)
         coords[f"{name}_term"], coefficients = _in_own_units(design, draws.coefficient, name)
         variables[f"{name}_coef"] = ((*_DRAW, f"{name}_term"), coefficients)
+        _add_items(design, draws, name, variables, coords)
     if draws.correlation is not None:
         names, upper = [design.terms[i].name for i in design.varying], np.triu_indices(len(design.varying), 1)
         coords["pair"] = [
@@ -40,6 +45,60 @@ def posterior(design: Design, draws: Draws, setting: Setting | None = None) -> x
         ]
         variables["correlation"] = ((*_DRAW, "pair"), draws.correlation[..., upper[0], upper[1]])
     return xr.Dataset(variables, coords)
+
+
+def _of_tasks(design: Tasks, draws: Draws) -> xr.Dataset:
+    """With a dimension `task`, and NaN for what a task lacks."""
+    each = list(map(posterior, design.parts, draws.by_task(design)))
+    # Labels keep their order, which a plain join would sort.
+    labels = {
+        axis: list(
+            dict.fromkeys(
+                label for own in each if axis in own.coords for label in own[axis].to_numpy().tolist()
+            )
+        )
+        for own in each
+        for axis in own.coords
+    } | {"participant": design.participants}
+    each = [own.reindex({axis: pd.Index(labels[axis]) for axis in own.coords}) for own in each]
+    joined = xr.concat(each, pd.Index([part.task for part in design.parts], name="task"), coords="minimal")
+    if draws.correlation is not None:
+        pairs = pairs_across_tasks(design)
+        correlation = draws.correlation[..., pairs["first_position"], pairs["second_position"]]
+        joined = joined.assign(correlation=((*_DRAW, "pair"), correlation)).assign_coords(
+            pair=pairs.index.tolist()
+        )
+    return joined.transpose(*_DRAW, ...)
+
+
+def of_task(joined: xr.Dataset, task: str) -> xr.Dataset:
+    """One task's part of that."""
+    own = joined.drop_dims("pair", errors="ignore").sel(task=task, drop=True)
+    own = own[[name for name in own if own[name][0, 0].notnull().any()]]
+    present = own.isel(chain=0, draw=0, drop=True)
+    for axis in list(present.dims):
+        present = present.dropna(
+            axis, how="all", subset=[name for name in present if axis in present[name].dims]
+        )
+    return own.sel({axis: present[axis] for axis in present.dims})
+
+
+def pairs_across_tasks(design: Design) -> pd.DataFrame:
+    """The deviations that are correlated, under their labels in the posterior."""
+    terms, rows = [design.terms[index] for index in design.varying], {}
+    for a, b in (pair for block in design.hierarchy.blocks for pair in combinations(block, 2)):
+        first, second = terms[a], terms[b]
+        element = first.label * (first.label != "Intercept")
+        rows[f"{first.name}: {first.task} with {second.task}"] = (
+            first.parameter,
+            element,
+            first.task,
+            second.task,
+            a,
+            b,
+        )
+    columns = ["parameter", "element", "first", "second", "first_position", "second_position"]
+    return pd.DataFrame(rows.values(), list(rows), columns)
 
 
 def own_axes(design: Design, name: str) -> dict[str, Any]:
@@ -115,6 +174,22 @@ def _add_spreads(
         )
         variables[f"{name}_slope"] = ((*_DRAW, "participant", axis), (each / scale).astype(np.float32))
         variables[f"{name}_slope_sd"] = ((*_DRAW, axis), draws.spread[..., chosen] / scale)
+
+
+def _add_items(
+    design: Design, draws: Draws, name: str, variables: dict[str, Any], coords: dict[str, Any]
+) -> None:
+    own = {g: each for g, each in enumerate(design.items.groupings) if each.parameter == name}
+    if own and draws.item is not None and draws.item_spread is not None:
+        coords[f"{name}_item_label"] = [
+            f"{each.column}: {label}" for each in own.values() for label in each.labels
+        ]
+        coords[f"{name}_item_column"] = [each.column for each in own.values()]
+        variables[f"{name}_item"] = (
+            (*_DRAW, f"{name}_item_label"),
+            draws.item[..., np.isin(design.items.group, list(own))],
+        )
+        variables[f"{name}_item_sd"] = ((*_DRAW, f"{name}_item_column"), draws.item_spread[..., list(own)])
 
 
 def _in_own_units(design: Design, coefficient: Array, name: str) -> tuple[list[str], Array]:

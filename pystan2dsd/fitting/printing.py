@@ -6,10 +6,35 @@ import pandas as pd
 
 from pystan2dsd.design import Design
 from pystan2dsd.fitting.effects import wording
-from pystan2dsd.fitting.summaries import TYPICAL, in_words
+from pystan2dsd.fitting.summaries import (
+    BETWEEN_ITEMS,
+    BETWEEN_PEOPLE,
+    TYPICAL,
+    correlations_in_words,
+    in_words,
+)
 from pystan2dsd.words import estimates
 
 _WIDTH = 120
+
+
+def headline(name: str, design: Design) -> str:
+    return f"{name}: {len(design.trials):,} trials, {len(design.participants):,} participants"
+
+
+def across_tasks(design: Design, correlations: pd.DataFrame) -> str:
+    title = "Correlation with itself, over participants"
+    rows = [
+        [
+            f"  {row.words}",
+            f"{row.first} with {row.second}",
+            f"{row.mean:.2f}",
+            f"{row.lower:.2f} to {row.upper:.2f}",
+        ]
+        for row in correlations_in_words(design, correlations).itertuples()
+    ]
+    table = pd.DataFrame(rows, columns=[title, "Tasks", "Mean", "95% interval"])
+    return "\n".join(_aligned(table, left=[title, "Tasks"])) if rows else ""
 
 
 def effects(design: Design, asked: pd.DataFrame, of_parameters: pd.DataFrame) -> str:
@@ -27,9 +52,10 @@ def effects(design: Design, asked: pd.DataFrame, of_parameters: pd.DataFrame) ->
 
 def population(design: Design, summary: pd.DataFrame) -> str:
     """The median participant, and how people differ. The coefficients are in the effects."""
-    spreads = in_words(design, summary, "SD")
+    spreads = in_words(design, summary, BETWEEN_PEOPLE)
     one = "Median participant" if len(design.participants) > 1 else "Parameter"
     parts = {one: in_words(design, summary, TYPICAL), "SD between participants, on the link scale": spreads}
+    parts["SD between items, on the link scale"] = in_words(design, summary, BETWEEN_ITEMS)
     parts["Correlation between participants"] = in_words(design, summary, "correlation")
     lines = []
     for title, part in parts.items():

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, partial, wraps
 from typing import Any
 
 import numpy as np
@@ -12,23 +12,41 @@ import xarray as xr
 
 from pystan2dsd.data import Trials
 from pystan2dsd.design import Design
-from pystan2dsd.design.new_trials import NewTrials
 from pystan2dsd.errors import InputError
-from pystan2dsd.fitting import arviz_bridge, printing, storage, summaries
+from pystan2dsd.fitting import arviz_bridge, by_trial, printing, storage, summaries
 from pystan2dsd.fitting.conditions import by_level
 from pystan2dsd.fitting.convergence import Convergence, judge
-from pystan2dsd.fitting.effects import Effects
+from pystan2dsd.fitting.effects import Effects, for_design
 from pystan2dsd.fitting.effects.wording import asked
 from pystan2dsd.fitting.own_models import Described
-from pystan2dsd.models.outcomes import contaminant_probability, log_density
-from pystan2dsd.models.protocols import HasPerturbations
-from pystan2dsd.observations import CHOICE, CONTAMINANT
-from pystan2dsd.observations.unanswered import with_placeholders
+from pystan2dsd.fitting.posterior import of_task
+from pystan2dsd.fitting.prediction import predicted
+from pystan2dsd.models.outcomes import log_density
 from pystan2dsd.sampling.compose import Program
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.sampling.stan_data import stan_data
+
+
+def by_task(table_of: Callable[..., pd.DataFrame]) -> Any:
+    """For a function of a fit. With several tasks, it gives each one's rows under a column `task`."""
+
+    @wraps(table_of)
+    def for_any(fit: "Fit", *arguments: Any, **keywords: Any) -> pd.DataFrame:
+        if not getattr(fit, "tasks", None):
+            return table_of(fit, *arguments, **keywords)
+        # The tasks are the levels of their own column.
+        column, names = fit.trials.reading.columns["task"], list(fit.tasks)
+        by_level = keywords.get("by") == column or arguments[:1] == (column,)
+        if by_level:
+            arguments, keywords = arguments[1:], keywords | {"by": None}
+        tables = [table_of(own, *arguments, **keywords) for own in fit.tasks.values()]
+        for name, table in zip(names, tables, strict=True):
+            table.insert(int(table.columns[0] == "participant"), "level" if by_level else "task", name)
+        return pd.concat(tables, ignore_index=tables[0].index.name is None)
+
+    return for_any
 
 
 @dataclass(eq=False, repr=False)
@@ -43,6 +61,7 @@ class Fit:
     """As the kept chains were run."""
     record: dict[str, Any] = field(default_factory=dict)
     """Versions, date, seconds taken, and the attempts that were `abandoned`."""
+    _whole: "Fit | None" = None
 
     @property
     def name(self) -> str:
@@ -58,8 +77,28 @@ class Fit:
         return self.settings.method == "approximate"
 
     @cached_property
+    def tasks(self) -> dict[str, "Fit"]:
+        """Each task's part of a fit to several, which works as a fit of its own. Otherwise it is empty."""
+        return {
+            part.task: Fit(part, draws, of_task(self.posterior, part.task), self.settings, self.record, self)
+            for part, draws in zip(self.design.parts, self.draws.by_task(self.design), strict=True)
+            if part is not self.design
+        }
+
+    @property
+    def parts(self) -> list["Fit"]:
+        """Those, or else the fit itself."""
+        return list(self.tasks.values()) or [self]
+
+    @cached_property
     def convergence(self) -> Convergence:
-        return judge(self._summary, self.draws, self.settings, self.design.participants)
+        if self._whole:
+            return self._whole.convergence
+        own = [
+            part._summary.add_suffix(f" in {part.design.task}" * bool(self.tasks), axis=0)
+            for part in self.parts
+        ]
+        return judge(pd.concat([*own, self._across_tasks]), self.draws, self.settings, self.design)
 
     @cached_property
     def idata(self) -> Any:
@@ -71,14 +110,16 @@ class Fit:
         if refusal := self.design.model.why_no_density:
             raise InputError(f"This fit has no log-likelihood: {refusal}")
         kept = slice(None, None, -(-self.draws.shape[1] // max(draws_per_chain, 1)))
-        coefficient, deviation = self.draws.coefficient[:, kept], self.draws.deviation[:, kept]
-        design, shape = self.design, coefficient.shape[:2]
-        by_row = np.empty((shape[0] * shape[1], len(design.rows)), dtype=np.float32)
-        for part, rows, p in design.pieces(np.concatenate(coefficient), np.concatenate(deviation)):
-            by_row[:, part] = log_density(design.model, rows, p)
+        chosen = np.arange(self.draws.size).reshape(self.draws.shape)[:, kept]
+        found = np.empty((chosen.size, len(self.trials)), dtype=np.float32)
+        for own, trials in zip(self.parts, self.design.trials_of_parts, strict=True):
+            design, (coefficient, deviation) = own.design, own.draws.thinned(own.draws.size)
+            pieces = design.pieces(coefficient[chosen.ravel()], deviation[chosen.ravel()])
+            by_row = [log_density(design.model, rows, p).astype(np.float32) for _, rows, p in pieces]
+            found[:, trials] = np.hstack(by_row)[:, design.row_of_trial]
         tree = self._tree().isel(draw=kept, missing_dims="ignore")
         tree["log_likelihood"] = xr.Dataset(
-            {"outcome": (("chain", "draw", "trial"), by_row[:, design.row_of_trial].reshape(*shape, -1))},
+            {"outcome": (("chain", "draw", "trial"), found.reshape(*chosen.shape, -1))},
             {
                 "chain": tree["posterior"].chain,
                 "draw": tree["posterior"].draw,
@@ -92,9 +133,36 @@ class Fit:
 
         With `by`, a column of a formula, it is the median participant at each `level` of that.
         """
-        table = summaries.for_reading(self.design, self._summary) if by is None else self._by_level(by)[0]
-        return self.labelled(table.copy())
+        table = self._own_summary(by)
+        if by is None and len(self._across_tasks):
+            table = pd.concat([table, self.labelled(self._across_tasks).drop(columns=["first", "second"])])
+        return table
 
+    def correlations(self) -> pd.DataFrame:
+        """Each parameter's correlation with itself across two tasks, over participants and on its link scale."""
+        if not self.tasks:
+            raise InputError(
+                "Correlations across tasks or sessions need --task. Those of --correlated are in the summary."
+            )
+        columns = ["parameter", "element", "first", "second", "mean", "sd", "median", "lower", "upper"]
+        return self.labelled(self._across_tasks.reindex(columns=columns).reset_index(drop=True))
+
+    @by_task
+    def items(self) -> pd.DataFrame:
+        """Each item's effect on its parameter's link scale, beyond what the formula's other terms explain."""
+        if not len(self.design.items):
+            raise InputError("This fit has no items. Give a formula such as 'k ~ (1 | word)'.")
+        return self.labelled(summaries.item_summary(self.design, self.posterior))
+
+    @by_task
+    def learning(self, draws: int = 400) -> pd.DataFrame:
+        """The values before each trial, and its prediction errors, as posterior means. It is indexed as `Trials` are.
+
+        Trials that taught something have a row even if they were not `fitted`.
+        """
+        return self.labelled(by_trial.learning(self.design, self.draws, draws))
+
+    @by_task
     def participants(self, by: str | None = None) -> pd.DataFrame:
         """Each participant's parameters in natural units, at the average of their own predictors.
 
@@ -104,6 +172,7 @@ class Fit:
             return self.labelled(summaries.participant_summary(self.design, self.posterior))
         return self.labelled(self._by_level(by)[1].copy())
 
+    @by_task
     def effects(self, on: str = "parameters", negligible: Mapping[str, float] | None = None) -> pd.DataFrame:
         """Each predictor's contrasts in natural units, with the probability of their direction.
 
@@ -120,9 +189,10 @@ class Fit:
         """
         if isinstance(model := self.design.model, Described):
             is_saved = on in model.description["effects"] and not negligible
-            return self.labelled(model.effects(on)) if is_saved else model.refuse()
+            return self.labelled(model.effects(on, self.design.task)) if is_saved else model.refuse()
         return self.labelled(self._effects.table(on, {} if negligible is None else negligible))
 
+    @by_task
     def reliability(self) -> pd.DataFrame:
         """For each parameter, the share of the variance between participants that the data resolve."""
         return self.labelled(summaries.reliability(self.design, self.posterior))
@@ -136,59 +206,17 @@ class Fit:
         a new person from the population. An unanswered trial has the response 0, and NaN for the rest. A withheld
         response is given as that response.
         """
-        others = None if new is None else NewTrials(self.design, new)
         rng = np.random.default_rng(self.settings.seed if seed is None else seed)
-        types = {
-            kind.column: np.int8 if kind == CHOICE else np.float32 for kind in self.design.model.outcomes
-        }
-        replicates: dict[str, list[Any]] = {name: [] for name in types}
-        for coefficient, deviation, root in zip(
-            *self.draws.thinned(draws), self.draws.population_roots(draws), strict=True
-        ):
-            simulated = (
-                others.simulate(coefficient, deviation, root, rng)
-                if others
-                else self.design.simulate(coefficient, deviation, rng)
-            )
-            for name, so_far in replicates.items():
-                values = np.nan_to_num(simulated[name]) if name == CHOICE.column else simulated[name]
-                so_far.append(values.astype(types[name]))
-        return {name: np.stack(so_far) for name, so_far in replicates.items()}
+        return predicted(self.design, self.draws, draws, new, rng)
 
+    @by_task
     def perturbations(self, draws: int = 400) -> pd.DataFrame:
         """Each trial's eta, given that it was a decision, and its probability of being a `contaminant`.
 
         There is a row for every trial that was read, indexed as in `Trials`, so by a DataFrame's own index. It is
         NaN where the trial has no time, and eta is NaN where the trial can only be a contaminant.
         """
-        design, sampled = self.design, self.draws.eta
-        if not isinstance(model := design.model, HasPerturbations):
-            raise InputError(
-                f"Only the diffusion models with response times have perturbations, and {self.name} has none."
-            )
-        columns = self._implied_eta(model, draws) if sampled is None else np.pad(sampled, [(0, 1), (0, 0)])
-        columns[:, design.rows.rt == 0] = np.nan
-        table = pd.DataFrame(
-            columns.T[design.row_of_trial], self.trials.table.index, ["mean", "sd", CONTAMINANT.name]
-        )
-        return self.labelled(design.all_trials.table[["participant"]].join(table).rename_axis("row"))
-
-    def _implied_eta(self, model: HasPerturbations, draws: int) -> np.ndarray:
-        design = self.design
-        columns = np.empty((3, len(design.rows)))
-        for part, rows, p in design.pieces(*self.draws.thinned(draws)):
-            (first, second), weight = (
-                model.perturbations(with_placeholders(rows), p),
-                1 - contaminant_probability(design.model, rows, p),
-            )
-            total = np.where(weight.sum(axis=0) > 1e-12, weight.sum(axis=0), np.nan)
-            mean, square = (weight * first).sum(axis=0) / total, (weight * second).sum(axis=0) / total
-            columns[:, part] = (
-                mean,
-                np.sqrt(np.maximum(square - mean**2, 0)),
-                np.clip(1 - weight.mean(axis=0), 0, 1),
-            )
-        return columns
+        return self.labelled(by_trial.perturbations(self.design, self.draws, draws))
 
     def stan_code(self) -> str:
         """The model as one program in plain Stan. With `stan_data()`, it runs under bare cmdstanpy."""
@@ -202,8 +230,11 @@ class Fit:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a netCDF file that holds everything needed to predict and compare later."""
+        if self._whole:
+            raise InputError("One task's draws depend on the others'. Save the whole fit.")
         storage.write(path, self._tree(), self.design, self.draws, self.settings, self.record)
 
+    @by_task
     def asked_effects(self, negligible: Mapping[str, float] | None = None) -> pd.DataFrame:
         """The effects that the formulas asked for, and those on outcomes, in the order of the report's table."""
         parameters = self.effects(negligible=negligible)
@@ -213,15 +244,33 @@ class Fit:
 
     def printed(self, negligible: Mapping[str, float] | None = None) -> str:
         """What `print` shows: the verdict, the effects and the population."""
-        effects = printing.effects(self.design, self.asked_effects(negligible), self.effects())
-        headline = f"{self.name}: {len(self.trials):,} trials, {len(self.design.participants):,} participants"
-        population = printing.population(self.design, self._summary)
-        parts = [f"{headline}\n{self.convergence}", effects, population, "\n".join(self.design.notes)]
+        parts = [f"{printing.headline(self.name, self.design)}\n{self.convergence}"]
+        parts += [printing.across_tasks(self.design, self.correlations())] if self.tasks else []
+        for own in self.parts:
+            design, ranges = own.design, for_design(negligible or {}, own.design)
+            parts += [printing.headline(f"In the task '{design.task}'", design)] * bool(self.tasks)
+            parts.append(
+                printing.effects(
+                    design, own.asked_effects(ranges if self.tasks else negligible), own.effects()
+                )
+            )
+            parts += [printing.population(design, own._summary), "\n".join(design.notes)]
         return "\n\n".join(filter(None, parts))
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Approximate numbers say so wherever they go."""
         return table.assign(method="approximate") if self.approximate else table
+
+    @by_task
+    def _own_summary(self, by: str | None) -> pd.DataFrame:
+        table = summaries.for_reading(self.design, self._summary) if by is None else self._by_level(by)[0]
+        return self.labelled(table.copy())
+
+    @cached_property
+    def _across_tasks(self) -> pd.DataFrame:
+        if not self.tasks or self.draws.correlation is None:
+            return self.parts[0]._summary.head(0)
+        return summaries.across_tasks(self.design, self.posterior, with_diagnostics=not self.approximate)
 
     @cached_property
     def _summary(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import xarray as xr
 
 from pystan2dsd.design import Design
 from pystan2dsd.fitting.arviz_bridge import diagnostics
+from pystan2dsd.fitting.posterior import pairs_across_tasks
 from pystan2dsd.maths import Array
 from pystan2dsd.observations import CRITERIA
 from pystan2dsd.parameter import LINKS
@@ -17,12 +18,16 @@ from pystan2dsd.parameter import LINKS
 INTERVAL = 0.95
 TYPICAL = "median participant"
 ADJUSTMENT = "adjustment: "
+BETWEEN_PEOPLE = ("SD between participants", "SD of an effect")
+BETWEEN_ITEMS = "SD between items (link scale)"
+ACROSS_TASKS = "correlation across tasks"
 _KINDS = {
     "_group": TYPICAL,
     "_sd": "SD between participants (link scale)",
     "_common_sd": "SD between participants of what its elements share (link scale)",
     "_coef": "coefficient (link scale)",
     "_slope_sd": "SD of an effect between participants (link scale)",
+    "_item_sd": BETWEEN_ITEMS,
 }
 
 
@@ -34,8 +39,12 @@ def describe(draws: Array) -> dict[str, Array]:
 
 
 def elements(variable: xr.DataArray) -> Iterator[tuple[str, Array]]:
-    """Each element's label, empty for a plain parameter, with its draws as (chain, draw[, participant])."""
-    axes = [axis for axis in variable.dims if axis not in ("chain", "draw", "participant")]
+    """Each element's label, empty for a plain parameter, with its draws as (chain, draw[, participant or item])."""
+    axes = [
+        axis
+        for axis in variable.dims
+        if not re.fullmatch(r"chain|draw|participant|\w+_item_label", str(axis))
+    ]
     for position in itertools.product(*(range(variable.sizes[axis]) for axis in axes)):
         labels = [variable[axis].to_numpy()[i] for axis, i in zip(axes, position, strict=True)]
         label = ", ".join(each if isinstance(each, str) else f"{each:.12g}" for each in labels)
@@ -56,7 +65,29 @@ def group_summary(design: Design, posterior: xr.Dataset, with_diagnostics: bool)
             for label, values in elements(posterior[variable]):
                 labels[f"{variable}[{label}]" if label else variable] = (name, kind, label)
                 columns.append(values)
-    draws = np.stack(columns, axis=-1)
+    averages = [design.terms[index].source is None for index in design.varying]
+    for label, (first, second) in zip(
+        posterior.get("pair", []), itertools.combinations(averages, 2), strict=False
+    ):
+        if not (first and second):
+            name, kind, element = labels[key := f"correlation[{label.item()}]"]
+            labels[key] = name, f"{kind}, with an effect and so not between two conditions", element
+    return _summarised(labels, np.stack(columns, axis=-1), with_diagnostics)
+
+
+def across_tasks(design: Design, posterior: xr.Dataset, with_diagnostics: bool) -> pd.DataFrame:
+    """As `group_summary`, with the `first` and the `second` task."""
+    pairs = pairs_across_tasks(design)
+    labels = {
+        f"correlation[{row.Index}]": (row.parameter, ACROSS_TASKS, row.element) for row in pairs.itertuples()
+    }
+    table = _summarised(labels, posterior["correlation"].to_numpy(), with_diagnostics)
+    return table.assign(first=pairs["first"].to_numpy(), second=pairs["second"].to_numpy())
+
+
+def _summarised(
+    labels: dict[str, tuple[str, str, str]], draws: Array, with_diagnostics: bool
+) -> pd.DataFrame:
     table = pd.DataFrame(
         labels.values(), pd.Index(labels, name="variable"), ["parameter", "quantity", "element"]
     )
@@ -97,16 +128,19 @@ def named(design: Design, name: str, element: str) -> str:
     return f"{own}, {element}" if element else own
 
 
-def in_words(design: Design, summary: pd.DataFrame, quantity: str) -> pd.DataFrame:
+def in_words(design: Design, summary: pd.DataFrame, quantity: str | tuple[str, ...]) -> pd.DataFrame:
     """The rows of this kind that mean something to a reader, with their `words`.
 
     The spreads and coefficients of the criteria do not: they are of standardised steps.
     """
     rows = for_reading(design, summary).loc[lambda table: table["quantity"].str.startswith(quantity)]
-    rows = rows if quantity == TYPICAL else rows[rows["parameter"] != CRITERIA.name]
+    rows = rows if quantity in (TYPICAL, BETWEEN_ITEMS) else rows[rows["parameter"] != CRITERIA.name]
     varying = [design.terms[index] for index in design.varying]
+    with_effects = {term.parameter for term in varying if term.source}
     terms = {
-        term.name: named(design, term.parameter, term.label * (term.label != "Intercept")) for term in varying
+        term.name: "each person's average " * (not term.source and term.parameter in with_effects)
+        + named(design, term.parameter, term.label * (term.label != "Intercept"))
+        for term in varying
     }
     pairs = {f"{a} with {b}": f"{terms[a]} with {terms[b]}" for a, b in itertools.combinations(terms, 2)}
     words = [
@@ -116,6 +150,19 @@ def in_words(design: Design, summary: pd.DataFrame, quantity: str) -> pd.DataFra
         for variable, name, element in rows[["parameter", "element"]].itertuples()
     ]
     return rows.assign(words=words)
+
+
+def correlations_in_words(design: Design, correlations: pd.DataFrame) -> pd.DataFrame:
+    """Without those of the criteria's steps and of the adjustments, as for the spreads."""
+    parts, rows = (
+        {part.task: part for part in design.parts},
+        correlations[correlations["parameter"] != CRITERIA.name],
+    )
+    unasked = [(term.parameter, term.label) for term in design.terms if term.role == "adjustment"]
+    rows = rows.loc[[key not in unasked for key in zip(rows["parameter"], rows["element"], strict=True)]]
+    return rows.assign(
+        words=[named(parts[row.first], row.parameter, row.element) for row in rows.itertuples()]
+    )
 
 
 def participant_summary(design: Design, posterior: xr.Dataset) -> pd.DataFrame:
@@ -133,6 +180,18 @@ def participant_summary(design: Design, posterior: xr.Dataset) -> pd.DataFrame:
         if f"{name}[{label}]" not in unasked
     ]
     return pd.concat(parts).sort_values("participant", kind="stable", ignore_index=True)
+
+
+def item_summary(design: Design, posterior: xr.Dataset) -> pd.DataFrame:
+    parts = []
+    for each in design.items.groupings:
+        labels = [f"{each.column}: {label}" for label in each.labels]
+        draws = posterior[f"{each.parameter}_item"].sel({f"{each.parameter}_item_label": labels}).to_numpy()
+        own = {"parameter": each.parameter, "column": each.column, "item": each.labels}
+        parts.append(
+            pd.DataFrame(own | {"trials": np.bincount(each.of_trial)} | describe(np.concatenate(draws)))
+        )
+    return pd.concat(parts, ignore_index=True)
 
 
 def on_link_scale(design: Design, name: str, values: Array) -> Array:

@@ -11,6 +11,7 @@ from pystan2dsd.data import Trials, read_trials
 from pystan2dsd.design.what_if import conditions
 from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import Fit
+from pystan2dsd.fitting.result import by_task
 from pystan2dsd.fitting.summaries import describe
 from pystan2dsd.maths import Array
 from pystan2dsd.measures.implied import Implied
@@ -45,6 +46,7 @@ MEANINGS = {
 _computed: WeakKeyDictionary[Fit, dict[tuple[str | None, int], dict[str, Array]]] = WeakKeyDictionary()
 
 
+@by_task
 def measure(fit: Fit, by: str | None = None, *, draws: int = DRAWS) -> pd.DataFrame:
     """The measures that the model implies, one row per participant and measure, with 95% intervals.
 
@@ -83,6 +85,10 @@ def observed_measures(trials: Trials | pd.DataFrame, by: str | None = None) -> p
     trials = read_trials(trials) if isinstance(trials, pd.DataFrame) else trials
     if not isinstance(trials, Trials):
         raise InputError(f"Expected trials from read_trials, not a {type(trials).__name__}.")
+    if trials.tasks:
+        each = {task: observed_measures(own, by) for task, own in trials.tasks.items()}
+        table = pd.concat(each, names=["task"]).reset_index("task")
+        return table[["participant", *table.columns.drop("participant")]].reset_index(drop=True)
     if trials.reading.coding == "response":
         raise InputError("These measures need a right answer, and the data have no stimulus or accuracy.")
     trials = trials.answered
@@ -95,6 +101,8 @@ def observed_measures(trials: Trials | pd.DataFrame, by: str | None = None) -> p
 
 def opposing_column(fit: Fit) -> str | None:
     """The predictor by which to split the measures, if the sensitivity changes its sign within people."""
+    if fit.tasks:
+        return next(filter(None, map(opposing_column, fit.parts)), None)
     design, draws = fit.design, fit.draws.thinned(DRAWS)
 
     def n_opposed(column: str | None) -> int:
@@ -120,11 +128,11 @@ def _implied(fit: Fit, units: Units, draws: int) -> dict[str, Array]:
     found = {}
     if coding != "response":
         timed, rng = TIME in fit.design.model.outcomes, np.random.default_rng(fit.settings.seed)
-        tables = implied.simulated_tables(rng) if timed else implied.exact_tables()
+        tables = implied.simulated_tables(rng) if timed or fit.design.lessons else implied.exact_tables()
         blocks = [tables[:, start : start + 100] for start in range(0, len(units), 100)]
         parts = [_of_tables(block, units, coding, padded=False) for block in blocks]
         found = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
-    found |= {} if units.by_response else implied.own_measures()
+    found |= {} if units.by_response or fit.design.lessons else implied.own_measures()
     opposed = np.repeat(implied.opposed(), 1 + units.by_response)
     for name in found.keys() & fixed_by_construction(fit):
         found[name][:] = np.nan

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.design import Design
+from pystan2dsd.design.simulation import replicates
 from pystan2dsd.maths import Array
 from pystan2dsd.measures.tables import count
 from pystan2dsd.measures.units import Units
@@ -44,14 +45,19 @@ class Implied:
         return tables
 
     def simulated_tables(self, rng: np.random.Generator) -> Array:
-        """From simulated trials, for models whose likelihood would have to be integrated over time. None is late."""
+        """From simulated trials, where the likelihood would have to be integrated over time or over what was learnt."""
         design, n_draws, of_trial = self.design, len(self.coefficient), self.units.of_trial
         repeats = np.ceil(_FEWEST_SIMULATED / np.bincount(of_trial)).astype(int)
         trials = np.repeat(np.arange(len(of_trial)), repeats[of_trial])
         batches = np.array_split(np.arange(n_draws), min(n_draws, 1 + n_draws * len(trials) // _AT_ONCE))
-        tables = np.concatenate([self._simulate(draws, trials, rng) for draws in batches])
+        if design.lessons:
+            tables = np.array(
+                [self._counted(made) for made in replicates(design, self.coefficient, self.deviation, rng)]
+            )
+        else:
+            tables = np.concatenate([self._simulate(draws, trials, rng) for draws in batches])
         for unit, trial in enumerate(np.unique(of_trial, return_index=True)[1]):
-            own = self.coefficient.copy()
+            own = self.coefficient[:, : len(design.terms)].copy()
             own[:, design.varying] += self.deviation[:, design.trial_owner[trial]]
             tables[:, unit] = _smoothed(tables[:, unit], own)
         return tables
@@ -77,6 +83,13 @@ class Implied:
             positive = np.mean(design.values(linear, owner)[design.model.sensitivity] > 0, axis=0)
             np.add.at(shares.T, unit, (share * [positive > 0.9, positive < 0.1]).T)
         return shares.min(axis=0) > 0.1
+
+    def _counted(self, made: dict[str, Array]) -> Array:
+        rows, response = self.design.trial_rows, np.nan_to_num(made["response"])
+        rating = made.get(RATING.column, 0 * response)
+        return count(
+            self.units.of_trial, len(self.units), rows.s * (response != 0), response, rating, rows.n_ratings
+        )
 
     def _simulate(self, draws: Any, trials: Any, rng: np.random.Generator) -> Array:
         """The counts of these trials under each of these draws."""
@@ -118,7 +131,7 @@ class Implied:
         for start in range(0, len(trial), step):
             part = slice(start, start + step)
             owner = design.owner[pattern[part]]
-            linear = design.linear(self.coefficient, self.deviation[:, owner], design.x[pattern[part]])
+            linear = design.at_patterns(self.coefficient, self.deviation, pattern[part])
             yield unit[part], share[part], given.take(trial[part]), linear, owner
 
 

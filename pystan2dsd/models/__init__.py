@@ -16,6 +16,7 @@ from pystan2dsd.models.meta_d import MetaD
 from pystan2dsd.models.overcomplete import Overcomplete
 from pystan2dsd.models.pda import PostDecisional
 from pystan2dsd.models.pe import PositiveEvidence
+from pystan2dsd.models.rules import RULES
 from pystan2dsd.models.sdt import SignalDetection
 from pystan2dsd.models.two_stage import TwoStage
 from pystan2dsd.models.uvsd import UnequalVariance
@@ -44,7 +45,7 @@ AnyModel = str | type[Model] | Model
 # The criteria around a rating, the dimensions of a posterior, and the keywords of `simulate`.
 _RESERVED = (
     *("low", "high", "other_low", "other_high"),
-    *("chain", "draw", "criterion", "response", "strength", "difficulty", "correlation", "pair"),
+    *("chain", "draw", "criterion", "response", "strength", "difficulty", "correlation", "pair", "task"),
     *("table", "model", "seed", "walk", "eta"),
 )
 
@@ -60,6 +61,11 @@ def model_class(model: AnyModel) -> type[Model]:
         raise InputError(f"A model is a name, such as '2dsd', or a subclass of Model, not {model!r:.80}.")
     _check_definition(kind)
     return kind
+
+
+def is_built_in(model: Model) -> bool:
+    """With its rule of learning, if it has one."""
+    return type(model) in MODELS.values() and (not model.rule or model.rule.name in RULES)
 
 
 def options_of(model: AnyModel) -> dict[str, Any]:
@@ -80,7 +86,9 @@ def _check_definition(kind: type[Model]) -> None:
             f"The outcomes of {kind.name} must be (CHOICE, RATING), (CHOICE, TIME) or (CHOICE, RATING, TIME)."
         )
     names = [each.name for each in (*kind().all_parameters, CRITERIA, *CURVE)]
-    derived = [f"{name}_{suffix}" for name in names for suffix in ("group", "sd", "coef", "slope", "term")]
+    derived = [
+        f"{name}_{suffix}" for name in names for suffix in ("group", "sd", "coef", "slope", "term", "item")
+    ]
     taken = {*Rows.__annotations__, *_RESERVED, *kind.all_choices(), *derived}
     for name in names:
         if names.count(name) > 1 or name in taken or not name.isidentifier():

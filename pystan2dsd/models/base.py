@@ -13,6 +13,7 @@ from pystan2dsd.errors import unknown
 from pystan2dsd.maths import Array
 from pystan2dsd.models.curve import CURVE
 from pystan2dsd.models.lapses import OMISSION, RATED_CONTAMINANT, SLIP
+from pystan2dsd.models.rules import NO_LEARNING, RULES, STARTING_VALUE, rule_from
 from pystan2dsd.observations import CHOICE, CRITERIA, RATING, TIME, Observation, Rows, Values
 from pystan2dsd.observations.time import NODES, WEIGHTS
 from pystan2dsd.parameter import Parameter, Role
@@ -54,6 +55,11 @@ ADJUST = Option(
     "adjust", "which parameters without a formula a predictor may also change", {"all": "", "none": ""}
 )
 CARELESS = Option("careless", "what to do with people who answer at random", {"exclude": "", "keep": ""})
+LEARNING = Option(
+    "learning",
+    "the rule by which values are learnt from rewards, or FILE.py",
+    dict.fromkeys([NO_LEARNING, *RULES], ""),
+)
 CRITERIA_SIDES = Option(
     "criteria",
     "whether each response has its own criteria",
@@ -94,9 +100,14 @@ class Model:
         for name, value in options.items():
             if name not in choices:
                 raise unknown(f"{self.name} option", name, choices)
-            if value not in list(choices[name].values):
+            if name != LEARNING.name and value not in list(choices[name].values):
                 raise unknown(name, value, choices[name].values)
         self.options = {name: next(iter(option.values)) for name, option in choices.items()} | options
+        self.rule = rule_from(self.options[LEARNING.name])
+        if self.rule:
+            self.options[LEARNING.name] = self.rule.name if self.rule.name in RULES else self.rule
+            # A curve needs strengths that are known beforehand.
+            self.options["sensitivity"] = self.options["sensitivity"].replace("curve", "linear")
 
     @property
     def parameters(self) -> Sequence[Parameter]:
@@ -121,7 +132,7 @@ class Model:
     @property
     def notes(self) -> list[str]:
         """Warnings to print with every design and fit."""
-        return []
+        return list(self.rule.notes) if self.rule else []
 
     @property
     def why_no_density(self) -> str:
@@ -183,7 +194,7 @@ class Model:
 
     @classmethod
     def all_choices(cls) -> dict[str, Option]:
-        shared = [SENSITIVITY_SHAPE, ADJUST, CARELESS, *([CRITERIA_SIDES] if RATING in cls.outcomes else [])]
+        shared = [SENSITIVITY_SHAPE, ADJUST, CARELESS, LEARNING, *[CRITERIA_SIDES] * (RATING in cls.outcomes)]
         return {option.name: option for option in (*shared, *cls.choices)}
 
     @cached_property
@@ -213,6 +224,11 @@ class Model:
         return CURVE if self.sensitivity and self.options["sensitivity"] == "curve" else []
 
     @property
+    def learning(self) -> list[Parameter]:
+        """So do these."""
+        return [*self.rule.parameters, STARTING_VALUE] if self.rule else []
+
+    @property
     def lapses(self) -> list[Parameter]:
         """The shares of trials that went wrong, which the package adds."""
         if TIME in self.outcomes:
@@ -222,7 +238,14 @@ class Model:
     @property
     def all_parameters(self) -> list[Parameter]:
         """Apart from the curve and the criteria."""
-        return [*self.parameters, *self.lapses]
+        own = self.parameters
+        if self.outcomes == (CHOICE,):
+            own = [each.absent(each.typical) if each.moves_criteria else each for each in own]
+        return [*own, *self.learning, *self.lapses]
+
+    def explain_choices_alone(self) -> None:
+        """For a model without times. The parameters of confidence then do nothing, and are absent."""
+        vars(self)["outcomes"] = (CHOICE,)
 
     @property
     def parameter_names(self) -> list[str]:

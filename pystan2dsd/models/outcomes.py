@@ -26,6 +26,8 @@ def for_likelihood(model: Model, rows: Rows, p: Values, index: Any) -> Values:
         if model.slip and criteria.shape[-2] > 1:
             other = around_ratings(criteria, replace(rows, r=-rows.r), index, positive)
             by_row |= {f"other_{name}": value for name, value in other.items()}
+    elif TIME not in model.outcomes:
+        by_row |= _whole_scale(model)
     return along_curve(by_row, model.sensitivity, rows)
 
 
@@ -62,11 +64,14 @@ def _log_events(model: Model, rows: Rows, p: Values, events: Events) -> Array:
     own, at = events.base, events.row[events.term_event]
     if len(at):
         terms = replace(rows.take(at), r=events.term_r, rt=events.term_rt, rating=np.zeros(len(at), np.int64))
-        whole_scale = {"low": np.array(0 if model.positive_criteria else -FAR), "high": np.array(FAR)}
-        own = events.probability(model.answered(terms, _take(p, at) | whole_scale))
+        own = events.probability(model.answered(terms, _take(p, at) | _whole_scale(model)))
     p = _take(p, events.row)
     mixed, omission = own + p.get(model.contaminant, 0) * (events.if_contaminant - own), p[model.omission]
     return np.log(np.maximum(omission * (not rows.truncated) + (1 - omission) * mixed, 1e-12))
+
+
+def _whole_scale(model: Model) -> Values:
+    return {"low": np.array(0 if model.positive_criteria else -FAR), "high": np.array(FAR)}
 
 
 def _take(p: Values, index: Any) -> Values:

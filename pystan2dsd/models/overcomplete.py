@@ -197,7 +197,7 @@ class Overcomplete(Diffusion):
 
     @property
     def notes(self) -> list[str]:
-        return [normal_targets.BIAS] * self.normal_targets
+        return super().notes + [normal_targets.BIAS] * self.normal_targets
 
     @property
     def why_no_density(self) -> str:

@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.data import Reading, Trials
+from pystan2dsd.data.history import outcome_of
+from pystan2dsd.data.learning import KEYWORDS, lessons_of
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.maths import Array
 from pystan2dsd.models import AnyModel, model_class, options_of
 from pystan2dsd.models.base import Model
+from pystan2dsd.models.in_turn import replicate_in_turn
+from pystan2dsd.models.lessons import Lessons
 from pystan2dsd.models.outcomes import for_likelihood, log_density
 from pystan2dsd.models.protocols import HasWalk
 from pystan2dsd.models.replicates import replicate
-from pystan2dsd.observations import CRITERIA, KINDS, RATING, Observation, Rows, Values
+from pystan2dsd.models.rules import STARTING_VALUE
+from pystan2dsd.observations import CRITERIA, KINDS, RATING, TIME, Observation, Rows, Values
 from pystan2dsd.observations.rating import checked_criteria
 
 
@@ -26,14 +31,18 @@ def log_likelihood(table: Trials | pd.DataFrame, model: AnyModel, **values: Any)
     without a rating is scored on the rest; a row without a time that the model needs gives NaN.
     With a `deadline`, in seconds, a row without a response is scored as late or as an `omission`.
     Sensitivity is linear in strength unless `bend` or `bend_saturation` is given.
+    With `learning`, the rows are taken in their order. A table that is no `Trials` then needs `reward`, and takes
+    the other options of `read_trials` that go with it. `q0` is by default the middle of the rewards' range.
     """
-    table, reading = _tidy(table, values)
-    chosen, p = _parameters(table, model, values)
+    table, chosen, p, reading, lessons = _given(table, model, values)
     rows = _rows(table, (*chosen.outcomes, *chosen.inputs), p, reading)
     if np.any(late := (rows.rt > rows.deadline) & (rows.deadline > 0)):
         raise InputError(
             f"A time of {rows.rt[late][0]:g} s is past its deadline. Leave its response and time blank."
         )
+    if lessons:
+        rows = replace(rows, s=np.ones(len(rows)))
+        p[chosen.sensitivity] = p[chosen.sensitivity] * lessons.differences(p, np.arange(len(rows)))
     found = log_density(chosen, rows, for_likelihood(chosen, rows, p, np.arange(len(rows))))
     return np.where(chosen.can_score(table, reading), found, np.nan)
 
@@ -52,18 +61,34 @@ def simulate(
     `values` holds the model's options and its parameters in natural units, each a number or one value per row.
     With L ratings, `g` is the L − 1 criteria between them. With `walk`, 2dsd runs the two-stage walk itself in
     place of its closed form. With `eta`, diffusion models add each trial's true perturbation as a column.
-    With a `deadline`, in seconds, late trials are left blank.
+    With a `deadline`, in seconds, late trials are left blank. `learning` is as for `log_likelihood`, and adds the
+    column `reward` with the chosen option's outcome, in place of any of that name.
     """
-    table, reading = _tidy(table, values)
-    chosen, p = _parameters(table, model, values)
+    table, chosen, p, reading, lessons = _given(table, model, values)
     if walk and not isinstance(chosen, HasWalk):
         raise InputError(f"walk=True is for 2dsd; {chosen.name} has only one simulator.")
     rows, simulator = (
         _rows(table.assign(response=1, rating=1, rt=1), (*chosen.outcomes, *chosen.inputs), p, reading, True),
         getattr(chosen, "walk" if walk else "simulate"),
     )
-    columns = replicate(chosen, rows, p, np.random.default_rng(seed), simulator)
-    wanted = [kind.column for kind in chosen.outcomes] + ["eta"] * eta
+    rng = np.random.default_rng(seed)
+    if lessons:
+        everyone = np.arange(len(lessons.order.steps))
+        made = replicate_in_turn(
+            chosen,
+            rows,
+            lessons.order,
+            everyone,
+            lambda _, trial, __: {name: p[name][trial] for name in p},
+            rng,
+            (),
+            lessons,
+        )
+        columns = {name: own[np.argsort(made["trial"])] for name, own in made.items()}
+        columns["reward"] = outcome_of(columns, "reward")
+    else:
+        columns = replicate(chosen, rows, p, rng, simulator)
+    wanted = [kind.column for kind in chosen.outcomes] + ["eta"] * eta + ["reward"]
     kept = {name: column for name, column in columns.items() if name in wanted}
     # Outcomes that the model does not make belonged to the old responses.
     stale = [name for name, kind in KINDS.items() if kind not in (*chosen.outcomes, *chosen.inputs)]
@@ -73,11 +98,41 @@ def simulate(
     return simulated.assign(**kept)
 
 
+def _given(
+    source: Trials | pd.DataFrame, given: AnyModel, values: dict[str, Any]
+) -> tuple[pd.DataFrame, Model, Values, Reading, Lessons | None]:
+    (table, reading), kind = _tidy(source, values), model_class(given)
+    model = kind(
+        **options_of(given) | {name: values.pop(name) for name in kind.all_choices() if name in values}
+    )
+    trials, keywords = source, {name: values.pop(name) for name in KEYWORDS if model.rule and name in values}
+    if not isinstance(trials, Trials):
+        table = table.assign(stimulus=1.0) if model.rule and "stimulus" not in table else table
+        tidy = (
+            table.reset_index(drop=True).reindex(columns=["participant", "stimulus", "response"])
+            if keywords
+            else table[[]]
+        )
+        if keywords:
+            tidy["participant"] = tidy["participant"].astype(object).fillna("1").astype(str)
+            tidy = tidy.join(lessons_of(table, keywords, _numbers(tidy["response"])).reset_index(drop=True))
+        trials = Trials(tidy, tidy[[]], Reading(about_learning="given" * bool(keywords)))
+    if lessons := Lessons.of(trials, model):
+        values.setdefault(STARTING_VALUE.name, lessons.middle)
+        if TIME not in model.outcomes and CRITERIA.name not in values:
+            model.explain_choices_alone()
+    return table, model, _parameters(table, model, values), reading, lessons
+
+
 def _tidy(table: object, values: dict[str, Any]) -> tuple[pd.DataFrame, Reading]:
     """Takes the deadline out of `values`."""
     if not isinstance(table, Trials | pd.DataFrame):
         raise InputError(
             f"Expected a tidy DataFrame or trials from read_trials, not a {type(table).__name__}."
+        )
+    if isinstance(table, Trials) and table.tasks:
+        raise InputError(
+            "Each task has its own parameters. Give one task's trials, as in trials.tasks[NAME]."
         )
     tidy, reading = (table.table, table.reading) if isinstance(table, Trials) else (table, Reading())
     if (deadline := values.pop("deadline", None)) is not None:
@@ -88,11 +143,7 @@ def _tidy(table: object, values: dict[str, Any]) -> tuple[pd.DataFrame, Reading]
     return tidy, reading
 
 
-def _parameters(table: pd.DataFrame, given: AnyModel, values: dict[str, Any]) -> tuple[Model, Values]:
-    kind = model_class(given)
-    model = kind(
-        **options_of(given) | {name: values.pop(name) for name in kind.all_choices() if name in values}
-    )
+def _parameters(table: pd.DataFrame, model: Model, values: dict[str, Any]) -> Values:
     name, parameters, rated = model.name, [*model.all_parameters, *model.curve], RATING in model.outcomes
     known = [each.name for each in parameters] + [CRITERIA.name] * rated
     for key in values:
@@ -115,7 +166,7 @@ def _parameters(table: pd.DataFrame, given: AnyModel, values: dict[str, Any]) ->
     model.check_values(p)
     if rated:
         p[CRITERIA.name] = _criteria(model, values.get(CRITERIA.name), len(table))
-    return model, p
+    return p
 
 
 def _by_level(k: Array, stimulus: pd.Series) -> Array:

@@ -17,7 +17,7 @@ from pystan2dsd.fitting.effects.wording import quantity
 from pystan2dsd.fitting.posterior import median_participant
 from pystan2dsd.fitting.summaries import describe
 from pystan2dsd.maths import Array
-from pystan2dsd.plots.style import COLOURS, label_of, panels, plain, wrapped
+from pystan2dsd.plots.style import COLOURS, label_of, one_task, panels, plain, wrapped
 from pystan2dsd.words import level_label
 
 _POINTS = 15
@@ -31,7 +31,7 @@ def between_people(design: Design) -> pd.DataFrame:
 
 def covariate(fit: Fit, column: str | None = None) -> Figure:
     """A panel for each parameter whose formula has the column, and for each outcome. By default it is the first."""
-    design, available = fit.design, between_people(fit.design)
+    design, available = one_task(fit).design, between_people(fit.design)
     if not len(available.columns):
         raise InputError("This plot needs a formula with a predictor that differs between people.")
     if (column := column or str(available.columns[0])) not in available:

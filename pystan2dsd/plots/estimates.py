@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.effects.wording import quantity
-from pystan2dsd.fitting.summaries import describe, elements, named
+from pystan2dsd.fitting.summaries import correlations_in_words, describe, elements, named
 from pystan2dsd.maths import Array
 from pystan2dsd.plots.style import COLOURS, GREY, Fits, by_name, label_of, panels, plain, wrapped
 
@@ -53,6 +53,61 @@ def participants(fits: Fits, parameters: Sequence[str] | None = None) -> Figure:
     figure.supxlabel("participants, in rising order", fontsize=10)
     if len(fits) == 1:
         figure.suptitle(plain(label_of(name, fit)), fontsize=11)
+    return figure
+
+
+def across_tasks(fit: Fit) -> Figure:
+    """Each participant's posterior mean in one task against that in another, for the parameters that are correlated."""
+    rows = correlations_in_words(fit.design, fit.correlations())
+    people = (
+        fit.participants().set_index(["parameter", "element", "task", "participant"])["mean"].sort_index()
+    )
+    shown = [row for row in rows.itertuples() if (row.parameter, row.element) in people.index][:_MOST_NAMED]
+    if not shown:
+        raise InputError("No parameter differs between participants in two of these tasks.")
+    figure, axes = panels(len(shown), 3, height=2.8)
+    for each, row in zip(axes, shown, strict=True):
+        both = people[row.parameter, row.element].unstack("task")
+        each.plot(
+            both[row.first],
+            both[row.second],
+            "o",
+            color=COLOURS[0],
+            markersize=3.2,
+            alpha=0.55,
+            markeredgewidth=0,
+        )
+        each.set_title(wrapped(row.words, 36), fontsize=10)
+        each.set(xlabel=plain(row.first, 30), ylabel=plain(row.second, 30))
+    return figure
+
+
+def items(fits: Fits) -> Figure:
+    """Each item's effect with its 95% interval, in rising order."""
+    shown = [
+        (
+            label_of(name, fit),
+            fit.design.hierarchy.parameters[parameter].words,
+            column,
+            rows.sort_values("mean"),
+        )
+        for name, fit in by_name(fits).items()
+        if len(fit.design.items)
+        for (parameter, column), rows in fit.items().groupby(["parameter", "column"], sort=False)
+    ]
+    if not shown:
+        raise InputError("There are no items to plot. Fit with a formula such as 'k ~ (1 | word)'.")
+    figure, axes = panels(len(shown), 2)
+    for each, (title, words, column, rows) in zip(axes, shown, strict=True):
+        rank = np.arange(1, len(rows) + 1)
+        each.fill_between(
+            rank, rows["lower"], rows["upper"], step="mid", color=COLOURS[0], alpha=0.25, linewidth=0
+        )
+        each.plot(rank, rows["mean"], "o", color=COLOURS[0], markersize=1.2 if len(rank) > 60 else 3.5)
+        each.axhline(0, color=GREY, linewidth=0.8)
+        each.set_title(plain(title, 40), fontsize=10)
+        each.set_xlabel(plain(f"items in {column}, in rising order"), fontsize=9)
+        each.set_ylabel(wrapped(f"effect on {words}, on its link scale", 32), fontsize=9)
     return figure
 
 

@@ -7,11 +7,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.stats import norm
 
+from pystan2dsd.design.simulation import replicates
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths.perturbations import no_barrier_moments
 from pystan2dsd.models.protocols import HasPerturbations
 from pystan2dsd.observations import CONTAMINANT
-from pystan2dsd.plots.style import COLOURS, GREY, label_of, legend, panels
+from pystan2dsd.plots.style import COLOURS, GREY, label_of, legend, one_task, panels
 
 _DRAWS = 100
 _REPLICATES = 20
@@ -55,11 +56,9 @@ def eta_by_outcome(fit: Fit) -> Figure:
     trials, rng = _decisions(fit), np.random.default_rng(fit.settings.seed)
     # Where there is no drift, +1 stands in for its direction.
     toward = np.where(trials["drift"] < 0, -1, 1)
-    replicates = [
-        fit.design.simulate(*draw, rng) for draw in zip(*fit.draws.thinned(_REPLICATES), strict=True)
-    ]
+    made = list(replicates(fit.design, *fit.draws.thinned(_REPLICATES), rng))
     simulated_eta, simulated_outcome = (
-        np.concatenate([toward * replicate[name][trials.index] for replicate in replicates])
+        np.concatenate([toward * replicate[name][trials.index] for replicate in made])
         for name in ("eta", "response")
     )
     eta, outcomes = toward * trials["eta"].to_numpy(), toward * np.sign(trials["bound"].to_numpy())
@@ -73,7 +72,7 @@ def eta_by_outcome(fit: Fit) -> Figure:
         expected = np.histogram(
             simulated_eta[(simulated_outcome == outcome) & ~np.isnan(simulated_eta)], edges
         )[0]
-        each.stairs(expected / len(replicates), edges, color="black", label="barrier prior")
+        each.stairs(expected / len(made), edges, color="black", label="barrier prior")
         if len(own):
             mean, sd = no_barrier_moments(len(own) / len(eta))
             counts = len(own) * step * norm.pdf(fine, outcome * mean, sd)
@@ -89,7 +88,7 @@ def _decisions(fit: Fit) -> pd.DataFrame:
 
     The index is the position among the fitted trials, and `bound` is the one that was reached.
     """
-    design, model = fit.design, fit.design.model
+    design, model = one_task(fit).design, fit.design.model
     eta = fit.perturbations(_DRAWS).loc[fit.trials.table.index].reset_index()
     assert isinstance(model, HasPerturbations)
     means = np.empty((4, len(design.rows)))

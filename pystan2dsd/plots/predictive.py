@@ -25,6 +25,13 @@ def psychometric(fits: Fits, split: str | None = None) -> Figure:
     return _by_fit(fits, split, "psychometric", "choices")
 
 
+def learning_curve(fits: Fits, of: str = "choices", split: str | None = None) -> Figure:
+    """Choices of the better option, or with of="ratings" the mean rating, as a pair is offered again and again."""
+    if of not in ("choices", "ratings"):
+        raise unknown("learning curve of", of, ("choices", "ratings"))
+    return _by_fit(fits, split, "learning" if of == "choices" else "learning_rating", f"{of} by learning")
+
+
 def ratings_by_accuracy(fits: Fits, split: str | None = None) -> Figure:
     """How correct trials and errors are rated. Without a right answer, the split is by response."""
     return _by_fit(fits, split, "ratings_by_accuracy", "ratings")
@@ -82,7 +89,7 @@ def worst_fitted(fits: Fits, most: int = 8, split: str | None = None) -> Figure:
     """The counts of the participants whom one fit describes worst, the worst first."""
     (name, fit), *others = by_name(fits).items()
     if others or most < 1:
-        raise InputError("worst_fitted shows at least one participant of one fit.")
+        raise InputError("worst_fitted shows at least one participant of one fit, or of one of its tasks.")
     levels = split_checks(fit, split)
     shown = [
         (checks.of_person(outcome, person), (checks.participants[person], level))
@@ -126,12 +133,17 @@ def _title(lines: tuple[str, str], longest: int) -> str:
 def _by_fit(fits: Fits, split: str | None, statistic: str, needs: str) -> Figure:
     found = _having(fits, split, statistic, needs)
     # Times differ so much between conditions that one axis would flatten the slow ones.
+    labels = {checks.group[statistic].statistic.y_label for checks in found.values()}
     figure, axes = panels(len(found), _columns(found), sharey=not (split and statistic.startswith("times")))
     for each, (title, checks) in zip(axes, found.items(), strict=True):
         check = checks.group[statistic]
         _draw(each, check)
         each.set_title(_title(title, 40 if len(found) < 3 else 28), fontsize=10)
+        # Tasks may have labels of their own.
+        each.set_ylabel(plain(check.statistic.y_label, 34) * (len(labels) > 1), fontsize=9)
     _label(figure, check, check.statistic.series)
+    if len(labels) > 1:
+        figure.supylabel("")
     return figure
 
 

@@ -30,6 +30,21 @@ class NotebookFigure(Figure):
 
 
 def by_name(fits: Fits) -> dict[str, Fit]:
+    """A fit of several tasks counts as a fit for each."""
+    return {
+        f"{name}, {part.design.task}" if fit.tasks else name: part
+        for name, fit in whole_by_name(fits).items()
+        for part in fit.parts
+    }
+
+
+def one_task(fit: Fit) -> Fit:
+    if fit.tasks:
+        raise InputError(f"This takes one task at a time, such as fit.tasks[{next(iter(fit.tasks))!r}].")
+    return fit
+
+
+def whole_by_name(fits: Fits) -> dict[str, Fit]:
     listed = [fits] if isinstance(fits, Fit) else fits
     if isinstance(listed, Iterable) and not isinstance(listed, Mapping):
         listed = list(listed)

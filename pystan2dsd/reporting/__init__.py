@@ -15,7 +15,7 @@ from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.effects import check_negligible
 from pystan2dsd.folders import companions
 from pystan2dsd.output import replacing
-from pystan2dsd.plots.style import Fits, by_name
+from pystan2dsd.plots.style import Fits, whole_by_name
 from pystan2dsd.reporting import (
     answer,
     effects,
@@ -25,6 +25,7 @@ from pystan2dsd.reporting import (
     parameters,
     predictions,
     ranking,
+    tasks,
     trials,
 )
 from pystan2dsd.reporting.contents import Contents
@@ -46,7 +47,7 @@ def report(
     Several fits are compared, unless their `comparison` is given. If they cannot be, the report says why.
     `negligible` is as for `Fit.effects`.
     """
-    fits, path = by_name(fits), Path(path).expanduser()
+    fits, path = whole_by_name(fits), Path(path).expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     check_negligible(negligible or {}, [fit.design for fit in fits.values()])
@@ -56,6 +57,7 @@ def report(
         sections = {
             "Answer": answer.section(contents),
             "Effects": effects.section(contents),
+            "Across tasks": tasks.section(contents),
             "Data": trials.section(contents),
             "Comparison": ranking.section(contents),
             "Parameters": parameters.section(contents),
@@ -63,7 +65,7 @@ def report(
             "Predictive checks": predictions.section(contents),
             "Methods": methods.section(contents, cite, bibliography.name, script.name),
         }
-    title = listing(contents.fits, 3) if len(fits) <= 3 else f"{len(fits)} models"
+    title = listing(contents.whole, 3) if len(fits) <= 3 else f"{len(fits)} models"
     title += " (approximate)" * all(fit.approximate for fit in fits.values())
     page.write_page(path, f"Report on {title}", sections, facts(contents.first.design.all_trials).headline)
     for file, text in {

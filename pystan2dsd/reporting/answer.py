@@ -3,14 +3,14 @@
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.effects.wording import about_adjustments
 from pystan2dsd.fitting.summaries import TYPICAL, in_words
-from pystan2dsd.reporting import effects, misfits, page, parameters
+from pystan2dsd.reporting import effects, misfits, page, parameters, tasks
 from pystan2dsd.reporting.contents import Contents
 from pystan2dsd.words import joined
 
 
 def section(contents: Contents) -> list[page.Block]:
     doubtful, converged = _verdicts(contents)
-    blocks = doubtful + effects.leading_table(contents)
+    blocks = doubtful + tasks.leading_table(contents) + effects.leading_table(contents)
     for name, fit in contents.leading.items():
         if adjustments := about_adjustments(fit.design, fit.effects()):
             blocks.append(page.callout(f"{contents.label(name)}: {adjustments}"))
@@ -24,8 +24,10 @@ def section(contents: Contents) -> list[page.Block]:
     for name in [name for name in contents.fits if name not in contents.fitted]:
         blocks.append(page.callout(f"{name} was drawn from the prior alone. It says nothing about the data."))
     blocks += converged
-    for careless in dict.fromkeys(fit.design.sample.about_careless for fit in contents.fits.values()):
-        blocks += [page.callout(careless, "warning")] * bool(careless)
+    for task, careless in dict.fromkeys(
+        (fit.design.task, fit.design.sample.about_careless) for fit in contents.fits.values()
+    ):
+        blocks += [page.callout(f"{task}: " * bool(task) + careless, "warning")] * bool(careless)
     for name, fit in contents.fits.items():
         blocks += [page.callout(f"{name}: {note}", "warning") for note in fit.design.model.notes]
     if contents.not_compared:
@@ -56,16 +58,16 @@ def _typical(fit: Fit) -> str:
 def _verdicts(contents: Contents) -> tuple[list[page.Block], list[page.Block]]:
     """The doubtful and the good. Fits with the same verdict share it. The figures of many good ones are folded away."""
     names: dict[str, list[str]] = {}
-    for name, fit in contents.fits.items():
+    for name, fit in contents.whole.items():
         names.setdefault(str(fit.convergence), []).append(name)
     doubtful, good = [], []
     for verdict, sharing in names.items():
-        convergence, text = contents.fits[sharing[0]].convergence, f"{', '.join(sharing)}. {verdict}"
+        convergence, text = contents.whole[sharing[0]].convergence, f"{', '.join(sharing)}. {verdict}"
         if convergence.converged:
             good.append(page.callout(text, "good"))
         else:
             doubtful.append(page.callout(text, "warning" if convergence.approximate else "bad"))
     if len(good) > 3:
-        converged = [name for name, fit in contents.fits.items() if fit.convergence.converged]
+        converged = [name for name, fit in contents.whole.items() if fit.convergence.converged]
         good = [page.callout(f"Converged: {', '.join(converged)}.", "good"), page.folded("Diagnostics", good)]
     return doubtful, good

@@ -2,27 +2,33 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from pystan2dsd.comparison import Comparison
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.effects import for_design
-from pystan2dsd.plots.style import label_of
+from pystan2dsd.plots.style import by_name, label_of
 from pystan2dsd.reporting import page
 
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    fits: dict[str, Fit]
-    """By name. If they were compared, the best predictor is first."""
+    whole: dict[str, Fit]
+    """The fits by name. If they were compared, the best predictor is first."""
     comparison: Comparison | None = None
     not_compared: str = ""
     """Why several fits have no comparison."""
     negligible: Mapping[str, float] = field(default_factory=dict)
 
+    @cached_property
+    def fits(self) -> dict[str, Fit]:
+        """Each task of each."""
+        return by_name(self.whole)
+
     @property
     def first(self) -> Fit:
-        return next(iter(self.fits.values()))
+        return next(iter(self.whole.values()))
 
     @property
     def fitted(self) -> dict[str, Fit]:
@@ -32,7 +38,7 @@ class Contents:
     @property
     def leading(self) -> dict[str, Fit]:
         """Those that get the fullest account: the best predictor, or without a winner, all."""
-        return dict(list(self.fitted.items())[: 1 if self.has_winner else None])
+        return dict(list(self.fitted.items())[: len(self.first.parts) if self.has_winner else None])
 
     @property
     def has_winner(self) -> bool:
@@ -42,7 +48,7 @@ class Contents:
         return for_design(self.negligible, fit.design)
 
     def label(self, name: str) -> str:
-        return label_of(name, self.fits[name])
+        return label_of(name, (self.whole | self.fits)[name])
 
     def for_each(
         self, fits: dict[str, Fit], blocks_of: Callable[[str, Fit], list[page.Block]]
@@ -50,7 +56,7 @@ class Contents:
         """Blocks under each fit's name. Of more than two fits, only the first is unfolded."""
         each = {self.label(name): blocks for name, fit in fits.items() if (blocks := blocks_of(name, fit))}
         return [
-            page.folded(label, blocks, is_open=len(each) <= 2 or not i)
+            page.folded(label, blocks, is_open=len(each) <= 2 or i < len(self.first.parts))
             for i, (label, blocks) in enumerate(each.items())
         ]
 

@@ -24,18 +24,19 @@ _BINS = {
 
 
 def section(contents: Contents, cite: Citations, bibliography: str, script: str) -> list[page.Block]:
-    models = [fit.design.model for fit in contents.fits.values()]
+    models = [fit.design.model for fit in contents.whole.values()]
     titles = [model.title + cite(*model.references) for model in models]
     titles = [title.replace(") (", "; ") for title in titles]
-    if len(set(titles)) < len(titles) or any(name != fit.name for name, fit in contents.fits.items()):
-        titles = [f"{title}, as '{name}'" for title, name in zip(titles, contents.fits, strict=True)]
+    if len(set(titles)) < len(titles) or any(name != fit.name for name, fit in contents.whole.items()):
+        titles = [f"{title}, as '{name}'" for title, name in zip(titles, contents.whole, strict=True)]
     count = f"{len(titles)} models: " * (len(titles) > 1)
     sentences = [
         _said(contents.fits, _data),
         f"We {'fitted' if contents.fitted else 'examined'} {count}{joined(titles)}.",
         *(_said(contents.fits, partial(part, cite=cite)) for part in (_structure, _hierarchy)),
         *(_said(contents.fits, part) for part in (_formulas, _fixed)),
-        _said(contents.fits, partial(_sampler, cite=cite)),
+        _said(contents.whole, partial(_tasks, cite=cite)),
+        _said(contents.whole, partial(_sampler, cite=cite)),
         _convergence(contents, cite),
         _comparison(contents, cite),
         _said(contents.leading, partial(_effects, cite=cite)),
@@ -92,7 +93,8 @@ def _data(fit: Fit) -> str:
 def _structure(fit: Fit, cite: Citations) -> str:
     model, parts = fit.design.model, _sensitivity(fit)
     for name, option in model.all_choices().items():
-        parts += filter(None, [option.values[model.options[name]]])
+        parts += filter(None, [option.values.get(model.options[name])])
+    parts += [model.rule.title] if model.rule else []
     if freed := [name for name in fit.design.spec.free if name in fit.design.hierarchy.parameters]:
         parts.append(f"{joined(freed)} free")
     shares = {model.slip: "wrong keys", model.contaminant: "contaminant trials", model.omission: "omissions"}
@@ -131,9 +133,19 @@ def _hierarchy(fit: Fit, cite: Citations) -> str:
     return f"participants' parameters{apart} were partially pooled, with {kind} on their link scales{free}"
 
 
+def _tasks(fit: Fit, cite: Citations) -> str:
+    return (
+        f"the tasks {joined(list(fit.tasks))} were fitted together, each with its own parameters, and each parameter "
+        f"was correlated with itself across them under an LKJ({fit.design.hierarchy.lkj_shape:g}) prior"
+        f"{cite('lewandowski2009')}"
+        if fit.tasks
+        else ""
+    )
+
+
 def _formulas(fit: Fit) -> str:
     hierarchy = fit.design.hierarchy
-    if not hierarchy.predictors:
+    if not hierarchy.predictors and not hierarchy.groupings:
         return ""
     own = [text for text in fit.design.spec.formulas if parameter_of(text) in hierarchy.parameters]
     parts = [f"predictors entered on the link scale as {joined(own)}"] * bool(own)
@@ -143,6 +155,8 @@ def _formulas(fit: Fit) -> str:
     text = ", and ".join(parts)
     if any(term.source and term.spread_prior for term in hierarchy.terms):
         text += ", with slopes by participant for effects within people"
+    if any(lag.outcome == RATING.column for lag in hierarchy.lags.values()):
+        text += ". The previous rating was taken relative to the participant's mean rating so far"
     return text
 
 
@@ -150,7 +164,7 @@ def _fixed(fit: Fit) -> str:
     design = fit.design
     usually_free = {each.name for each in design.model.all_parameters if each.status == "on"} - {
         design.model.omission
-    }
+    } | {each.name for each in design.model.learning}
     fixed = {name: value for name, value in design.hierarchy.fixed.items() if name in usually_free}
     values = [f"{name} at {as_written(value)}" for name, value in (fixed | design.spec.fixed).items()]
     return f"we fixed {joined(values)}" if values else ""
@@ -187,7 +201,7 @@ def _stopping(fit: Fit) -> str:
 
 
 def _convergence(contents: Contents, cite: Citations) -> str:
-    verdicts = {name: fit.convergence for name, fit in contents.fits.items() if not fit.approximate}
+    verdicts = {name: fit.convergence for name, fit in contents.whole.items() if not fit.approximate}
     if not verdicts:
         return ""
     rhat = -(-max(each.largest_rhat for each in verdicts.values()) // 0.001) / 1000

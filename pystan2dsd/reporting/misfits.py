@@ -15,6 +15,8 @@ from pystan2dsd.reporting.contents import Contents
 
 _TITLES = {
     "psychometric": "choices",
+    "learning": "the learning curve",
+    "learning_rating": "confidence during learning",
     "ratings_by_accuracy": "ratings",
     "folded_x": "confidence against strength",
     "meta_i": "meta-I",

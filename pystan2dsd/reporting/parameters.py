@@ -6,7 +6,7 @@ import pandas as pd
 
 from pystan2dsd import plots
 from pystan2dsd.fitting import Fit
-from pystan2dsd.fitting.summaries import TYPICAL, in_words, named
+from pystan2dsd.fitting.summaries import BETWEEN_ITEMS, BETWEEN_PEOPLE, TYPICAL, in_words, named
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents, as_written
 from pystan2dsd.words import joined
@@ -54,10 +54,14 @@ def _of_fit(name: str, fit: Fit) -> list[page.Block]:
     if warning := reliability_warning(fit):
         blocks.append(page.callout(warning, "warning"))
     if several and fit.design.varying:
-        blocks += [page.heading("Differences between participants"), _plain(fit, "SD", _SPREADS)]
+        blocks += [page.heading("Differences between participants"), _plain(fit, BETWEEN_PEOPLE, _SPREADS)]
         if not fit.design.spec.prior_only:
             caption = "Each participant's mean and 95% interval. The dashed line is the median participant."
             blocks.append(page.figure(plots.participants({name: fit}), caption))
+    if len(fit.design.items):
+        caption = "Each item's effect with its 95% interval. fit.items() and the table of items name them."
+        blocks += [page.heading("Differences between items"), _plain(fit, BETWEEN_ITEMS, _ITEMS)]
+        blocks.append(page.figure(plots.items({name: fit}), caption))
     if fit.design.spec.correlated:
         blocks += [page.heading("Correlations"), _plain(fit, "correlation", _CORRELATIONS)]
     if len(in_words(fit.design, summary, "coefficient")):
@@ -67,7 +71,11 @@ def _of_fit(name: str, fit: Fit) -> list[page.Block]:
 
 
 _SPREADS = "SDs between participants, on the link scale. The list of priors names each link. The criteria are left out."
-_CORRELATIONS = "Between participants' deviations, on the link scales."
+_ITEMS = "SDs between items, on the link scale, beyond what the formula's other terms explain."
+_CORRELATIONS = (
+    "Between participants' deviations, on the link scales. A correlation of an average with an effect is not one "
+    "between two conditions: for that, fit them as tasks with --task."
+)
 _COEFFICIENTS = (
     "On the link scale, per unit of each predictor. Report the effects, which are in natural units."
 )
@@ -120,7 +128,7 @@ def _typical(fit: Fit, summary: pd.DataFrame) -> page.Block:
     return page.table(shown.assign(**_diagnostics(rows)), caption, numeric=[_INTERVAL, "Reliability", _RHAT])
 
 
-def _plain(fit: Fit, quantity: str, caption: str) -> page.Block:
+def _plain(fit: Fit, quantity: str | tuple[str, ...], caption: str) -> page.Block:
     rows = in_words(fit.design, fit.summary(), quantity)
     shown = pd.DataFrame(
         {"Quantity": rows["words"].to_numpy()} | _estimates(rows, "Estimate") | _diagnostics(rows)

@@ -1,6 +1,7 @@
 """The report's predictive checks: where each model misfits, in words and in pictures."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,17 @@ from pystan2dsd.reporting.contents import Contents
 
 # Each statistic's title, plot and caption.
 _PLOTS: dict[str, tuple[str, Callable[..., Figure], str]] = {
+    "learning": (
+        "Learning",
+        plots.learning_curve,
+        "Each replicate makes its own choices, and learns from their outcomes. An outcome that the data lack is drawn "
+        "from those that the same option gave on nearby trials.",
+    ),
+    "learning_rating": (
+        "Confidence during learning",
+        partial(plots.learning_curve, of="ratings"),
+        "The mean rating in the same replicates. The lowest level of the scale is 1.",
+    ),
     "psychometric": (
         "Choices",
         plots.psychometric,
@@ -72,7 +84,11 @@ def section(contents: Contents) -> list[page.Block]:
     if len(contents.fitted) < len(contents.fits):
         introduction += " Where a fit is marked prior only, the bands show what the prior expects."
     blocks = [page.paragraph(introduction), *misfits.table(contents)]
-    blocks += _plots(contents, contents.fits, None)
+    for task in dict.fromkeys(fit.design.task for fit in contents.fits.values()):
+        own = _plots(
+            contents, {name: fit for name, fit in contents.fits.items() if fit.design.task == task}, None
+        )
+        blocks += [page.folded(f"The checks of {task}", own, is_open=True)] if task else own
     for column in dict.fromkeys(
         name for fit in contents.fitted.values() for name in model_splits(fit.design)
     ):
@@ -87,6 +103,9 @@ def section(contents: Contents) -> list[page.Block]:
 def _plots(contents: Contents, fits: dict[str, Fit], split: str | None) -> list[page.Block]:
     def shows(fit: Fit, key: str) -> bool:
         found = [checks.group[key] for checks in split_checks(fit, split).values() if key in checks.group]
+        # The learning curve says all that this would.
+        if key == "psychometric" and fit.design.lessons:
+            return False
         # With one strength, the folded X would only repeat the ratings.
         return any(key != "folded_x" or len(check.statistic.x) > 1 for check in found)
 

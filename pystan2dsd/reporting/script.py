@@ -10,6 +10,7 @@ from typing import Any
 from pystan2dsd.data import Reading
 from pystan2dsd.fitting import Fit
 from pystan2dsd.models import MODELS
+from pystan2dsd.models.rules import RULES
 
 _OPENING = '''"""Repeats the fits of a report. Run it in the folder that has the data.
 
@@ -18,7 +19,7 @@ The same versions give the same numbers on the same machine. The report's method
 
 import pystan2dsd as p2
 '''
-_OF_THE_DATA = ("model", "options", "careless", "easy_trials")
+_OF_THE_DATA = ("model", "options", "careless", "easy_trials", "tasks")
 """The parts of a Spec that are no keywords of `fit`."""
 
 
@@ -36,9 +37,13 @@ def repeating_script(fits: dict[str, Fit], report: str, negligible: Mapping[str,
         parts += (
             [] if is_built_in else [f"model = ...  # Import your own model {spec.model}, and put it here."]
         )
+        rule = fit.design.model.rule
+        if own_rule := ["learning=rule"] if rule and rule.name not in RULES else []:
+            parts.append("rule = ...  # Import your own rule of learning, and put it here.")
+        options = {key: value for key, value in spec.options.items() if not (own_rule and key == "learning")}
         model = repr(spec.model) if is_built_in else "model"
         parts.append(
-            f"fits[{name!r}] = " + _call("fit", ["trials", model], spec.options | keywords | settings)
+            f"fits[{name!r}] = " + _call("fit", ["trials", model, *own_rule], options | keywords | settings)
         )
     ranges = {"negligible": {name: float(limit) for name, limit in negligible.items()}} if negligible else {}
     return "\n".join(

@@ -8,7 +8,7 @@ from pystan2dsd.reporting.contents import Contents
 
 
 def section(contents: Contents) -> list[page.Block]:
-    each = {name: facts(fit.design.all_trials) for name, fit in contents.fits.items()}
+    each = {name: facts(fit.design.all_trials) for name, fit in (contents.whole | contents.fits).items()}
     distinct = [found for i, found in enumerate(each.values()) if found not in list(each.values())[:i]]
     blocks = []
     for found in distinct:

@@ -9,11 +9,12 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from pystan2dsd import paths
-from pystan2dsd.models import PROGRAMS
+from pystan2dsd.models import MODELS, PROGRAMS, is_built_in
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.models.rules import RULES, STARTING_VALUE, Rule
 from pystan2dsd.observations import TIME
-from pystan2dsd.sampling.signatures import Calls, stan_pieces
+from pystan2dsd.sampling.signatures import Calls, RuleCall, stan_pieces
 
 _INCLUDE = re.compile(r"^( *)#include (\S+) *\n", re.MULTILINE)
 _WIDTH = 120
@@ -22,40 +23,47 @@ _WIDTH = 120
 class Program:
     """With `plain`, it is Stan alone. Otherwise it needs the C++ in stan/fast."""
 
-    def __init__(self, name: str, models: Sequence[Model], plain: bool) -> None:
+    def __init__(self, name: str, models: Sequence[Model], plain: bool, rules: Sequence[Rule] = ()) -> None:
         self.name, self.plain, self._models = name, plain, models
+        self._rules = {rule: RuleCall(rule, not plain) for rule in rules}
         self._folders = [paths.STAN] if plain else [paths.STAN / "fast", paths.STAN]
         # A subclass may have changed what its parent's function does, so only a built-in model is accelerated.
-        accelerated = "" if plain or name not in PROGRAMS else self._read("functions/accelerated.stan")
+        # The accelerated functions take what was learnt, which only a program with rules has.
+        built_in = not plain and rules and all(type(model) in MODELS.values() for model in models)
+        accelerated = self._read("functions/accelerated.stan") if built_in else ""
         self._trial_parameters = isinstance(models[0], HasTrialParameters)
         self._timed = any(TIME in model.outcomes for model in models)
         self._peaks = self._timed and any(model.delays for model in models) and not self._trial_parameters
-        self.calls = {model.name: Calls(model, accelerated, self._peaks) for model in models}
+        self.calls = {model.name: Calls(model, accelerated, self._peaks, bool(rules)) for model in models}
         self._accelerated = bool(accelerated)
 
     @classmethod
     def of(cls, model: Model, plain: bool = False) -> "Program":
         """The one that a model is sampled with, which it may share."""
         for name, kinds in PROGRAMS.items():
-            if type(model) in kinds:
+            if type(model) in kinds and is_built_in(model):
                 return cls.shared(name, plain)
         return cls.alone(model, plain)
 
     @classmethod
     def shared(cls, name: str, plain: bool = False) -> "Program":
-        return cls(name, [kind() for kind in PROGRAMS[name]], plain)
+        return cls(name, [kind() for kind in PROGRAMS[name]], plain, list(RULES.values()))
 
     @classmethod
     def alone(cls, model: Model, plain: bool = True) -> "Program":
-        return cls("model_" + model.name.replace("-", "_"), [type(model)()], plain)
+        return cls(
+            "model_" + model.name.replace("-", "_"), [type(model)()], plain, list(filter(None, [model.rule]))
+        )
 
     @property
     def source(self) -> str:
         """With its `#include` lines, which are relative to stan/."""
+        having_code: list[Model | Rule] = [*self._models, *self._rules]
         environment = Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
         text = environment.from_string(self._read("program.stan.jinja")).render(
             models=list(self.calls.values()),
-            functions=dict.fromkeys(piece for model in self._models for piece in stan_pieces(model)),
+            rules=list(self._rules.values()),
+            functions=dict.fromkeys(piece for each in having_code for piece in stan_pieces(each)),
             declarations=self._declarations(),
             plain=self.plain,
             accelerated=self._accelerated,
@@ -79,6 +87,10 @@ class Program:
             data |= {f"{name}_{part}": 0 for name in calls.parameters for part in ("column", "fixed")}
             for name, kind in calls.constants.items():
                 data |= {name: 0} if kind in ("int", "real") else {f"n_{name}": np.size(given.get(name, []))}
+        for rule, call in self._rules.items():
+            data[call.flag] = int(bool(model.rule and model.rule.name == rule.name))
+            names = [*call.parameters, STARTING_VALUE.name]
+            data |= {f"{name}_{part}": 0 for name in names for part in ("column", "fixed")}
         return data | given
 
     def _declarations(self) -> list[str]:
@@ -98,6 +110,10 @@ class Program:
                     [f"{kind} {name};"] if kind in ("int", "real") else [f"int n_{name};", f"{sized} {name};"]
                 )
             lines += ["int<lower=0, upper=1> samples_trials;"] * self._trial_parameters
+        for call in self._rules.values():
+            lines += [f"int<lower=0, upper=1> {call.flag};"]
+            for name in call.parameters:
+                lines += [f"int<lower=0, upper=P> {name}_column;", f"real {name}_fixed;"]
         return list(dict.fromkeys(lines))
 
     def _inlined(self, text: str) -> str:

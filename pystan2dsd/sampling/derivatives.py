@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 
@@ -67,6 +68,33 @@ def derivatives(design: Design, linear: Array) -> tuple[Array, Array]:
                 np.maximum(-gradient[:, index, None, None], 0) * typical[:, :, None] * typical[:, None]
             )
     return gradient, information
+
+
+def item_log_likelihood(design: Design, linear: Array) -> Array:
+    return _by_item(design, [_log_likelihood(design, linear)] * len(design.items.groupings))
+
+
+def item_derivatives(design: Design, linear: Array) -> tuple[Array, Array]:
+    """Each item's gradient and information.
+
+    An item has few trials. So its information is the mean of two estimates, and drawn toward that of the other items.
+    """
+    items, here = design.items, _log_likelihood(design, linear)
+    steps = 1e-3 * items.spread_prior[:, None]
+    up, down = (
+        [_log_likelihood(design, linear + step) for step in sign * steps * items.incidence]
+        for sign in (1, -1)
+    )
+    score, curvature = np.subtract(up, down) / (2 * steps), (2 * here - up - down) / steps**2
+    information = (_by_item(design, score**2) + np.maximum(_by_item(design, curvature), 0)) / 2
+    count = _by_item(design, np.ones(score.shape))
+    typical = (np.bincount(items.group, information) / np.bincount(items.group, count))[items.group]
+    return _by_item(design, score), count * (information + 3 * typical) / (count + 3)
+
+
+def _by_item(design: Design, by_grouping_and_row: Any) -> Array:
+    weights = np.ravel(np.asarray(by_grouping_and_row) * design.count)
+    return np.bincount(design.item[design.pattern].T.ravel(), weights, len(design.items) + 1)[:-1]
 
 
 def with_curvature(design: Design, linear: Array, information: Array, prior_sd: Array) -> Array:

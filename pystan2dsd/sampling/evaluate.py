@@ -12,7 +12,6 @@ from cmdstanpy import write_stan_json
 from pystan2dsd.design import Design
 from pystan2dsd.errors import StanError
 from pystan2dsd.maths import Array
-from pystan2dsd.models.outcomes import log_density
 from pystan2dsd.models.protocols import HasTrialParameters
 from pystan2dsd.sampling.stan_data import non_centred_point, stan_data
 
@@ -38,14 +37,14 @@ def variables_at(program: Path, data: dict[str, Any], point: dict[str, Any]) -> 
 def disagreement(program: Path, design: Design, coefficient: Array, deviation: Array) -> str:
     """How the Stan and NumPy log-likelihoods differ at this point. It is empty if they agree."""
     model, rows, point = design.model, design.rows, non_centred_point(design, coefficient, deviation)
-    p, count = design.row_values(design.linear(coefficient, deviation), rows, design.pattern), design.count
+    linear, count = design.linear(coefficient, deviation), design.count
     settled = design.settled_at(coefficient, deviation)
     with np.errstate(all="ignore"):
-        if isinstance(model, HasTrialParameters):
+        if isinstance(model, HasTrialParameters) and model.why_no_density:
             point["trial_raw"] = raw = np.random.default_rng(0).uniform(-1, 1, design.n_trial_parameters)
-            ours = model.log_target(rows, p, raw, settled)
+            ours = model.log_target(rows, design.row_values(linear, rows, design.pattern), raw, settled)
         else:
-            by_row = log_density(model, rows, p)
+            by_row = design.log_likelihood(linear)
             unresolved = by_row < min(_UNRESOLVED, np.median(by_row))
             count = count * ~unresolved
             ours = float(count @ np.where(unresolved, 0, by_row))

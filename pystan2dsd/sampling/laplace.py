@@ -4,13 +4,14 @@ Stan samples in coordinates that make it a standard normal, and starts from draw
 is short.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from pystan2dsd.maths import Array
 from pystan2dsd.models.protocols import Settled
+from pystan2dsd.sampling.item_laplace import ItemLaplace
 from pystan2dsd.sampling.peaks import Peak
 
 
@@ -34,10 +35,13 @@ class Laplace:
     """Of the people who have several. The rest is of their highest."""
     settled: Settled | None = None
     """What the model takes from the first search. Pilots leave it as it is."""
+    items: ItemLaplace = field(default_factory=ItemLaplace.none)
+    """The rest is given their effects, and its coefficients include what those share."""
 
-    def place(self, shift: Array, spread: Array, raw: Array) -> Array:
+    def place(self, shift: Array, spread: Array, raw: Array, correlation: Array | None = None) -> Array:
         """Deviations from standard normal numbers, as in stan/functions/primitives.stan."""
-        precision = self.information + np.diag(spread**-2.0)
+        independent = np.eye(len(spread)) if correlation is None else np.linalg.inv(correlation)
+        precision = self.information + independent / np.outer(spread, spread)
         gradient = (self.gradient - self.cross_information @ shift)[..., None]
         noise: Any = np.linalg.cholesky(precision) @ raw[..., None]
         return np.linalg.solve(precision, gradient + noise)[..., 0]

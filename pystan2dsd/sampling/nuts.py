@@ -70,7 +70,11 @@ class Chains:
             start = self._from_laplace(short) | _warm_up(short, 6, 39, 15)
             draws = self._run(self.laplace, short, start, ("deviation_raw", "deviation")).draws
             raw, deviation = np.split(draws.deviation[0], 2, axis=-1)
-            coefficient, spread = draws.coefficient[0], draws.spread[0]
+            coefficient, spread, design = draws.coefficient[0], draws.spread[0], self._design
+            if draws.item is not None:
+                items, effect = design.items, draws.item[0].astype(float)
+                coefficient, mean = coefficient + items.in_common(effect), effect.mean(axis=0)
+                design = design.given_items(items.rest_of(mean))
             if pilot == _MOST_PILOTS or self.laplace.distance(coefficient.mean(axis=0)) < _FAR:
                 break
             if self.laplace.settled:
@@ -79,7 +83,7 @@ class Chains:
                 self.laplace = corrected.centred_on(coefficient.mean(axis=0))
                 return
             means = (each.mean(axis=0, dtype=float) for each in (coefficient, deviation, spread))
-            self.laplace = replace(laplace_at(self._design, *means), peaks=self.laplace.peaks)
+            self.laplace = replace(laplace_at(design, *means), peaks=self.laplace.peaks)
         self.laplace = (
             self.laplace.corrected(coefficient, spread, raw) if timed else self.laplace.recentred(spread, raw)
         )
@@ -117,8 +121,7 @@ def _checked_executable(design: Design, laplace: Laplace) -> Path:
     # Away from the peak, where a parameter without information would stand at its neutral value.
     shift = 0.5 * np.sqrt(np.diag(laplace.covariance)) * rng.choice([-1, 1], len(design.terms))
     deviation = laplace.place(shift, laplace.spread, rng.uniform(-1, 1, laplace.deviation.shape))
-    if not design.spec.prior_only and (
-        problem := disagreement(program, design, laplace.coefficient + shift, deviation)
-    ):
+    coefficient = np.concatenate([laplace.coefficient + shift, laplace.items.effect])
+    if not design.spec.prior_only and (problem := disagreement(program, design, coefficient, deviation)):
         raise InputError(problem)
     return program

@@ -20,25 +20,34 @@ class Peak:
     basin_low: float
     basin_high: float
     basin_blur: float
+    patterns: Any = None
+    """Those that the jump changes, if not all of the person's."""
 
 
 class Layout:
     """The design's `patterns` and `rows` in Stan's order: people with one peak, then a copy for every peak."""
 
     def __init__(self, design: Design, peaks: tuple[Peak, ...]) -> None:
-        self._peaks, owners = peaks, [peak.owner for peak in peaks]
-        parts = [~np.isin(design.owner, owners), *(design.owner == owner for owner in owners)]
-        rows = [np.flatnonzero(part[design.pattern]) for part in parts]
-        self.patterns, self.rows = (
-            np.concatenate([np.flatnonzero(part) for part in parts]),
-            np.concatenate(rows),
-        )
+        self._peaks = peaks
+        copies = [
+            np.flatnonzero(design.owner == peak.owner) if peak.patterns is None else peak.patterns
+            for peak in peaks
+        ]
+        parts = [np.setdiff1d(np.arange(len(design.x)), np.concatenate([[], *copies])), *copies]
+        self.parts = [np.flatnonzero(np.isin(design.pattern, part)) for part in parts]
+        """The rows of each."""
+        self.patterns, self.rows = np.concatenate(parts), np.concatenate(self.parts)
         self.pattern = np.repeat(np.arange(len(self.patterns)), np.bincount(design.pattern)[self.patterns])
-        self._first_row = np.cumsum([len(part) for part in rows])[:-1]
+        self.first_row = np.cumsum([0, *map(len, self.parts)])[:-1]
+        jumps = [
+            design.linear(peak.coefficient_jump, peak.deviation_jump, design.x[own])
+            for peak, own in zip(peaks, copies, strict=True)
+        ]
+        self.linear_jump = np.vstack([np.zeros((len(parts[0]), len(design.free_slots))), *jumps])
 
     def stan_data(self) -> dict[str, Any]:
         copied = ("coefficient_jump", "deviation_jump", "basin_low", "basin_high", "basin_blur")
-        return {"n_peaks": len(self._peaks), "peak_first_row": self._first_row + 1} | {
+        return {"n_peaks": len(self._peaks), "peak_first_row": self.first_row[1:] + 1} | {
             name: np.array([getattr(peak, name) for peak in self._peaks]) for name in copied
         }
 

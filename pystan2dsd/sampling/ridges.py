@@ -20,8 +20,8 @@ _VAGUE = 4
 
 
 def nonlinear_coordinates(design: Design, laplace: Laplace) -> dict[str, Any]:
-    ridges = _summed(design, laplace) | _ridge(design, laplace)
-    on_a_ridge = [*ridges["summed_deviation"].flat, *ridges.get("leading_deviation", [])]
+    ridges = _summed(design, laplace) | _ridges(design, laplace)
+    on_a_ridge = [*ridges["summed_deviation"].flat, *np.ravel(ridges.get("leading_deviation", []))]
     return ridges | _softplus(design, laplace, np.array(on_a_ridge, dtype=int) - 1) | _steep(design, laplace)
 
 
@@ -62,24 +62,30 @@ def _softplus(design: Design, laplace: Laplace, on_a_ridge: Any) -> dict[str, An
     }
 
 
+def _positions(design: Design, task: str) -> dict[str, int]:
+    """Of one task's deviations, by name."""
+    terms = [design.terms[index] for index in design.varying]
+    return {term.name: q for q, term in enumerate(terms) if term.task in ("", task)}
+
+
 def _summed(design: Design, laplace: Laplace) -> dict[str, Any]:
-    position = {design.terms[index].name: q for q, index in enumerate(design.varying)}
     logs = {name for name, each in design.hierarchy.parameters.items() if each.link == "log"}
-    sums = [
-        each
-        for each in (design.model.sums(design.rows) if isinstance(design.model, HasSums) else [])
-        if {each.first, each.second} <= position.keys() & logs and not design.spec.prior_only
+    found = [
+        (each, [position[each.first], position[each.second]])
+        for part in design.parts
+        for each in (design.model.sums(part.rows) if isinstance(design.model, HasSums) else [])
+        if {each.first, each.second} <= (position := _positions(design, part.task)).keys() & logs
+        and not design.spec.prior_only
     ]
-    pairs = np.array([[position[each.first], position[each.second]] for each in sums], dtype=int).reshape(
-        -1, 2
-    )
+    sums, pairs = [each for each, _ in found], np.array([pair for _, pair in found], dtype=int).reshape(-1, 2)
     power, weight = np.array([[each.power, each.weight] for each in sums]).reshape(-1, 2).T
     coefficients = np.array(design.varying, dtype=int)[pairs]
     apart = (
         design.linear(laplace.coefficient, laplace.deviation)
         @ (design.incidence[coefficients].mT @ [1, -1]).T
     )
-    share = pd.DataFrame(expit(power * apart - np.log(weight))).groupby(design.owner).mean()
+    share = pd.DataFrame(expit(power * apart - np.log(weight))).where(design.x[:, coefficients[:, 0]] != 0)
+    share = share.groupby(design.owner).mean().fillna(0.5)
     return {
         "n_summed": len(sums),
         "summed_coefficient": coefficients + 1,
@@ -90,16 +96,28 @@ def _summed(design: Design, laplace: Laplace) -> dict[str, Any]:
     }
 
 
-def _ridge(design: Design, laplace: Laplace) -> dict[str, Any]:
+def _ridges(design: Design, laplace: Laplace) -> dict[str, Any]:
+    model, first, each = design.model, design.parts[0], []
+    if isinstance(model, HasRidge) and not design.spec.prior_only:
+        typical = first.values(
+            first.linear(first.prior_mean, np.zeros((len(first.participants), len(first.varying))))
+        )
+        names = list(model.ridge_features(typical))
+        positions = [_positions(design, part.task) for part in design.parts]
+        each = [_ridge(design, laplace, model, names, own) for own in positions if own.keys() >= set(names)]
+    if not each:
+        return {"n_ridges": 0, "n_leading": 0}
+    return {"n_ridges": len(each), "n_leading": len(names)} | {
+        key: np.array([own[key] for own in each]) for key in each[0]
+    }
+
+
+def _ridge(
+    design: Design, laplace: Laplace, model: HasRidge, names: list[str], position: dict[str, int]
+) -> dict[str, Any]:
     """`laplace` has the ridge's direction at the peak. The model's features say how it turns from there."""
-    position = {design.terms[index].name: q for q, index in enumerate(design.varying)}
-    if not isinstance(model := design.model, HasRidge):
-        return {"n_leading": 0}
-    names = list(model.ridge_features(design.values(design.linear(laplace.coefficient, laplace.deviation))))
-    if not position.keys() >= set(names) or design.spec.prior_only:
-        return {"n_leading": 0}
     leading = np.array([position[name] for name in names])
-    coefficient, others = np.array(design.varying)[leading], np.setdiff1d(range(len(position)), leading)
+    coefficient, others = np.array(design.varying)[leading], np.setdiff1d(range(len(design.varying)), leading)
     links = [design.hierarchy.parameters[name].link for name in names]
 
     def features(linked: Array) -> Array:
@@ -111,12 +129,11 @@ def _ridge(design: Design, laplace: Laplace) -> dict[str, Any]:
         np.stack([features(peak + nudge) - features(peak - nudge) for nudge in nudges], axis=-1) / 2e-4
     )
     precision = (laplace.information + np.diag(laplace.spread**-2.0))[:, others]
-    tangent = np.zeros((len(peak), len(position), len(names)))
+    tangent = np.zeros((len(peak), len(design.varying), len(names)))
     tangent[:, others] = -np.linalg.solve(precision[:, :, others], precision[:, :, leading])
     # The Laplace approximation already follows the tangent, so that much is taken back.
     slopes = np.concatenate([tangent @ np.linalg.pinv(by_leading, 1e-4), -tangent], axis=-1)
     return {
-        "n_leading": len(names),
         "leading_coefficient": coefficient + 1,
         "leading_deviation": leading + 1,
         "leading_link": [list(LINKS).index(link) + 1 for link in links],

@@ -6,19 +6,26 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from pystan2dsd.design import Design
+from pystan2dsd.design.tasks import Tasks
 from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array
 from pystan2dsd.parameter import LINKS
 from pystan2dsd.sampling.delay_scan import scan_delays
 from pystan2dsd.sampling.derivatives import Ascent, derivatives, each_log_likelihood, with_curvature
+from pystan2dsd.sampling.item_laplace import ItemLaplace
 from pystan2dsd.sampling.laplace import Laplace
+from pystan2dsd.sampling.peaks import Peak
 
 _MOST_ROUNDS = 80
+_ROUNDS_FOR_ITEMS = 4
 
 
 def find_laplace(design: Design) -> Laplace:
+    if isinstance(design, Tasks):
+        return _joined(design, [find_laplace(part) for part in design.parts])
     coefficient, deviation = _start(design)
     with np.errstate(all="ignore"):
         undefined = np.isnan(design.log_likelihood(design.linear(coefficient, deviation)))
@@ -29,6 +36,16 @@ def find_laplace(design: Design) -> Laplace:
         )
     spread = design.spread_floor + design.spread_prior / 2
     coefficient, deviation, spread = _maximise(design, coefficient, deviation, spread)
+    for _ in range(_ROUNDS_FOR_ITEMS * bool(len(design.items))):
+        for _step in range(2):
+            items = ItemLaplace.at(design, coefficient, deviation)
+            design = design.given_items(effect := items.toward_peak(design, coefficient, deviation))
+        # What the items share goes to the coefficients, or the two would creep toward each other.
+        design, coefficient = (
+            design.given_items(design.items.rest_of(effect)),
+            coefficient + design.items.in_common(effect),
+        )
+        coefficient, deviation, spread = _maximise(design, coefficient, deviation, spread)
     scan = scan_delays(design, coefficient, deviation, spread)
     if scan and (higher := scan.better_start()):
         coefficient, deviation = higher
@@ -48,7 +65,48 @@ def laplace_at(design: Design, coefficient: Array, deviation: Array, spread: Arr
     prior_sd = design.prior_sd.copy()
     prior_sd[design.varying] = spread
     information = with_curvature(design, linear, information, prior_sd)
-    return _newton(design, coefficient, deviation, spread, gradient, information)[0]
+    laplace = _newton(design, coefficient, deviation, spread, gradient, information)[0]
+    return replace(laplace, items=ItemLaplace.at(design, coefficient, deviation))
+
+
+def _joined(design: Tasks, each: list[Laplace]) -> Laplace:
+    """The tasks' own. They leave out the correlations, which Stan's coordinates take from its own draws."""
+    people, n_varying, n_terms = len(design.participants), len(design.varying), len(design.terms)
+    deviation, gradient = np.zeros((2, people, n_varying))
+    information, cross = np.zeros((people, n_varying, n_varying)), np.zeros((people, n_varying, n_terms))
+    peaks: dict[int, list[Peak]] = {}
+    for own, (part, place) in zip(each, design.placed(), strict=True):
+        for whole, values in ((deviation, own.deviation), (gradient, own.gradient)):
+            whole[np.ix_(place.people, place.varying)] = values
+        information[np.ix_(place.people, place.varying, place.varying)] = own.information
+        cross[np.ix_(place.people, place.varying, place.terms)] = own.cross_information
+        # Stan sums over one set of peaks for a person. In their other tasks, it stays at the highest.
+        for peak in [peak for peak in own.peaks if place.people[peak.owner] not in peaks]:
+            jumps = np.zeros(n_terms), np.zeros(n_varying)
+            jumps[0][place.terms], jumps[1][place.varying] = peak.coefficient_jump, peak.deviation_jump
+            owner, patterns = int(place.people[peak.owner]), np.sort(place.patterns[part.owner == peak.owner])
+            peaks.setdefault(owner, []).append(
+                replace(
+                    peak, owner=owner, coefficient_jump=jumps[0], deviation_jump=jumps[1], patterns=patterns
+                )
+            )
+    coefficient, spread, excess, error = (
+        np.concatenate([getattr(own, name) for own in each])
+        for name in ("coefficient", "spread", "spread_excess", "spread_error")
+    )
+    return Laplace(
+        coefficient,
+        block_diag(*(own.covariance for own in each)),
+        spread,
+        excess,
+        error,
+        deviation,
+        information,
+        gradient,
+        cross,
+        tuple(peak for own in peaks.values() for peak in own),
+        items=ItemLaplace.joined([own.items for own in each]),
+    )
 
 
 def laplace_without(

@@ -7,10 +7,14 @@ from typing import NamedTuple
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.curve import CURVE
+from pystan2dsd.models.rules import RULES, Rule
 from pystan2dsd.observations import TIME
 
 TRIAL_DATA = ("s", "r", "rating", "rt", "confidence_rt")
 _ALL_ROWS = ("count", "contaminant_density", "trial_raw")
+_OF_AN_OPTION = {"value": "learnt_value[lesson_option[t, o]]"} | {
+    name: f"lesson_{name}[t, o]" for name in ("outcome", "shown", "chosen")
+}
 _CURVE = [each.name for each in CURVE]
 _COMMENT = re.compile(r"//.*?$|/\*.*?\*/", re.DOTALL | re.MULTILINE)
 _FUNCTION = re.compile(r"^\s*(?:real|vector)\s+(\w+)\s*\(([^()]*)\)\s*\{", re.MULTILINE)
@@ -37,7 +41,7 @@ def functions_in(code: str, ending: str) -> list[Function]:
     return found
 
 
-def stan_pieces(model: Model) -> list[str]:
+def stan_pieces(model: Model | Rule) -> list[str]:
     return [dedent(piece).strip() for piece in ([model.stan] if isinstance(model.stan, str) else model.stan)]
 
 
@@ -54,11 +58,13 @@ class Calls:
     """What stan/program.stan.jinja needs of one model. There, n counts rows and i patterns.
 
     `accelerated` is Stan code in which NAME_sum may stand in for NAME_log_likelihood. With `in_parts`, the rows
-    from `from` to `to` are scored at a time, and their patterns run from `first` to `last`.
+    from `from` to `to` are scored at a time, and their patterns run from `first` to `last`. With `may_learn`, the
+    program has rules of learning.
     """
 
-    def __init__(self, model: Model, accelerated: str, in_parts: bool) -> None:
+    def __init__(self, model: Model, accelerated: str, in_parts: bool, may_learn: bool) -> None:
         self._model, self._in_parts, code = model, in_parts, "\n".join(stan_pieces(model))
+        self._may_learn = may_learn
         self._names = [each.name for each in model.all_parameters if each.name != model.omission]
         self.title, self.contaminant = model.title, model.contaminant
         self.flag = "is_" + model.name.replace("-", "_")
@@ -117,7 +123,7 @@ class Calls:
         values = {name: f"{name}[n]" for name in TRIAL_DATA} | self._by_pattern("[i]")
         values["r"] = "-" * other_response + values["r"]
         if sensitivity := self._model.sensitivity:
-            values[sensitivity] = f"{sensitivity}[i] * on_curve"
+            values[sensitivity] = f"{sensitivity}[i] * gain"
         below, above = ("2 * sides - 1", "2 * sides") if other_response else ("1", "2")
         return values | {"low": f"edges[i, edge_at[{below}, n]]", "high": f"edges[i, edge_at[{above}, n]]"}
 
@@ -127,13 +133,19 @@ class Calls:
             {name: name + rows for name in (*TRIAL_DATA, *_ALL_ROWS)}
             | {name: name + rows.replace("[", "[:, ") for name in ("observed", "edge_at")}
             | {"pattern": "pattern_in_part[from:to]" if self._in_parts else "pattern"}
-            | {"bent_s": _bent(rows), "edges": "edges" + patterns}
+            | {f"{name}_column": f"{name}_column" for name in self._names}
+            | {"bent_s": self._bent(rows), "edges": "edges" + patterns}
+            | {"learnt": f"n_lessons > 0 ? learnt{rows} : learnt" if rows else "learnt"}
             | self._by_pattern(patterns)
         )
 
     def _terms(self) -> dict[str, str]:
         by_row = {name: f"{name}[term_row]" for name in ("pattern", "confidence_rt")}
-        return by_row | {"bent_s": _bent("[term_row]"), "r": "term_r", "rt": "term_rt"} | self._by_pattern("")
+        return (
+            by_row
+            | {"bent_s": self._bent("[term_row]"), "r": "term_r", "rt": "term_rt"}
+            | self._by_pattern("")
+        )
 
     def _optional(self, code: str, ending: str, values: dict[str, str]) -> str:
         return "".join(self._call(each, values) for each in functions_in(code, ending)[:1])
@@ -143,6 +155,25 @@ class Calls:
         self.constants |= {name: kind for name, kind in function.arguments.items() if name not in values}
         return f"{function.name}({', '.join(values.get(name, name) for name in function.arguments)})"
 
+    def _bent(self, rows: str) -> str:
+        bent = f"bent(s{rows}, pattern{rows}, bend, bend_saturation, log_ratio{rows}, log_cosh_ratio{rows})"
+        return f"n_lessons > 0 ? learnt{rows} : {bent}" if self._may_learn else bent
 
-def _bent(rows: str) -> str:
-    return f"bent(s{rows}, pattern{rows}, bend, bend_saturation, log_ratio{rows}, log_cosh_ratio{rows})"
+
+class RuleCall:
+    """What the program needs of a rule of learning. There, t counts lessons and o the two options."""
+
+    def __init__(self, rule: Rule, accelerated: bool) -> None:
+        self.flag = "learns_by_" + re.sub(r"\W", "_", rule.name)
+        self.parameters = [each.name for each in rule.parameters]
+        # The kernel takes a rate for good news and one for bad, and one rate serves as both.
+        self.rates = ", ".join((self.parameters * 2)[:2]) * (accelerated and rule.name in RULES)
+        if len(found := functions_in(stan_pieces(rule)[0], "_update")) != 1:
+            raise InputError(
+                f"The Stan code of {rule.name} needs one function like `real NAME_update(real value, ...)`, at the "
+                f"start of a line, and has {len(found)}."
+            )
+        values = _OF_AN_OPTION | {name: f"{name}[i]" for name in self.parameters}
+        for name in found[0].arguments.keys() - values.keys():
+            raise unknown(f"value for the Stan function of {rule.name} to take as", name, values)
+        self.update = f"{found[0].name}({', '.join(values[name] for name in found[0].arguments)})"

@@ -52,25 +52,31 @@ def stan_data(
         "pattern": layout.pattern + 1,
         "count": count,
         "s": rows.s,
-        "L": rows.n_ratings,
+        "L": np.broadcast_to(rows.n_ratings, len(rows)),
+        "criteria_before": np.broadcast_to(design.criteria_before, len(design.rows))[layout.rows],
         "rating": rows.rating,
         "log_ratio": log_ratio(rows.s, rows.typical) if hierarchy.curved else np.zeros(len(rows), int),
     }
     trials |= {name: getattr(rows, name) for name in ("r", "rt", "confidence_rt")}
     trials |= {name: own[owner] for name, own in design.participant_statistics.items()}
     trials |= {"contaminant_density": contaminant_density(model, rows)} if model.contaminant else {}
+    base = np.broadcast_to(design.linear_base, (len(design.x), len(design.free_slots)))[layout.patterns]
+    members = block_members(design)
     linear = {
         "P": len(design.free_slots),
         "K": len(design.terms),
         "Q": len(design.varying),
         "x": x,
-        "x_varying": x[:, design.varying],
+        "varying": np.array(design.varying, dtype=int) + 1,
+        "linear_base": base + layout.linear_jump,
         "incidence": design.incidence,
-        "varying_incidence": design.incidence[design.varying],
         "prior_mean": design.prior_mean,
         "prior_sd": design.prior_sd,
         "spread_prior_sd": design.spread_prior,
         "spread_floor": design.spread_floor,
+        "n_blocks": len(members),
+        "block_size": members.shape[1],
+        "block_member": members + 1,
         "lkj_shape": hierarchy.lkj_shape,
         "prior_only": int(design.spec.prior_only),
     }
@@ -79,10 +85,56 @@ def stan_data(
         option_flags(model) | model.stan_constants(rows) | (settled.stan_data(rows) if settled else {})
     )
     own = Program.of(model, plain=True).data(model, constants)
-    coordinates = (
-        laplace.stan_data() | nonlinear_coordinates(design, laplace) if laplace else _non_centred(design)
-    )
-    return own | trials | unanswered | linear | _slots(design) | layout.stan_data() | coordinates
+    coordinates = _non_centred(design)
+    if laplace:
+        coordinates = (
+            laplace.stan_data()
+            | nonlinear_coordinates(design, laplace)
+            | laplace.items.stan_data(design.items)
+        )
+    trials |= unanswered | _items(design, layout) | _lessons(design, layout)
+    return own | trials | linear | _slots(design) | layout.stan_data() | coordinates
+
+
+def block_members(design: Design) -> Any:
+    """The correlated deviations, with −1 to fill each block."""
+    size = max(map(len, blocks := design.hierarchy.blocks), default=1)
+    return np.array([block + [-1] * (size - len(block)) for block in blocks], dtype=int).reshape(-1, size)
+
+
+def _items(design: Design, layout: Layout) -> dict[str, Any]:
+    items = design.items
+    return {
+        "G": len(items.groupings),
+        "n_items": len(items),
+        "n_item_predictors": len(items.predictor_group),
+        "item_group": items.group + 1,
+        "item_of": design.item[layout.patterns].T + 1,
+        "item_incidence": items.incidence,
+        "item_spread_prior_sd": items.spread_prior,
+        "item_predictors": items.predictors,
+        "item_regression": items.regression,
+        "item_predictor_group": np.array(items.predictor_group, dtype=int) + 1,
+    }
+
+
+def _lessons(design: Design, layout: Layout) -> dict[str, Any]:
+    """Those of each task, in each part of the layout. An option's first lesson resets it, so numbers may recur."""
+    each = []
+    for part, trials in zip(design.parts, design.trials_of_parts, strict=True):
+        if not (lessons := part.lessons):
+            continue
+        for first, rows in zip(layout.first_row, layout.parts, strict=True):
+            row = design.row_of_trial[trials][lessons.order.trial]
+            steps = np.flatnonzero(np.isin(row, rows))
+            own = {name: getattr(lessons, name) * 1 for name in ("is_first", "chosen", "shown")}
+            own |= {"row": first + np.searchsorted(rows, row) + 1, "scored": lessons.order.fitted * 1}
+            own |= {"option": lessons.option + 1, "outcome": np.where(lessons.shown, lessons.outcome, 0)}
+            each.append({f"lesson_{name}": values[steps] for name, values in own.items()})
+    if not each:
+        return {"n_lessons": 0, "n_options": 0}
+    data = {name: np.concatenate([own[name] for own in each]) for name in each[0]}
+    return data | {"n_lessons": len(data["lesson_row"]), "n_options": data["lesson_option"].max()}
 
 
 def _unanswered(rows: Rows, pattern: Any, count: Array) -> dict[str, Any]:
@@ -119,6 +171,7 @@ def _slots(design: Design) -> dict[str, Any]:
     return data | {
         "link": [list(LINKS).index(hierarchy.slots[index].link) + 1 for index in design.free_slots],
         "n_steps": len(hierarchy.stack),
+        "n_criteria": len(hierarchy.stack),
         "sides": hierarchy.sides,
         "stack": hierarchy.stack,
         "n_delays": len(estimated_delays),
@@ -138,15 +191,23 @@ def _non_centred(design: Design) -> dict[str, Any]:
         "information": np.zeros((n_people, n_varying**2), int),
         "gradient": np.zeros(n_people * n_varying, int),
         "cross_information": np.zeros((n_people * n_varying, n_terms), int),
-    } | dict.fromkeys(["n_softplus", "n_steep", "n_summed", "n_leading"], 0)
+        "item_spread_unit": np.ones(n_groupings := len(design.items.groupings)),
+        "item_mean_information": np.zeros(n_groupings),
+        "item_information": np.zeros(len(design.items)),
+        "item_gradient": np.zeros(len(design.items)),
+        "item_shear": 0 * design.items.shear,
+    } | dict.fromkeys(["n_softplus", "n_steep", "n_summed", "n_ridges", "n_leading"], 0)
 
 
 def non_centred_point(design: Design, coefficient: Array, deviation: Array) -> dict[str, Any]:
     """The values of Stan's parameters that give these, in data without a Laplace approximation."""
+    coefficient, effect = np.split(coefficient, [len(design.terms)])
     return {
         "coefficient_raw": coefficient,
+        "item_spread_raw": np.zeros(len(design.items.groupings)),
+        "item_raw": (effect if effect.size else design.item_effect) / np.log(2),
         "spread_raw": np.zeros(len(design.varying)),
-        "correlation_root": np.eye(len(design.varying) if design.hierarchy.lkj_shape else 1),
+        **_uncorrelated(design),
         "deviation_raw": deviation / (design.spread_floor + np.log(2)),
     }
 
@@ -154,29 +215,49 @@ def non_centred_point(design: Design, coefficient: Array, deviation: Array) -> d
 def initial_values(design: Design, laplace: Laplace, rng: np.random.Generator) -> dict[str, Any]:
     """A draw from the Laplace approximation, so that chains start apart but where the likelihood is sound."""
     n_people, n_deviations = laplace.deviation.shape
-    spread_raw, spread_scale = _spread_raw(laplace)
+    (spread_raw, spread_scale), (of_items, item_scale) = _spread_raw(laplace), laplace.items.spread_raw()
     return {
         "coefficient_raw": rng.uniform(-2, 2, len(laplace.coefficient)),
         "spread_raw": spread_raw + spread_scale * rng.uniform(-2, 2, n_deviations),
-        "correlation_root": np.eye(n_deviations if design.hierarchy.lkj_shape else 1),
+        **_uncorrelated(design),
         "deviation_raw": rng.uniform(-1.5, 1.5, (n_people, n_deviations)),
         "trial_raw": rng.uniform(-1.5, 1.5, design.n_trial_parameters),
+        "item_spread_raw": of_items + item_scale * rng.uniform(-2, 2, len(of_items)),
+        "item_raw": rng.uniform(-1.5, 1.5, len(design.items)),
     }
+
+
+def _uncorrelated(design: Design) -> dict[str, Array]:
+    """Stan cannot read an empty array of matrices."""
+    n_blocks, size = block_members(design).shape
+    return {"correlation_root": np.tile(np.eye(size), (n_blocks, 1, 1))} if n_blocks else {}
 
 
 def initial_metric(design: Design, laplace: Laplace) -> Array:
     """The variance of each of Stan's unconstrained parameters, as the Laplace approximation expects it."""
     n_people, n_deviations = laplace.deviation.shape
-    n_correlations = n_deviations * (n_deviations - 1) // 2 if design.hierarchy.lkj_shape else 0
+    size = block_members(design).shape[1]
     return np.concatenate(
         [
             np.ones(len(laplace.coefficient)),
             _spread_raw(laplace)[1] ** 2,
-            np.full(n_correlations, 1 / (n_people / 2 + n_deviations)),
+            *(
+                np.full(size * (size - 1) // 2, _correlation_variance(laplace, block))
+                for block in design.hierarchy.blocks
+            ),
             np.ones(n_people * n_deviations),
+            laplace.items.spread_raw()[1] ** 2,
+            np.ones(len(design.items)),
             np.ones(design.n_trial_parameters),
         ]
     )
+
+
+def _correlation_variance(laplace: Laplace, block: list[int]) -> float:
+    """A person tells as much of a correlation as their data resolve both deviations."""
+    variance = np.einsum("jqq->jq", np.linalg.inv(laplace.information + np.diag(laplace.spread**-2.0)))
+    resolved = (1 - variance / laplace.spread**2)[:, block].mean(axis=1)
+    return float(1 / (np.sum(resolved**2) + len(block)))
 
 
 def _spread_raw(laplace: Laplace) -> tuple[Array, Array]:

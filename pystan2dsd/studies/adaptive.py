@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.design import Design
+from pystan2dsd.design.simulation import Schedule
 from pystan2dsd.maths import Array
 from pystan2dsd.models.replicates import replicate
 from pystan2dsd.observations import Values
@@ -20,9 +21,11 @@ def simulate_outcomes(
     staircase: Staircase | None,
 ) -> pd.DataFrame:
     """`stimulus` and the columns of `replicate`."""
-    rows, p = design.trial_rows, design.trial_values(coefficient, deviation)
-    columns = _in_turn(design, p, rng, staircase) if staircase else replicate(design.model, rows, p, rng)
-    return pd.DataFrame({"stimulus": rows.s} | columns, design.trials.table.index)
+    if staircase:
+        columns = _in_turn(design, design.trial_values(coefficient, deviation), rng, staircase)
+    else:
+        columns = next(Schedule.of(design).replicates(coefficient[None], deviation[None], rng))
+    return pd.DataFrame({"stimulus": design.trial_rows.s} | columns, design.trials.table.index)
 
 
 def _in_turn(design: Design, p: Values, rng: np.random.Generator, staircase: Staircase) -> dict[str, Array]:

@@ -12,11 +12,13 @@ import xarray as xr
 
 from pystan2dsd.comparison import compare, named
 from pystan2dsd.comparison.comparable import check_comparable
+from pystan2dsd.design import Design
 from pystan2dsd.design.centring import follows_errors
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting import Fit, fit_design
 from pystan2dsd.maths import Array
 from pystan2dsd.observations import RATING, RATING_TIME, TIME
+from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.studies import scoring
 from pystan2dsd.studies.adaptive import simulate_outcomes
@@ -34,22 +36,19 @@ class Generator:
     """Makes data sets like the one that a fit was given."""
 
     population: Truth
-    estimates: Array | None
-    """The participants' own deviations, if these are the truth in place of new draws."""
+    estimates: tuple[Array, Array | None] | None
+    """The participants' own deviations and the items' effects, if these are the truth in place of new draws."""
     staircase: Staircase | None
 
     def simulate(self, rng: np.random.Generator) -> tuple[pd.DataFrame, xr.Dataset]:
         """The columns that change, and the truth."""
-        design, table = self.population.design, self.population.design.trials.table
-        deviation = self.population.draw_people(rng) if self.estimates is None else self.estimates
-        outcomes = simulate_outcomes(design, self.population.coefficient, deviation, rng, self.staircase)
-        truth, binning = self.population.values(deviation), design.trials.reading.binning
-        if "rating" in outcomes and binning in ("quantile", "pooled"):
-            groups = table["participant"] if binning == "quantile" else pd.Series(0, table.index)
-            outcomes["rating"] = _binned_as_observed(outcomes["position"], table["rating"], groups)
-            truth = without_criteria(truth) if binning == "quantile" else truth
-        elif "rating" in outcomes:
-            outcomes["rating"] = outcomes["rating"].where(table["rating"].notna())
+        population, design = self.population, self.population.design
+        own = self.estimates or (population.draw_people(rng), population.draw_items(rng))
+        truth, each = population.values(*own), population.as_draw(*own).by_task(design)
+        parts = [self._outcomes(part, draw, rng) for part, draw in zip(design.parts, each, strict=True)]
+        outcomes = pd.concat(parts).loc[design.trials.table.index]
+        if any(part.trials.reading.binning == "quantile" for part in design.parts):
+            truth = without_criteria(truth)
         if self.estimates is not None:
             # The estimates are less spread than the fitted population, so its SDs are not their truth.
             truth = truth.drop_vars(
@@ -57,11 +56,22 @@ class Generator:
             )
         return outcomes if self.staircase else outcomes.drop(columns="stimulus"), truth
 
+    def _outcomes(self, design: Design, draw: Draws, rng: np.random.Generator) -> pd.DataFrame:
+        (coefficient,), (deviation,) = draw.thinned(1)
+        outcomes = simulate_outcomes(design, coefficient, deviation, rng, self.staircase)
+        table, binning = design.trials.table, design.trials.reading.binning
+        if "rating" in outcomes and binning in ("quantile", "pooled"):
+            groups = table["participant"] if binning == "quantile" else pd.Series(0, table.index)
+            outcomes["rating"] = _binned_as_observed(outcomes["position"], table["rating"], groups)
+        elif "rating" in outcomes:
+            outcomes["rating"] = outcomes["rating"].where(table["rating"].notna())
+        return outcomes
+
     def fingerprint(self) -> list[Any]:
         population, trials = self.population, self.population.design.trials
-        arrays = [population.coefficient, population.spread, population.correlation, self.estimates]
+        arrays = [population.coefficient, population.spread, population.correlation, *(self.estimates or ())]
         return [
-            asdict(population.design.spec),
+            repr(population.design.spec),
             model_fingerprint(population.design),
             [
                 trials.reading.binning,
@@ -110,7 +120,7 @@ def recover(
     generators = {
         name: Generator(
             Truth.fitted(fit),
-            fit.draws.deviation.mean(axis=(0, 1), dtype=float) if source == "estimates" else None,
+            _estimates(fit.draws) if source == "estimates" else None,
             staircase,
         )
         for name, fit in fits.items()
@@ -134,6 +144,11 @@ def recover(
     if out is not None:
         recovery.save(out)
     return recovery
+
+
+def _estimates(draws: Draws) -> tuple[Array, Array | None]:
+    item = None if draws.item is None else draws.item.mean(axis=(0, 1), dtype=float)
+    return draws.deviation.mean(axis=(0, 1), dtype=float), item
 
 
 def _replicate(
@@ -238,7 +253,7 @@ def _warnings(fits: dict[str, Fit], source: str, staircase: Staircase | None) ->
             "so they differ less than people do, and recovery looks worse than it is. Judge the design by "
             "true values from the population."
         )
-    if not staircase and follows_errors(next(iter(fits.values())).trials):
+    if not staircase and any(follows_errors(part.trials) for part in next(iter(fits.values())).parts):
         found.append(
             "The strengths seem to follow a staircase. They were shown again as they were, and did not "
             "follow the simulated choices. Describe the staircase with --staircase to run it again."
@@ -249,7 +264,7 @@ def _warnings(fits: dict[str, Fit], source: str, staircase: Staircase | None) ->
 def _method(fits: dict[str, Fit], source: str, staircase: Staircase | None, settings: Settings) -> list[str]:
     design = next(iter(fits.values())).design
     outcomes = design.model.outcomes
-    binning = design.trials.reading.binning if RATING in outcomes else ""
+    binning = design.parts[0].trials.reading.binning if RATING in outcomes else ""
     sentences = [
         f"Each data set has the real study's {len(design.participants):,} participants and "
         f"{len(design.trials):,} trials, with their predictors. The seed is {settings.seed}.",
@@ -266,11 +281,13 @@ def _method(fits: dict[str, Fit], source: str, staircase: Staircase | None, sett
         "Ratings that are missing in the real data are missing here." * (RATING in outcomes),
         (
             f"The deadline was {limit}."
-            if (limit := design.trials.reading.about_deadline)
+            if (limit := design.parts[0].trials.reading.about_deadline)
             else "There was no deadline."
         )
         * (TIME in outcomes),
         "The ratings' times are the real ones." * (RATING_TIME in design.model.inputs),
+        "The items' effects were drawn anew too." * (source == "population" and bool(len(design.items))),
+        "Lags and learnt values followed the simulated outcomes." * any(part.order for part in design.parts),
         "No simulated participant or trial was excluded.",
         "The data come from the model itself. Real people do not, so real recovery may be worse.",
     ]

@@ -46,7 +46,11 @@ def diagnostics(fit: Fit) -> dict[str, Any]:
 def score(fit: Fit, truth: xr.Dataset) -> Score:
     """The estimates beside the true values, for the participants and for the population."""
     people, population = {}, {}
-    effects = {f"{term.parameter}_coef[{term.label}]" for term in fit.design.terms if term.source}
+    effects = {
+        f"{term.parameter}_coef[{(term.task + ', ') * bool(term.task)}{term.label}]"
+        for term in fit.design.terms
+        if term.source
+    }
     for name in (str(name) for name in truth.data_vars if name in fit.posterior):
         true_values = dict(elements(truth[name]))
         for label, chains in elements(fit.posterior[name]):
@@ -54,6 +58,11 @@ def score(fit: Fit, truth: xr.Dataset) -> Score:
             if label not in true_values or (name.endswith("_coef") and key not in effects):
                 continue
             true, draws = true_values[label][0, 0], np.concatenate(chains)
+            # A task may lack some people, or the whole variable.
+            if np.isnan(true).all():
+                continue
+            if np.ndim(true):
+                true, draws = true[~np.isnan(true)], draws[:, ~np.isnan(true)]
             low, high = _interval(draws, COVERAGE)
             entry = {
                 "truth": true,
@@ -125,9 +134,15 @@ class Scores:
 
         The criteria are left out. They are in units of other parameters, and would stand in for those.
         """
+        # Items, and tasks that some people lack, cannot stand in one table with the rest.
+        sizes = pd.Series({name: len(own["truth"]) for name, own in self.each[0]["people"].items()})
+        sizes = sizes[~sizes.index.str.contains(r"_item\b")]
         truth, estimate = (
             pd.DataFrame(
-                {name: _standardised(self._people(name, field)).ravel() for name in self.each[0]["people"]}
+                {
+                    name: _standardised(self._people(name, field)).ravel()
+                    for name in sizes.index[sizes == sizes.max()]
+                }
             )
             for field in ("truth", "estimate")
         )

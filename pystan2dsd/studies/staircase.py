@@ -46,6 +46,8 @@ class Staircase:
 
 
 def check_can_adapt(design: Design) -> None:
+    if design.trials.tasks or design.order:
+        raise InputError("A staircase cannot be run again with tasks, lags or learning. Leave it out.")
     if design.trials.reading.coding == "response":
         raise InputError("A staircase needs to know which choices are correct, and these trials do not say.")
     strengths = {"stimulus", "strength", *design.trials.reading.columns.values()}

@@ -9,6 +9,7 @@ import xarray as xr
 from scipy.optimize import least_squares
 
 from pystan2dsd.design import Design
+from pystan2dsd.design.simulation import simulate
 from pystan2dsd.errors import InputError
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.posterior import median_participant, posterior
@@ -25,6 +26,7 @@ class Truth:
     coefficient: Array
     spread: Array
     correlation: Array | None = None
+    item_spread: Array | None = None
 
     @classmethod
     def fitted(cls, fit: Fit) -> "Truth":
@@ -33,7 +35,8 @@ class Truth:
         correlation = None if draws.correlation is None else draws.correlation.mean(axis=(0, 1))
         # A spread with a floor only keeps criteria from being pooled. It does not say how people differ.
         spread = draws.spread.mean(axis=(0, 1)) * (fit.design.spread_floor == 0)
-        return cls(fit.design, draws.coefficient.mean(axis=(0, 1)), spread, correlation)
+        item_spread = None if draws.item_spread is None else draws.item_spread.mean(axis=(0, 1))
+        return cls(fit.design, draws.coefficient.mean(axis=(0, 1)), spread, correlation, item_spread)
 
     def draw_people(self, rng: np.random.Generator) -> Array:
         """Each participant's deviations."""
@@ -42,24 +45,36 @@ class Truth:
             raw = raw @ np.linalg.cholesky(self.correlation).T
         return raw * self.spread
 
-    def values(self, deviation: Array) -> xr.Dataset:
+    def draw_items(self, rng: np.random.Generator) -> Array | None:
+        return None if self.item_spread is None else rng.normal(0, self.item_spread[self.design.items.group])
+
+    def as_draw(self, deviation: Array, item: Array | None = None) -> Draws:
+        given = {
+            name: getattr(self, name) for name in ("coefficient", "spread", "correlation", "item_spread")
+        }
+        given |= {"deviation": deviation, "item": item}
+        return Draws(**{name: own[None, None] for name, own in given.items() if own is not None})
+
+    def values(self, deviation: Array, item: Array | None = None) -> xr.Dataset:
         """The true values under a fit's own names and in its units, as a posterior of one draw."""
-        correlation = None if self.correlation is None else self.correlation[None, None]
-        one_draw = Draws(
-            self.coefficient[None, None], self.spread[None, None], deviation[None, None], correlation
-        )
-        return posterior(self.design, one_draw)
+        return posterior(self.design, self.as_draw(deviation, item))
 
 
 def model_fingerprint(design: Design) -> list[Any]:
     """It changes with an edit to a model, wherever that model's code lies."""
+    if design.trials.tasks:
+        return list(map(model_fingerprint, design.parts))
     centre, nobody = (
         design.prior_mean + design.prior_sd / 7,
         np.zeros((len(design.participants), len(design.varying))),
     )
-    simulated = design.simulate(centre, nobody, np.random.default_rng(0))
+    simulated = simulate(design, np.r_[centre, np.zeros(len(design.items))], nobody, np.random.default_rng(0))
     numbers = [design.log_likelihood(design.linear(centre, nobody)), *simulated.values()]
-    return [design.model.stan, repr(design.model.parameters), [f"{np.nansum(each):.9g}" for each in numbers]]
+    return [
+        design.model.stan,
+        repr([*design.model.parameters, *design.model.learning]),
+        [f"{np.nansum(each):.9g}" for each in numbers],
+    ]
 
 
 def without_criteria(truth: xr.Dataset) -> xr.Dataset:

@@ -103,7 +103,10 @@ class Accuracy(Question):
         return " and ".join(f"`{name}`" for name in self.names) + " over the truth; 90% intervals that cover"
 
     def ask(self, table, experiment, sampler):
-        fit, found = self.fit(table, sampler), {}
+        return self.accuracy(self.fit(table, sampler), table, experiment)
+
+    def accuracy(self, fit, table, experiment):
+        found = {}
         for name in self.names:
             draws = fit.posterior[f"{name}_group"].to_numpy()
             low, high = np.quantile(draws, [0.05, 0.95])
@@ -114,6 +117,86 @@ class Accuracy(Question):
     def tell(self, answers):
         covered = pd.concat([answers[f"{name} covered"] for name in self.names])
         return f"{' and '.join(_mean(answers[name], 3) for name in self.names)}; {_count(covered)}"
+
+
+@dataclass(frozen=True)
+class Recovered(Accuracy):
+    @property
+    def counted(self):
+        return super().counted + "; correlations over people"
+
+    def ask(self, table, experiment, sampler):
+        fit = self.fit(table, sampler)
+        people = (
+            fit.participants().astype({"participant": int}).pivot_table("mean", "participant", "parameter")
+        )
+        found = {
+            f"{name} r": float(people[name].corr(pd.Series(table.attrs["people"][name])))
+            for name in self.names
+        }
+        return self.accuracy(fit, table, experiment) | found
+
+    def tell(self, answers):
+        return f"{super().tell(answers)}; " + " and ".join(
+            f"{answers[f'{name} r'].mean():.2f}" for name in self.names
+        )
+
+
+class Correlations(Question):
+    counted = "for `k` and then `m_ratio`: the mean correlation, and 95% intervals that cover"
+
+    def ask(self, table, experiment, sampler):
+        fit, found = self.fit(table, sampler), {}
+        for row in fit.correlations().query("parameter in ('k', 'm_ratio')").itertuples():
+            found[row.parameter] = row.mean
+            found[f"{row.parameter} covered"] = bool(row.lower <= experiment.correlation <= row.upper)
+        return found | _unconverged(fit)
+
+    def tell(self, answers):
+        return "; ".join(
+            f"{_mean(answers[name])}, {_count(answers[f'{name} covered'])}" for name in ("k", "m_ratio")
+        )
+
+
+class ItemAlarms(Question):
+    counted = "false alarms on the parameter and on mean confidence; the same without the items"
+
+    def ask(self, table, experiment, sampler):
+        fits = [
+            self.fit(table, sampler, formulas=[text]) for text in (self.formula, self.formula.split(" + ")[0])
+        ]
+        on_rating = [
+            bool(fit.effects("outcomes").query("outcome == 'rating'")["clear"].any()) for fit in fits
+        ]
+        flags = _found(fits[0]), on_rating[0], _found(fits[1]), on_rating[1]
+        return dict(zip("abcd", flags, strict=True)) | _unconverged(fits[0])
+
+    def tell(self, answers):
+        return "; ".join(f"{_count(answers[a])} and {_count(answers[b])}" for a, b in ("ab", "cd"))
+
+
+class LagEffect(Question):
+    counted = "the mean effect; 95% intervals that exclude 0"
+
+    def ask(self, table, experiment, sampler):
+        fit = self.fit(table, sampler)
+        row = fit.effects().query("not adjustment").iloc[0]
+        return {"effect": row["mean"], "found": bool(row["clear"])} | _unconverged(fit)
+
+    def tell(self, answers):
+        return f"{_mean(answers['effect'], 3)}; {_count(answers['found'])}"
+
+
+class Asymmetry(Question):
+    counted = "`rate_gain` less `rate_loss`; 95% intervals that exclude 0"
+
+    def ask(self, table, experiment, sampler):
+        fit = self.fit(table, sampler)
+        difference = fit.posterior["rate_gain_group"] - fit.posterior["rate_loss_group"]
+        found = bool(np.prod(np.quantile(difference, [0.025, 0.975])) > 0)
+        return {"effect": float(difference.mean()), "found": found} | _unconverged(fit)
+
+    tell = LagEffect.tell
 
 
 class Outcomes(Question):

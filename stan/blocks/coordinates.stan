@@ -16,7 +16,7 @@ matrix[J, Q] deviation;
     jacobian += sum(log_inv_logit(excess) - softened);
   }
   if (Q > 0) {
-    matrix[Q, Q] precision = chol2inv(population_root(spread, correlation_root, lkj_shape));
+    matrix[Q, Q] precision = chol2inv(population_root(spread, correlation_root, block_member));
     matrix[J, Q + 1] placed = place_deviations(precision, information, to_matrix(gradient - cross_information * shift, J, Q), deviation_raw);
     deviation = placed[:, 1:Q];
     jacobian += sum(placed[:, Q + 1]);

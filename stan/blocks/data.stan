@@ -7,26 +7,28 @@ array[N] int<lower=1, upper=C> pattern;  // in increasing order
 vector<lower=0>[N] count;
 vector[N] s;  // signed strength
 vector[N] r;  // response, -1 or 1
-int<lower=0> L;  // rating levels, or 0 if ratings are not modelled
-array[N] int<lower=0, upper=L> rating;  // 0 where missing
+array[N] int<lower=0> L;  // the levels of the row's rating scale, or 0 if ratings are not modelled
+array[N] int<lower=0> rating;  // 0 where missing
 
-// The linear predictor has P columns: x * coefficient + x_varying * the owner's deviation. A parameter NAME is
+// The linear predictor has P columns: linear_base + x * (coefficient + the owner's deviation). A parameter NAME is
 // the inverse link of column NAME_column. Where that is 0, it is fixed at NAME_fixed.
 int<lower=1> P;
 int<lower=1> K;
 int<lower=0> Q;
 array[P] int<lower=1, upper=5> link;  // see inverse_link
 matrix[C, K] x;
-matrix[C, Q] x_varying;
 matrix[K, P] incidence;  // 1 where a coefficient enters a column
-matrix[Q, P] varying_incidence;
+array[Q] int<lower=1, upper=K> varying;  // the coefficients that have deviations
+matrix[C, P] linear_base;  // 0, but for a peak's jump and for a parameter that only other tasks estimate
 
 // The criteria are steps * stack. Each step has a column, or is fixed, like a parameter.
 int<lower=0> n_steps;
 array[n_steps] int<lower=0, upper=P> step_column;
 vector[n_steps] step_fixed;
 int<lower=1, upper=2> sides;  // 2 for criteria per response
-matrix[n_steps, sides * max(L - 1, 0)] stack;
+int<lower=0> n_criteria;
+matrix[n_steps, n_criteria] stack;
+array[N] int<lower=0, upper=n_criteria> criteria_before;  // those of other tasks' scales
 
 // Sensitivity bends with the log of strength over the typical strength. Without a curve, that log is given as 0.
 vector[N] log_ratio;
@@ -37,7 +39,11 @@ vector[K] prior_mean;  // coefficients are normal
 vector<lower=0>[K] prior_sd;
 vector<lower=0>[Q] spread_prior_sd;  // the deviations' SDs are half-normal
 vector<lower=0>[Q] spread_floor;  // above this
-real<lower=0> lkj_shape;  // their correlations are LKJ, or 0 if this is 0
+// Deviations are correlated within blocks, under an LKJ prior, and otherwise independent.
+int<lower=0> n_blocks;
+int<lower=1> block_size;
+array[n_blocks, block_size] int<lower=0, upper=Q> block_member;  // in increasing order, then 0 to fill the block
+real<lower=0> lkj_shape;
 int<lower=0, upper=1> prior_only;
 
 // The rest sets the sampler's coordinates from a Laplace approximation, as docs/sampler.md derives. A poor one

@@ -1,2 +1,5 @@
-matrix[C, P] linear = x * diag_pre_multiply(coefficient, incidence);
-if (Q > 0) linear += (x_varying .* deviation[owner]) * varying_incidence;
+matrix[C, P] linear = linear_predictor(x, incidence, linear_base, owner, varying, coefficient, deviation);
+for (g in 1:G) {
+  vector[C] of_item = append_row(item, 0)[item_of[g]];
+  for (p in 1:P) if (item_incidence[g, p] > 0) linear[:, p] = linear[:, p] + of_item;
+}

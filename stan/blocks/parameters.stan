@@ -1,4 +1,6 @@
 vector[K] coefficient_raw;
 vector[Q] spread_raw;
-cholesky_factor_corr[lkj_shape > 0 ? Q : 1] correlation_root;
+array[n_blocks] cholesky_factor_corr[block_size] correlation_root;
 matrix[J, Q] deviation_raw;
+vector[G] item_spread_raw;
+vector[n_items] item_raw;

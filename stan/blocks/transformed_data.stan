@@ -7,8 +7,8 @@ array[2 * sides, N] int edge_at;
 for (n in 1:N) {
   if (n > 1 && pattern[n] < pattern[n - 1]) reject("Rows must be sorted by pattern.");
   for (i in 1:sides) {
-    int before = (sides == 2 && (r[n] > 0) == (i == 1)) * (L - 1);
+    int before = criteria_before[n] + (sides == 2 && (r[n] > 0) == (i == 1)) * (L[n] - 1);
     edge_at[2 * i - 1, n] = rating[n] > 1 ? before + rating[n] - 1 : cols(stack) + 1;
-    edge_at[2 * i, n] = rating[n] > 0 && rating[n] < L ? before + rating[n] : cols(stack) + 2;
+    edge_at[2 * i, n] = rating[n] > 0 && rating[n] < L[n] ? before + rating[n] : cols(stack) + 2;
   }
 }

@@ -9,6 +9,8 @@
 #include "blurred.hpp"
 #include "deviations.hpp"
 #include "diffusion.hpp"
+#include "learning.hpp"
+#include "linear.hpp"
 #include "rows.hpp"
 #include "static.hpp"
 
@@ -33,6 +35,21 @@ double kernels::driftless(const Rows& rows, Bound bound, const double* collapse_
 
 double kernels::answered(const Rows& rows, bool exponential, const double* collapse_series) {
   return sum_over(rows, Answered(exponential, collapse_series));
+}
+
+void kernels::add_linear(const Design& design, const double* coefficient, const double* deviation, double* linear) {
+  for_each_run(design, [&](int k, int own, const double* x, long at, int length) {
+    const double weight = coefficient[k] + (own < 0 ? 0 : deviation[own]);
+    for (int i = 0; i < length; ++i) linear[at + i] += weight * x[i];
+  });
+}
+
+void kernels::linear_gradient(const Design& design, const double* by_linear, double* by_coefficient, double* by_deviation) {
+  for_each_run(design, [&](int k, int own, const double* x, long at, int length) {
+    const double total = dot(x, by_linear + at, length);
+    by_coefficient[k] += total;
+    if (own >= 0) by_deviation[own] += total;
+  });
 }
 
 void kernels::place_deviations(const People& people, double* placed) {

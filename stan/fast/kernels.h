@@ -33,6 +33,26 @@ double driftless(const Rows& rows, Bound bound, const double* collapse_series);
 // This one's values are probabilities.
 double answered(const Rows& rows, bool exponential, const double* collapse_series);
 
+// As in blocks/data.stan, with column-major matrices.
+struct Design {
+  int n_patterns, n_coefficients, n_columns, n_people, n_varying;
+  const double *x, *incidence;
+  const int *owner, *varying;
+};
+void add_linear(const Design& design, const double* coefficient, const double* deviation, double* linear);
+void linear_gradient(const Design& design, const double* by_linear, double* by_coefficient, double* by_deviation);
+
+// As in blocks/learning/data.stan. `rates` are by pattern, for outcomes above the value and then for those below.
+struct Lessons {
+  int n_options;
+  const std::vector<int> &pattern, &row, &scored;
+  const std::vector<std::vector<int>> &option, &is_first, &shown;
+  const std::vector<std::vector<double>>& outcome;
+};
+void learn(const Lessons& lessons, const double* const* rates, const double* q0, double* learnt, double* errors);
+void learn_gradient(const Lessons& lessons, const double* const* rates, const double* errors, const double* by_learnt,
+                    double* const* by_rates, double* by_q0);
+
 // Matrices are column-major with one row per person; `precision` is the same for all.
 struct People {
   int size, n_deviations;

@@ -82,6 +82,17 @@ class Arguments {
     return *this;
   }
 
+  // The last of `observed` is the stimulus. What was learnt takes its place, if anything was.
+  template <typename Observed, typename Learnt>
+  Arguments& add_trials(const Observed& observed, const Learnt& learnt) {
+    add_one(observed);
+    if (learnt.size()) {
+      rows.columns.pop_back();
+      add_one(learnt);
+    }
+    return *this;
+  }
+
   // One argument for each list of `edge_at`.
   template <typename T>
   Arguments& pick(const T& edges, const std::vector<Index>& edge_at) {
@@ -131,10 +142,11 @@ auto each_row(const Columns& by_row, Kernel kernel, Settings... settings) {
 }  // namespace glue
 
 #define STATIC_KERNEL(name)                                                                                           \
-  template <typename Count, typename Observed, typename Shared, typename Edges, typename Own>                        \
-  auto name##_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Shared& shared, \
-                     const Edges& edges, const std::vector<glue::Index>& edge_at, const Own& own, std::ostream*) {    \
-    return glue::Arguments(count, pattern).add(observed, shared, own).pick(edges, edge_at)                            \
+  template <typename Count, typename Observed, typename Learnt, typename Shared, typename Edges, typename Own>        \
+  auto name##_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Learnt& learnt,  \
+                     const Shared& shared, const Edges& edges, const std::vector<glue::Index>& edge_at,               \
+                     const Own& own, std::ostream*) {                                                                 \
+    return glue::Arguments(count, pattern).add_trials(observed, learnt).add(shared, own).pick(edges, edge_at)         \
         .template sum<stan::return_type_t<Shared, Edges, Own>>(kernels::name);                                        \
   }
 STATIC_KERNEL(two_stage)
@@ -157,11 +169,12 @@ auto driftless_kernel(const Columns& by_row, int exponential, int linear, const 
   return glue::each_row(by_row, kernels::driftless, bound_of(exponential, linear), series.data());
 }
 
-template <typename Count, typename Observed, typename Shared, typename Time, typename Decision, typename Series>
-auto decision_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Shared& shared,
-                     const Time& rt, const Decision& decision, int exponential, int linear, const Series& series,
-                     std::ostream*) {
-  return glue::Arguments(count, pattern).add(observed, shared, rt, decision)
+template <typename Count, typename Observed, typename Learnt, typename Shared, typename Time, typename Decision,
+          typename Series>
+auto decision_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Learnt& learnt,
+                     const Shared& shared, const Time& rt, const Decision& decision, int exponential, int linear,
+                     const Series& series, std::ostream*) {
+  return glue::Arguments(count, pattern).add_trials(observed, learnt).add(shared, rt, decision)
       .template sum<stan::return_type_t<Shared, Decision>>(kernels::diffusion, bound_of(exponential, linear), series.data());
 }
 
@@ -172,14 +185,61 @@ auto blurred_kernel(const Count& count, const glue::Index& pattern, const Timed&
       kernels::blurred, bound_of(exponential, linear), series.data(), rule.data(), int(rule.size() / 2));
 }
 
-template <typename Count, typename Observed, typename Shared, typename Time, typename Decision, typename Tau,
-          typename Edges, typename Visibility, typename Series>
-auto rating_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Shared& shared,
-                   const Time& rt, const Decision& decision, const Tau& tau, const Edges& edges,
+template <typename Count, typename Observed, typename Learnt, typename Shared, typename Time, typename Decision,
+          typename Tau, typename Edges, typename Visibility, typename Series>
+auto rating_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Learnt& learnt,
+                   const Shared& shared, const Time& rt, const Decision& decision, const Tau& tau, const Edges& edges,
                    const std::vector<glue::Index>& edge_at, const Visibility& visibility, int exponential, int linear,
                    const Series& series, std::ostream*) {
-  return glue::Arguments(count, pattern).add(observed, shared, rt, decision, tau).pick(edges, edge_at).add(visibility)
+  return glue::Arguments(count, pattern).add_trials(observed, learnt).add(shared, rt, decision, tau)
+      .pick(edges, edge_at).add(visibility)
       .template sum<stan::return_type_t<Shared, Decision, Tau, Edges, Visibility>>(kernels::diffusion, bound_of(exponential, linear), series.data());
+}
+
+template <typename X, typename Incidence, typename Base, typename Coefficient, typename Deviation>
+auto linear_predictor(const X& x, const Incidence& incidence, const Base& base, const glue::Index& owner,
+                      const glue::Index& varying, const Coefficient& coefficient, const Deviation& deviation, std::ostream*) {
+  glue::Operand shared(coefficient), own(deviation);
+  kernels::Design design{int(x.rows()), int(x.cols()), int(base.cols()), int(deviation.rows()), int(varying.size()),
+                         x.data(), incidence.data(), owner.data(), varying.data()};
+  Eigen::MatrixXd linear = base;
+  kernels::add_linear(design, shared.value, own.value, linear.data());
+  if constexpr (stan::is_var<stan::scalar_type_t<Coefficient>>::value) {
+    stan::arena_t<Eigen::Matrix<glue::var, -1, -1>> result = linear;
+    stan::math::reverse_pass_callback([=] {
+      Eigen::MatrixXd by_linear = result.adj();
+      kernels::linear_gradient(design, by_linear.data(), shared.gradient, own.gradient);
+      for (const glue::Operand& operand : {shared, own}) operand.pass_back(1);
+    });
+    return Eigen::Matrix<glue::var, -1, -1>(result);
+  } else {
+    return linear;
+  }
+}
+
+template <typename Gain, typename Loss, typename Start>
+auto learning_kernel(int n_options, const glue::Index& pattern, const glue::Index& row, const glue::Index& scored,
+                     const std::vector<glue::Index>& option, const std::vector<glue::Index>& is_first,
+                     const std::vector<glue::Index>& shown, const std::vector<std::vector<double>>& outcome,
+                     const Gain& rate_gain, const Loss& rate_loss, const Start& q0, std::ostream*) {
+  glue::Operand gain(rate_gain), loss(rate_loss), start(q0);
+  kernels::Lessons lessons{n_options, pattern, row, scored, option, is_first, shown, outcome};
+  const double* rates[] = {gain.value, loss.value};
+  double* errors = glue::scratch<double>(2 * row.size());
+  Eigen::VectorXd learnt(pattern.size());
+  kernels::learn(lessons, rates, start.value, learnt.data(), errors);
+  if constexpr (stan::is_var<stan::scalar_type_t<Gain>>::value) {
+    stan::arena_t<Eigen::Matrix<glue::var, -1, 1>> result = learnt;
+    stan::math::reverse_pass_callback([=] {
+      Eigen::VectorXd by_learnt = result.adj();
+      double* by_rates[] = {gain.gradient, loss.gradient};
+      kernels::learn_gradient(lessons, rates, errors, by_learnt.data(), by_rates, start.gradient);
+      for (const glue::Operand& operand : {gain, loss, start}) operand.pass_back(1);
+    });
+    return Eigen::Matrix<glue::var, -1, 1>(result);
+  } else {
+    return learnt;
+  }
 }
 
 template <typename Precision, typename Information, typename Gradient, typename Raw>

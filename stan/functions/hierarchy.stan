@@ -9,8 +9,9 @@ vector inverse_link(int link, vector x) {
 
 /** A parameter for each pattern: from its column of the linear predictor, or fixed if that column is 0. */
 vector by_pattern(matrix linear, array[] int link, int column, real fixed) {
-  if (column == 0) return rep_vector(fixed, rows(linear));
-  return inverse_link(link[column], linear[:, column]);
+  if (column > 0) return inverse_link(link[column], linear[:, column]);
+  real value = fixed;  // so that all patterns share one entry in Stan's record of derivatives
+  return rep_vector(value, rows(linear));
 }
 
 /** What the curve multiplies the sensitivity by, in one row. */
@@ -40,8 +41,15 @@ real with_contaminants(real share, real contaminant_density, real log_likelihood
 }
 
 /** The Cholesky factor of the deviations' covariance. */
-matrix population_root(vector spread, matrix correlation_root, real lkj_shape) {
-  return lkj_shape > 0 ? diag_pre_multiply(spread, correlation_root) : diag_matrix(spread);
+matrix population_root(vector spread, array[] matrix correlation_root, array[,] int block_member) {
+  matrix[rows(spread), rows(spread)] root = diag_matrix(spread);
+  for (b in 1:size(block_member)) {
+    array[size(block_member[b])] int member = block_member[b];
+    for (i in 1:size(member)) {
+      if (member[i] > 0) for (j in 1:i) root[member[i], member[j]] = spread[member[i]] * correlation_root[b, i, j];
+    }
+  }
+  return root;
 }
 
 /** How far the log of a sum of two terms lies above its tangent, where their logs have moved apart. */

@@ -1,5 +1,13 @@
 // The functions in plain Stan that fast/functions/primitives.stan hands to C++.
 
+/** As blocks/data.stan describes it. */
+matrix linear_predictor(data matrix x, data matrix incidence, data matrix base, array[] int owner, array[] int varying,
+                        vector coefficient, matrix deviation) {
+  matrix[rows(x), cols(incidence)] shared = base + x * diag_pre_multiply(coefficient, incidence);
+  if (size(varying) == 0) return shared;
+  return shared + (x[:, varying] .* deviation[owner]) * incidence[varying];
+}
+
 /**
  * Each person's deviations, from numbers that are close to standard normal in the posterior.
  *

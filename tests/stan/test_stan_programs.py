@@ -219,13 +219,13 @@ def test_the_approximation_changes_coordinates_and_leaves_the_posterior_alone(
             deviation[:, pair] -= (own - few * shared.mean())[:, None] * taken
         if n_leading:
             leading = ((laplace.coefficient + shift)[design.varying] + deviation)[
-                :, data["leading_deviation"] - 1
+                :, data["leading_deviation"][0] - 1
             ]
             features = design.model.ridge_features(
                 {"w": expit(leading[:, 0]), "noise": np.exp(leading[:, -1])}
             )
-            along = np.vstack([*features.values(), *leading.T]) - data["ridge_centre"]
-            deviation += np.einsum("fj,fjq->jq", along, data["ridge_slope"]) * np.tanh(4 * relative)
+            along = np.vstack([*features.values(), *leading.T]) - data["ridge_centre"][0]
+            deviation += np.einsum("fj,fjq->jq", along, data["ridge_slope"][0]) * np.tanh(4 * relative)
         return coefficient, spread, deviation
 
     def expected(point):

@@ -20,7 +20,10 @@ class Influence:
     """The Laplace approximation is found with and without that person, and the draws are moved by the difference."""
 
     def __init__(self, design: Design, draws: Draws) -> None:
-        self._design, self._draws, self._refits = design, draws, dict[int | None, Laplace]()
+        self._draws, self._refits = draws, dict[int | None, Laplace]()
+        self._design = (
+            design if draws.item is None else design.given_items(draws.item.mean(axis=(0, 1), dtype=float))
+        )
 
     def leader(self, change: Array) -> int | None:
         """Whoever moves the effect most toward 0, if that could leave it unclear. It is taken as linear here."""

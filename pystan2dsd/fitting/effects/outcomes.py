@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.design import Design
-from pystan2dsd.design.what_if import of_stimulus, trial_rows
+from pystan2dsd.design.simulation import Schedule
+from pystan2dsd.design.what_if import of_stimulus
 from pystan2dsd.fitting.effects.contrasts import Effect, contrasts
 from pystan2dsd.fitting.effects.slider import on_slider, slider_values
 from pystan2dsd.maths import Array
@@ -38,7 +39,7 @@ def on_outcomes(design: Design, draws: Draws, seed: int) -> Iterator[Effect]:
 
     @cache
     def at(*setting: tuple[str, object]) -> Array:
-        return _simulated_means(design, draws, trial_rows(design, dict(setting)), size, seed)
+        return _simulated_means(Schedule.of(design, dict(setting)), draws, size, seed)
 
     for contrast in wanted:
         yield from on_slider(design, contrast)
@@ -75,34 +76,42 @@ def _measured(design: Design, made: pd.DataFrame | dict[str, Array], stimulus: A
     return pd.DataFrame(found)
 
 
-def _simulated_means(design: Design, draws: Draws, x: Array, size: int, seed: int) -> Array:
-    """(outcomes, 2, draws): each draw's means in two halves of its trials. Everyone counts alike."""
-    coefficient, deviation = (
-        np.concatenate(draws.coefficient),
-        np.concatenate(draws.deviation),
-    )
+def _simulated_means(schedule: Schedule, draws: Draws, size: int, seed: int) -> Array:
+    """(outcomes, 2, draws): each draw's means in two halves of its trials. Everyone counts alike.
+
+    Lags stay as they were in the data. What is learnt cannot, so with learning, whole people are simulated.
+    """
+    design, (coefficient, deviation) = schedule.design, draws.thinned(draws.size)
     # The people keep their own levels, but their mean slope becomes the population's, whose doubt is wider.
     slopes = [design.terms[index].source is not None for index in design.varying]
-    mean_slope = deviation.mean(axis=1) * slopes
+    mean_slope = deviation.mean(axis=1, keepdims=True) * slopes
     weight, each = (
         1 / np.bincount(design.trial_owner)[design.trial_owner],
         max(size // len(coefficient) // 2, 20),
     )
-    means, step = [], max(_AT_ONCE // (2 * each), 1)
+    n_people = -(-each * len(design.participants) // len(weight))
+    means, step = [], max(_AT_ONCE // (2 * each), 1) * (10 if design.lessons else 1)
     for first in range(0, len(coefficient), step):
-        draw = np.arange(first, min(first + step, len(coefficient)))
+        part = slice(first, first + step)
+        given, n_halves = (coefficient[part], deviation[part] - mean_slope[part]), 2 * len(coefficient[part])
         # All settings get the same random numbers, so most of the noise cancels.
         rng = np.random.default_rng([seed, first])
-        trial = rng.choice(len(x), (len(draw), 2 * each), p=weight / weight.sum())
-        owner, rows = design.trial_owner[trial], design.trial_rows.take(trial.ravel())
-        own = deviation[draw[:, None], owner] - mean_slope[draw, None]
-        values = design.values(design.linear(coefficient[draw], own, x[trial]), owner)
-        p = {
-            name: value.reshape(len(rows), *value.shape[2:]) if value.ndim else np.full(len(rows), value)
-            for name, value in values.items()
-        }
-        made = _measured(design, replicate(design.model, rows, p, rng), rows.s)
-        means.append(made.groupby(np.arange(len(rows)) // each).mean())
+        if design.lessons:
+            half = np.arange(n_halves * n_people) // n_people
+            made = schedule.runs(
+                *given, half // 2, rng.integers(len(design.participants), size=len(half)), rng
+            )
+            runs = (
+                _measured(design, made, design.trial_rows.s[made["trial"].astype(int)])
+                .groupby(made["run"])
+                .mean()
+            )
+            means.append(runs.groupby(half).mean())
+            continue
+        trial = rng.choice(len(weight), (n_halves // 2, 2 * each), p=weight / weight.sum())
+        rows, p = design.trial_rows.take(trial.ravel()), schedule.values(*given, np.arange(len(trial)), trial)
+        made = replicate(design.model, rows, p, rng)
+        means.append(_measured(design, made, rows.s).groupby(np.arange(len(rows)) // each).mean())
     table = pd.concat(means)
     return table.fillna(table.mean()).to_numpy().reshape(len(coefficient), 2, -1).T
 

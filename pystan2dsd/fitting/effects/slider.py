@@ -1,7 +1,8 @@
 """What each predictor changes in mean confidence on a slider. Bins lose that, so it is found beside the model.
 
 The ratings are regressed on the formulas' columns, with the same weight for each participant. The standard error is the
-jackknife's over participants, so it allows for their differences in level and in slope.
+jackknife's over participants, so it allows for their differences in level and in slope. The jackknife's variance over
+any items is added to it.
 """
 
 from collections.abc import Iterator
@@ -52,20 +53,31 @@ def on_slider(design: Design, contrast: Contrast) -> Iterator[Effect]:
 
     several = len(np.unique(person)) > 1
     unit = person if several else np.arange(len(x)) * _BLOCKS_OF_ONE_PERSON // len(x)
-    units = pd.Series(unit).groupby(unit).indices
-    gram = np.array([x[own].T * weight[own] @ x[own] for own in units.values()])
-    moment = np.array([x[own].T * weight[own] @ rating[own] for own in units.values()])
-    (start, end), names = contrast.ends(row), list(units)
+    (start, end), names = contrast.ends(row), np.unique(unit)
+
+    def sums_by(group: Any) -> tuple[Array, Array]:
+        members = pd.Series(group).groupby(group).indices.values()
+        gram = np.array([x[own].T * weight[own] @ x[own] for own in members])
+        return gram, np.array([x[own].T * weight[own] @ rating[own] for own in members])
+
+    def without_each(gram: Array, moment: Array) -> tuple[Array, Array, float]:
+        """The coefficients, the effect without each group, and the jackknife's variance."""
+        left_out = np.concatenate([0 * gram[:1], gram]), np.concatenate([0 * moment[:1], moment])
+        inverse = np.linalg.pinv(gram.sum(axis=0) - left_out[0], 1e-10, hermitian=True)
+        fits = (inverse @ (moment.sum(axis=0) - left_out[1])[..., None])[..., 0]
+        return fits[0], (effect := fits[1:] @ (end - start)), float((len(gram) - 1) * effect.var())
+
+    (gram, moment), of_items = sums_by(unit), 0.0
+    for item in {each.column: each.of_trial[rated] for each in design.items.groupings}.values():
+        of_items += without_each(*sums_by(item))[2]
 
     def jackknife(kept: Any) -> tuple[Array, Array, Array]:
-        """The coefficients, the effect without each unit, and draws of the effect."""
-        left_out = np.concatenate([0 * gram[:1], gram[kept]]), np.concatenate([0 * moment[:1], moment[kept]])
-        inverse = np.linalg.pinv(gram[kept].sum(axis=0) - left_out[0], 1e-10, hermitian=True)
-        fits = (inverse @ (moment[kept].sum(axis=0) - left_out[1])[..., None])[..., 0]
-        effect, error = fits @ (end - start), np.sqrt(len(kept) - 1) * np.std(fits[1:] @ (end - start))
-        return fits[0], effect[1:], effect[0] + error * stdtrit(max(len(kept) - n_between, 1), _QUANTILES)
+        """With draws of the effect in place of the variance."""
+        coefficient, each_without, variance = without_each(gram[kept], moment[kept])
+        noise = np.sqrt(variance + of_items) * stdtrit(max(len(kept) - n_between, 1), _QUANTILES)
+        return coefficient, each_without, coefficient @ (end - start) + noise
 
-    everyone = np.arange(len(units))
+    everyone = np.arange(len(names))
     coefficient, each_without, change = jackknife(everyone)
     leader = int(np.argmin(each_without * np.sign(change.mean())))
     without = (

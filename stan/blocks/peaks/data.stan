@@ -1,8 +1,8 @@
 // A cluster of fast trials may be decisions or contaminants, so a person's posterior can have several peaks
 // along the delay, and NUTS cannot cross between them. Such a person's patterns and rows are repeated for each
-// peak, after everyone else's. The sampler stays at the highest peak, and adds up the densities that are a
-// jump away from it. A draw from the posterior is its draw plus one of the person's jumps, chosen with
-// probabilities softmax(peak_log_density). docs/sampler.md derives this. With n_peaks = 0, the rest can be left out.
+// peak, after everyone else's, with the jump in linear_base. The sampler stays at the highest peak, and adds up the
+// densities that are a jump away from it. A draw from the posterior is its draw plus one of the person's jumps, chosen
+// with probabilities softmax(peak_log_density). docs/sampler.md derives this. With n_peaks = 0, the rest can be left out.
 int<lower=0> n_peaks;
 array[n_peaks] int<lower=1, upper=N> peak_first_row;  // one person's peaks are adjacent
 matrix[n_peaks, K] coefficient_jump;  // 0 unless there is only one participant

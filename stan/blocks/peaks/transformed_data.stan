@@ -3,15 +3,8 @@ array[n_peaks + 2] int first_row = append_array(append_array({1}, peak_first_row
 array[n_peaks + 2] int first_pattern = append_array(pattern, {C + 1})[first_row];
 array[n_peaks] int peak_owner = owner[pattern[peak_first_row]];
 array[N] int pattern_in_part;
-matrix[C, P] linear_jump = rep_matrix(0, C, P);
 for (part in 1:(n_peaks + 1)) {
   for (n in first_row[part]:(first_row[part + 1] - 1)) pattern_in_part[n] = pattern[n] - first_pattern[part] + 1;
-}
-for (i in 1:n_peaks) {
-  for (c in first_pattern[i + 1]:(first_pattern[i + 2] - 1)) {
-    linear_jump[c] = (x[c] .* coefficient_jump[i]) * incidence;
-    if (Q > 0) linear_jump[c] += (x_varying[c] .* deviation_jump[i]) * varying_incidence;
-  }
 }
 // Person i among those with several peaks has the peaks from first_peak[i] to first_peak[i + 1] - 1.
 array[n_peaks + 1] int first_peak = rep_array(n_peaks + 1, n_peaks + 1);

@@ -7,7 +7,7 @@ for (i in 1:n_peaks) {
   vector[K] from_prior = coefficient - prior_mean + coefficient_jump[i]' / 2;
   peak_log_density[i] = by_part[i + 1] - coefficient_jump[i] * (from_prior ./ square(prior_sd));
   if (Q > 0) {
-    matrix[Q, Q] root = population_root(spread, correlation_root, lkj_shape);
+    matrix[Q, Q] root = population_root(spread, correlation_root, block_member);
     row_vector[Q] here = deviation[peak_owner[i]];
     matrix[2, Q] standard = mdivide_left_tri_low(root, [here, here + deviation_jump[i]]')';
     peak_log_density[i] += (dot_self(standard[1]) - dot_self(standard[2])) / 2;

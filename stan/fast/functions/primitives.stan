@@ -1,36 +1,39 @@
 // Takes the place of functions/primitives.stan. primitives.hpp supplies the bodies that are missing here.
+matrix linear_predictor(data matrix x, data matrix incidence, data matrix base, array[] int owner, array[] int varying,
+                        vector coefficient, matrix deviation);
 matrix place_deviations(matrix precision, data matrix information, matrix gradient, matrix raw);
 
 // Each kernel returns the sum over rows of count * log-likelihood. Its other vectors are by row or by pattern.
-// `observed` is r, contaminant_density, log_ratio, log_cosh_ratio and s.
+// `observed` is r, contaminant_density, log_ratio, log_cosh_ratio and s. `learnt` takes the place of s, unless it is empty.
 
 // For the models without times, `shared` is bend, bend_saturation, contaminant and slip, and `own` is as named here.
 /** k, v0, z, tau. */
-real two_stage_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
-                      matrix edges, array[,] int edge_at, array[] vector own);
+real two_stage_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
+                      array[] vector shared, matrix edges, array[,] int edge_at, array[] vector own);
 /** k, c. */
-real sdt_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
-                matrix edges, array[,] int edge_at, array[] vector own);
+real sdt_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
+                array[] vector shared, matrix edges, array[,] int edge_at, array[] vector own);
 /** k, c, noise. */
-real logn_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
-                 matrix edges, array[,] int edge_at, array[] vector own);
+real logn_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
+                 array[] vector shared, matrix edges, array[,] int edge_at, array[] vector own);
 /** k, c, m_ratio, where the second sample is cut if that scales with m_ratio, where otherwise, and m_bias. */
-real meta_d_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
-                   matrix edges, array[,] int edge_at, array[] vector own);
+real meta_d_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
+                   array[] vector shared, matrix edges, array[,] int edge_at, array[] vector own);
 /** k, c, a, b, d, variance, covariance. As log_readout, with a mean of a * r * k * s + b * abs(k * s) - d * r. */
-real readout_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
-                    matrix edges, array[,] int edge_at, array[] vector own);
+real readout_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
+                    array[] vector shared, matrix edges, array[,] int edge_at, array[] vector own);
 
 /**
  * shared    bend, bend_saturation, contaminant
  * decision  delay, k, v0, theta, z, omega, sv, sz, st0, in units of the noise
  */
-real decision_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
-                     data vector rt, array[] vector decision, int exponential, int linear, data vector series);
+real decision_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
+                     array[] vector shared, data vector rt, array[] vector decision, int exponential, int linear,
+                     data vector series);
 /** `visibility` is w, svis, sigvis and time_penalty, or empty. */
-real rating_kernel(data vector count, array[] int pattern, data array[] vector observed, array[] vector shared,
-                   data vector rt, array[] vector decision, vector tau, matrix edges, array[,] int edge_at,
-                   array[] vector visibility, int exponential, int linear, data vector series);
+real rating_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
+                   array[] vector shared, data vector rt, array[] vector decision, vector tau, matrix edges,
+                   array[,] int edge_at, array[] vector visibility, int exponential, int linear, data vector series);
 
 /** `timed` is r, contaminant_density and rt. `own` is s, k, v0, theta, z, omega, t0, residual and contaminant. */
 real blurred_kernel(data vector count, array[] int pattern, data array[] vector timed, array[] vector own,
@@ -41,6 +44,11 @@ vector answered_kernel(array[] vector by_row, int exponential, vector series);
 
 /** Each row's log density. by_row is time, start, theta and omega. */
 vector driftless_kernel(array[] vector by_row, int exponential, int linear, vector series);
+
+/** Each row's difference in value under the rule `dual`. The data are those of blocks/learning/data.stan. */
+vector learning_kernel(int n_options, array[] int pattern, array[] int row, array[] int scored, array[,] int option,
+                       array[,] int is_first, array[,] int shown, data array[,] real outcome, vector rate_gain,
+                       vector rate_loss, vector q0);
 
 matrix exp_between(matrix a, matrix b, matrix c);
 
