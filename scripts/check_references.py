@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 import pystan2dsd as p2
 
@@ -113,6 +114,19 @@ def ratcliff_rouder_error(fit: pd.Series, data: pd.DataFrame) -> float:
     )
 
 
+def hddm_deviance(fit: pd.Series, data: pd.DataFrame) -> float:
+    """At the people's posterior means. HDDM mixes in 5% of outliers, and does not score a pair's first trial."""
+    a, v, t, alpha = (
+        fit[f"{name}_subj." + data["subj_idx"].astype(str)].to_numpy() for name in ("a", "v", "t", "alpha")
+    )
+    table = data.assign(
+        participant=data["subj_idx"], response=2 * data["response"] - 1, reward=data["feedback"]
+    )
+    values = {"theta": a / 2, "k": v, "t0": t, "rate": expit(alpha), "q0": 0.5}
+    ours = p2.log_likelihood(table, "ddm", learning="delta", reward="reward", context="split_by", **values)
+    return -2 * np.log(0.95 * np.exp(ours) + 0.005)[data.duplicated(["subj_idx", "split_by"])].sum()
+
+
 def _log_race(time: pd.Series, first_wins: pd.Series, first: tuple, second: tuple) -> np.ndarray:
     seconds = time.to_numpy()
     return np.where(
@@ -143,6 +157,9 @@ def main(reference: Path, data: Path) -> None:
     fits, trials = pd.read_csv(reference / "maskori_static_fits.csv"), pd.read_csv(data / "maskori.csv")
     fits["error"] = [maskori_error(fit, trials) for _, fit in fits.iterrows()]
     print(fits.groupby("model")["error"].agg(["size", "median", "max"]).round(4))
+
+    means = pd.read_csv(reference / "hddm_pst_fit.csv", index_col="parameter")["mean"]
+    print(f"hddm: deviance {hddm_deviance(means, pd.read_csv(data / 'hddm_pst.csv')):.3f}")
 
     table = pd.read_csv(reference / "lba_density.csv")
     error = (lba_densities(table) - table["density"]).abs()

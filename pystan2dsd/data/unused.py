@@ -43,7 +43,8 @@ def unused_columns(trials: Trials) -> list[str]:
 
 def _strengths(trials: Trials, spare: pd.DataFrame) -> list[str]:
     stimulus = trials.table["stimulus"]
-    if {"strength", "difficulty"} & set(trials.reading.columns) or stimulus.abs().nunique() > 1:
+    known = {"strength", "difficulty"} & set(trials.reading.columns) or trials.reading.about_learning
+    if known or stimulus.abs().nunique() > 1:
         return []
     advice: dict[tuple[str, str], list[str]] = {}
     for name, values in spare.select_dtypes("number").items():

@@ -170,6 +170,23 @@ def test_choices_alone_with_a_formula_on_the_rate():
     assert fit.effects("outcomes").iloc[0]["mean"] == pytest.approx(seen, abs=0.03)
 
 
+def test_a_conditions_effect_on_accuracy_comes_with_its_own_rewards():
+    rng = np.random.default_rng(0)
+    layout = pd.DataFrame(
+        {"participant": np.repeat(range(20), 160), "pair": np.tile(np.repeat(range(8), 20), 20)}
+    )
+    layout["stakes"] = np.where(layout["pair"] % 2, "low", "high")
+    for option, chance in (("first", 0.25), ("second", 0.75)):
+        layout[option] = (rng.random(len(layout)) < chance) * np.where(layout["pair"] % 2, 0.2, 1)
+    columns = {"reward": ["first", "second"], "context": "pair"}
+    table = p2.simulate(layout, "sdt", seed=1, learning="delta", k=3, rate=0.3, **columns)
+    trials = p2.read_trials(table.drop(columns=["stimulus", "reward"]), **columns)
+    fit = p2.fit(trials, "sdt", learning="delta", formulas=["k ~ stakes"], **ROUGH)
+    high, low = table["response"].eq(1).groupby(table["stakes"]).mean()
+    assert low < high - 0.15
+    assert fit.effects("outcomes")["mean"].item() == pytest.approx(low - high, abs=0.04)
+
+
 def test_replicates_learn_from_their_own_choices(fit):
     curve = checks_of(fit).group["learning"]
     assert curve.band[1, 0, 0] < curve.band[1, 0, -1] - 0.08 and not curve.misfit.any()

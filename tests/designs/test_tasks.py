@@ -89,8 +89,11 @@ def test_nuts_and_the_approximation_find_the_correlation(fit):
     ours, rough = (each.correlations().set_index("parameter") for each in (sampled, fit))
     assert ours.loc["k", ["first", "second"]].tolist() == ["memory", "perception"]
     assert 0.2 < ours.loc["k", "lower"] < 0.8 < ours.loc["k", "upper"]
-    assert ours.loc["c", "lower"] < 0 < ours.loc["c", "upper"]
-    assert ours.loc["k", "mean"] == pytest.approx(rough.loc["k", "mean"], abs=0.1)
+    # The biases were drawn apart, so they must not take on the correlation of k.
+    assert ours.loc["c", "upper"] < ours.loc["k", "lower"]
+    assert ours.loc[["k", "c"], "mean"].tolist() == pytest.approx(
+        rough.loc[["k", "c"], "mean"].tolist(), abs=0.1
+    )
 
 
 def test_three_sessions_of_which_only_two_agree():

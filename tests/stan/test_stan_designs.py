@@ -36,7 +36,12 @@ def with_items(model):
 
 CASES = {
     "tasks": (lambda: two_tasks("2dsd"), "2dsd", {"formulas": ["tau ~ anxiety"]}),
-    "tasks with a ridge": (lambda: two_tasks("wev"), "wev", {"criteria": "per-response"}),
+    "tasks with a ridge": (lambda: two_tasks("wev"), "wev", {}),
+    "tasks with criteria by response": (
+        lambda: p2.read_trials(study("sdt", 3, 48), task="condition"),
+        "sdt",
+        {"criteria": "per-response"},
+    ),
     "tasks with times": (lambda: two_tasks("dynamic-2dsd"), "dynamic-2dsd", {"timing": "simultaneous"}),
     "tasks with items": (lambda: two_tasks("ddm"), "ddm", {"formulas": ["t0 ~ (1 | condition)"]}),
     "items": (

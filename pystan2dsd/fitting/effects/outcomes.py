@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pystan2dsd.design import Design
 from pystan2dsd.design.simulation import Schedule
-from pystan2dsd.design.what_if import of_stimulus
+from pystan2dsd.design.what_if import conditions, of_stimulus, predictor_values
 from pystan2dsd.fitting.effects.contrasts import Effect, contrasts
 from pystan2dsd.fitting.effects.slider import on_slider, slider_values
 from pystan2dsd.maths import Array
@@ -39,7 +40,10 @@ def on_outcomes(design: Design, draws: Draws, seed: int) -> Iterator[Effect]:
 
     @cache
     def at(*setting: tuple[str, object]) -> Array:
-        return _simulated_means(Schedule.of(design, dict(setting)), draws, size, seed)
+        own = _with_own_rewards(design).filter([name for name, _ in setting])
+        counted = own.astype(object).eq(pd.Series(dict(setting))[own.columns]).all(axis=1).to_numpy()
+        imposed = {name: value for name, value in setting if name not in own or not counted.any()}
+        return _simulated_means(Schedule.of(design, imposed), draws, size, seed, counted | ~counted.any())
 
     for contrast in wanted:
         yield from on_slider(design, contrast)
@@ -47,6 +51,13 @@ def on_outcomes(design: Design, draws: Draws, seed: int) -> Iterator[Effect]:
         for name, start, end in zip(names, before, after, strict=True):
             change = _without_noise(end - start, np.concatenate(draws.coefficient))
             yield Effect(str(name), contrast, start.mean(), change, spreads[name])
+
+
+def _with_own_rewards(design: Design) -> pd.DataFrame:
+    """The conditions within people, under learning. Gains cannot be imposed on trials that paid losses."""
+    names = conditions(design).keys() - design.hierarchy.lags.keys() if design.lessons else []
+    values = predictor_values(design)[sorted(names)]
+    return values.loc[:, values.groupby(design.trial_owner).nunique().max() > 1]
 
 
 def observed_means(design: Design) -> pd.DataFrame:
@@ -76,10 +87,11 @@ def _measured(design: Design, made: pd.DataFrame | dict[str, Array], stimulus: A
     return pd.DataFrame(found)
 
 
-def _simulated_means(schedule: Schedule, draws: Draws, size: int, seed: int) -> Array:
+def _simulated_means(schedule: Schedule, draws: Draws, size: int, seed: int, counted: Any) -> Array:
     """(outcomes, 2, draws): each draw's means in two halves of its trials. Everyone counts alike.
 
-    Lags stay as they were in the data. What is learnt cannot, so with learning, whole people are simulated.
+    Lags stay as they were in the data. What is learnt cannot, so with learning, whole people are simulated,
+    and the trials that are `counted` are picked afterwards.
     """
     design, (coefficient, deviation) = schedule.design, draws.thinned(draws.size)
     # The people keep their own levels, but their mean slope becomes the population's, whose doubt is wider.
@@ -101,12 +113,10 @@ def _simulated_means(schedule: Schedule, draws: Draws, size: int, seed: int) -> 
             made = schedule.runs(
                 *given, half // 2, rng.integers(len(design.participants), size=len(half)), rng
             )
-            runs = (
-                _measured(design, made, design.trial_rows.s[made["trial"].astype(int)])
-                .groupby(made["run"])
-                .mean()
-            )
-            means.append(runs.groupby(half).mean())
+            trial = made["trial"].astype(int)
+            measured = _measured(design, made, design.trial_rows.s[trial])
+            measured[~counted[trial]] = np.nan
+            means.append(measured.groupby(made["run"]).mean().groupby(half).mean())
             continue
         trial = rng.choice(len(weight), (n_halves // 2, 2 * each), p=weight / weight.sum())
         rows, p = design.trial_rows.take(trial.ravel()), schedule.values(*given, np.arange(len(trial)), trial)
