@@ -1,11 +1,11 @@
 """A plain verdict on whether the draws can be trusted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from pystan2dsd.design import Design
 from pystan2dsd.errors import listing
 from pystan2dsd.maths import Array
 from pystan2dsd.sampling.draws import Draws
@@ -54,7 +54,13 @@ class Convergence:
         return " ".join(["Converged:" if self.converged else "Not converged:", figures, *self.problems])
 
 
-def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, design: Design) -> Convergence:
+def judge(
+    summary: pd.DataFrame,
+    draws: Draws,
+    settings: Settings,
+    participants: list[str],
+    items: Sequence[str] = (),
+) -> Convergence:
     if settings.method == "approximate":
         return Convergence(np.nan, np.nan, 0, np.nan, 0, [], approximate=True)
     energy, divergences = draws.stats["energy"], int(draws.stats["diverging"].sum())
@@ -73,10 +79,9 @@ def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, design: Desig
         problems.append(
             f"There are too few effective draws of {listing(few.index, 4)}. Try --draws {needed}."
         )
-    items = [f"{each.column} {label}" for each in design.items.groupings for label in each.labels]
     stuck = []
     for kind, own, names in (
-        ("participants", draws.deviation, design.participants),
+        ("participants", draws.deviation, participants),
         ("items", draws.item, items),
     ):
         if own is not None and (found := _stuck(own, names)):
@@ -99,7 +104,7 @@ def judge(summary: pd.DataFrame, draws: Draws, settings: Settings, design: Desig
     return Convergence(rhat, bulk, divergences, bfmi, deepest, problems, smallest_tail_ess=tail, stuck=stuck)
 
 
-def _stuck(draws: Array, names: list[str]) -> list[str]:
+def _stuck(draws: Array, names: Sequence[str]) -> list[str]:
     """By plain R-hat over chains, which is enough to see one stuck in another mode and quick for thousands."""
     chains = list(draws) if len(draws) > 1 else np.array_split(draws[0], 2)
     between = np.var([chain.mean(axis=0) for chain in chains], axis=0, ddof=1)

@@ -98,7 +98,10 @@ class Fit:
             part._summary.add_suffix(f" in {part.design.task}" * bool(self.tasks), axis=0)
             for part in self.parts
         ]
-        return judge(pd.concat([*own, self._across_tasks]), self.draws, self.settings, self.design)
+        items = [f"{each.column} {label}" for each in self.design.items.groupings for label in each.labels]
+        return judge(
+            pd.concat([*own, self._across_tasks]), self.draws, self.settings, self.design.participants, items
+        )
 
     @cached_property
     def idata(self) -> Any:

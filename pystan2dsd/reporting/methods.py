@@ -94,7 +94,8 @@ def _structure(fit: Fit, cite: Citations) -> str:
     model, parts = fit.design.model, _sensitivity(fit)
     for name, option in model.all_choices().items():
         parts += filter(None, [option.values.get(model.options[name])])
-    parts += [model.rule.title] if model.rule else []
+    if model.rule:
+        parts.append(model.rule.title + cite(*["pedersen2017", "fontanesi2019"] * (TIME in model.outcomes)))
     if freed := [name for name in fit.design.spec.free if name in fit.design.hierarchy.parameters]:
         parts.append(f"{joined(freed)} free")
     shares = {model.slip: "wrong keys", model.contaminant: "contaminant trials", model.omission: "omissions"}

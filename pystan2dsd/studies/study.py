@@ -19,6 +19,7 @@ from pystan2dsd.fitting.summaries import elements
 from pystan2dsd.maths import Array
 from pystan2dsd.models import AnyModel, model_class, options_of
 from pystan2dsd.models.base import Model
+from pystan2dsd.models.rules import NO_LEARNING, rule_from
 from pystan2dsd.models.tables import simulate
 from pystan2dsd.observations import CRITERIA, RATING, TIME
 from pystan2dsd.sampling.settings import Settings
@@ -93,6 +94,11 @@ class Study:
         if not self.covariate.isidentifier() or self.covariate.casefold() in _COLUMNS:
             raise InputError(
                 f"The covariate cannot be called '{self.covariate}'. Use a word such as anxiety."
+            )
+        if rule_from(self.options.get("learning", NO_LEARNING)):
+            raise InputError(
+                "A planned study has strengths and no rewards, so nothing can be learnt in it. In Python, give "
+                "simulate() a table of rewards, fit what it returns, and pass that fit to recover()."
             )
         self._check_parameters()
 

@@ -176,15 +176,16 @@ class ItemAlarms(Question):
 
 
 class LagEffect(Question):
-    counted = "the mean effect; 95% intervals that exclude 0"
+    counted = "the mean effect; 95% intervals that exclude 0, for it and for mean confidence"
 
     def ask(self, table, experiment, sampler):
         fit = self.fit(table, sampler)
         row = fit.effects().query("not adjustment").iloc[0]
-        return {"effect": row["mean"], "found": bool(row["clear"])} | _unconverged(fit)
+        on_rating = bool(fit.effects("outcomes").query("outcome == 'rating'")["clear"].any())
+        return {"effect": row["mean"], "found": bool(row["clear"]), "rating": on_rating} | _unconverged(fit)
 
     def tell(self, answers):
-        return f"{_mean(answers['effect'], 3)}; {_count(answers['found'])}"
+        return f"{_mean(answers['effect'], 3)}; {_count(answers['found'])} and {_count(answers['rating'])}"
 
 
 class Asymmetry(Question):
@@ -196,7 +197,8 @@ class Asymmetry(Question):
         found = bool(np.prod(np.quantile(difference, [0.025, 0.975])) > 0)
         return {"effect": float(difference.mean()), "found": found} | _unconverged(fit)
 
-    tell = LagEffect.tell
+    def tell(self, answers):
+        return f"{_mean(answers['effect'], 3)}; {_count(answers['found'])}"
 
 
 class Outcomes(Question):

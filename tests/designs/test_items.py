@@ -1,12 +1,13 @@
 """Items that are crossed with people."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from support import QUICK, ROUGH
 
 import pystan2dsd as p2
-from pystan2dsd.fitting.convergence import judge
 
 FORMULA = "k ~ category + (1 | word)"
 EFFECTS = np.random.default_rng(0).normal(0, 0.6, 40)
@@ -68,7 +69,7 @@ def test_what_cannot_be_items_is_named(table, formula, message):
 def test_the_verdict_names_an_item_on_which_the_chains_disagree(table):
     fit = p2.fit(table.query("participant < 4"), "sdt", formulas=["k ~ (1 | word)"], **QUICK | {"draws": 100})
     fit.draws.item[0, :, 7] += 5
-    verdict = judge(fit.summary(), fit.draws, fit.settings, fit.design)
+    verdict = replace(fit).convergence
     assert verdict.stuck == ["word 7"] and "disagree on items word 7" in str(verdict)
 
 

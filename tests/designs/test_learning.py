@@ -125,6 +125,11 @@ def test_what_cannot_be_learnt_from_is_named(change, options, message):
         )
 
 
+def test_a_planned_study_says_how_to_simulate_learning():
+    with pytest.raises(p2.InputError, match="a table of rewards"):
+        p2.Study("2dsd", {"k": 1, "tau": 1, "rate": 0.2}, options={"learning": "delta"})
+
+
 def test_nuts_recovers_the_rate_with_tau(table, fit):
     sampled = p2.fit(fit.design.all_trials, "2dsd", learning="delta", **QUICK | {"draws": 150})
     for name in ("rate", "k", "tau"):
