@@ -8,13 +8,14 @@ A timeline's table gets these columns. The first option is response −1.
     feedback             NO_FEEDBACK, CHOSEN or BOTH: whose outcomes were shown, if they are known
 """
 
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pystan2dsd.data.cells import Cells, label_keys, name_key, name_words, to_numbers
+from pystan2dsd.data.cells import Cells, label_keys, name_key, name_words, quoted, to_numbers
 from pystan2dsd.data.labels import accuracy_of
 from pystan2dsd.data.options import DataOptions, checked_options, option
 from pystan2dsd.data.sources import read_cells
@@ -39,22 +40,36 @@ def sides_for_options(
     )
     named, given = (response == first) | (response == second), response[kept].dropna()
     if named[given.index].mean() < 0.9:
-        # Such as the response 'top' for the column top_image.
-        sides = [label for label in given.unique() if name_key(label) in name_words(names[1])]
-        return cells, replace(options, positive=sides[0]) if len(sides) == 1 else options
+        return cells, replace(options, positive=_second_side(given, column, names[1]))
+    if given.nunique() == 2 and to_numbers(given).notna().all() and first[given.index].nunique() > 1:
+        raise InputError(
+            f"The numbers in column '{column}' could be sides, or the options' names. If they are sides, give the one "
+            f"that chooses '{names[1]}' with {option('positive')}. If they are names, add --compute "
+            f'"second = {quoted(column)} == {quoted(names[1])}" --response second --positive 1.'
+        )
     if (stray := ~named[given.index]).any():
         raise InputError(
             f"Column '{column}' names the chosen option, but {cells.place(stray)} has "
             f"'{cells.text[column][stray.idxmax()]}', which was not on offer. Correct it, or declare it with "
             f"{option('missing')}."
         )
-    cells.notes.append(
-        f"Column '{column}' was read as the name of the chosen option."
-        + f" If it is the side, give the label that chooses '{names[1]}' with {option('positive')}."
-        * (given.nunique() <= 2)
-    )
+    cells.notes.append(f"Column '{column}' was read as the name of the chosen option.")
     side = pd.Series(np.where(response == second, names[1], names[0]), response.index, "str").where(named, "")
     return replace(cells, text=cells.text.assign(**{column: side})), replace(options, positive=names[1])
+
+
+def _second_side(responses: pd.Series, column: str, second: str) -> str | None:
+    """Such as 'top' for the column top_image. None stands for the label that sorts last."""
+    labels = responses.unique()
+    if len(named := [label for label in labels if name_key(label) in name_words(second)]) == 1:
+        return named[0]
+    usual = all(re.search(r"left|right|^[lr]$|^-?\d+$|^(true|false)$", label) for label in labels)
+    if len(labels) == 2 and not usual:
+        raise InputError(
+            f"Which response in column '{column}' chooses the option in '{second}': {listing(map(repr, labels))}? "
+            f"Name it with {option('positive')}."
+        )
+    return None
 
 
 def read_lessons(cells: Cells, response: pd.Series, fitted: pd.Series, options: DataOptions) -> pd.DataFrame:
@@ -140,5 +155,15 @@ def _rewards(cells: Cells, name: str, strict: pd.Series) -> pd.Series:
     text = cells.filled(column := cells.column(name))
     if to_numbers(text[strict]).isna().all() and accuracy_of(text[strict].dropna()).notna().all():
         return (accuracy_of(text) + 1) / 2
+    if to_numbers(words := text[strict].dropna()).isna().all() and 0 < words.nunique() <= 3:
+        raise InputError(
+            f"The rewards in '{column}' are words: {listing(words.unique())}. Make numbers of them with "
+            f"""{option("compute")}, as in "points = {quoted(column)} == {words.iloc[0]!r}"."""
+        )
     cells.rows(strict).measurements(column)
-    return to_numbers(text)
+    steps = (numbers := to_numbers(text))[strict].dropna().diff()
+    if steps.gt(0).sum() > 10 * (1 + steps.lt(0).sum()):
+        raise InputError(
+            f"Column '{column}' looks like a running total. Give each trial's own outcome as the reward."
+        )
+    return numbers

@@ -168,10 +168,15 @@ def _under_own_index(trials: Trials, index: pd.Index) -> Trials:
             tasks=tasks,
             timeline=trials.timeline and _under_own_index(trials.timeline, index),
         )
-    if "rt" in trials.table or trials.reading.about_learning:  # Only these give a result for each trial.
+    if any(own.reading.about_learning for own in (trials, *trials.tasks.values())):
+        raise InputError(
+            "The table's index does not give each row a number or name of its own, as after pd.concat, so each "
+            "trial's learnt values could be joined to the wrong rows. Call reset_index(drop=True) on it first."
+        )
+    if "rt" in trials.table:  # Only times give a result for each trial.
         trials.reading.notes.append(
             "The table's index does not give each row a number or name of its own, so trials are numbered by "
-            "position. To join each trial's results back, call reset_index() on the table."
+            "position. To join perturbations back, call reset_index() on the table."
         )
     return trials
 

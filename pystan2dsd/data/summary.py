@@ -105,6 +105,8 @@ def _participants(trials: Trials) -> str:
 def _stimulus(trials: Trials) -> str:
     reading, stimulus = trials.reading, trials.table["stimulus"]
     size = "strength" if "strength" in reading.columns else "1"
+    if reading.coding != "stimulus" and reading.about_learning:
+        return "with --learning, s is the difference between the two options' learnt values"
     if reading.coding != "stimulus":
         unknown = "which stimulus was shown" if reading.coding == "accuracy" else "which answer was right"
         return f"s = +{size} on every trial, because the data do not say {unknown}"

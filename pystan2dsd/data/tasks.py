@@ -9,7 +9,7 @@ import pandas as pd
 
 from pystan2dsd.data.cells import in_order, label_key, label_keys, usual_spellings
 from pystan2dsd.data.expressions import matching_rows
-from pystan2dsd.data.options import MAX_TASKS, DataOptions, as_given, checked_options, option
+from pystan2dsd.data.options import MAX_TASKS, DataOptions, as_given, as_list, checked_options, option
 from pystan2dsd.data.selection import Sheet
 from pystan2dsd.data.trials import Reading, Trials
 from pystan2dsd.errors import InputError, in_task, listing, unknown
@@ -47,7 +47,7 @@ def read_tasks(
     own, tasks = _own_options(options, spellings), {}
     for key, name in names.items():
         with in_task(name):
-            tasks[name] = read(_of_rows(sheet, keys == key), checked_options(keywords | own.get(key, {})))
+            tasks[name] = read(_of_rows(sheet, keys == key), _combined(keywords, own.get(key, {})))
     _check_all_have_tasks(sheet, kept & keys.isna(), column, tasks)
 
     left_out = sum((Counter(each.reading.left_out) for each in tasks.values()), Counter[str]())
@@ -73,6 +73,16 @@ def _own_options(options: DataOptions, spellings: dict[str, str]) -> dict[str, d
                 f"{option('for_task')} takes data options for each task, other than {listing(_OF_THE_FILE, 10)}."
             )
     return {label_key(task): dict(given) for task, given in (options.for_task or {}).items()}
+
+
+def _combined(general: dict[str, Any], own: dict[str, Any]) -> DataOptions:
+    """A task's options replace the general ones, but its filter and its ignored columns add to them."""
+    both = {
+        name: [*as_list(general[name]), *as_list(own[name])]
+        for name in ("where", "ignore")
+        if general.get(name) and own.get(name)
+    }
+    return checked_options(general | own | both)
 
 
 def _of_rows(sheet: Sheet, own: pd.Series) -> Sheet:

@@ -18,7 +18,7 @@ def in_run_order(
     cells, keys = cells.at(ids.index), pd.DataFrame({"": pd.factorize(ids)[0]}, ids.index)
     for name in map(cells.column, options.order):
         numbers = cells.numbers_if_all(name)
-        keys[name] = cells.filled(name) if numbers is None else numbers
+        keys[name] = _ranks(cells.filled(name), name, kept) if numbers is None else numbers
     answer = next(columns[role] for role in ("response", "correct", "rating") if role in columns)
     answered, names = (
         cells.filled(answer).notna() & ids.index.isin(kept),
@@ -36,6 +36,24 @@ def in_run_order(
             f"{option('order')} every column that it takes, such as the block and then the trial."
         )
     return ids[keys.sort_values(list(keys), kind="stable").index]
+
+
+def _ranks(labels: pd.Series, name: str, kept: pd.Index) -> pd.Series:
+    """Of labels such as B2 and B10, or of dates that begin with the year. Words have no order that we could know."""
+    own = labels[labels.index.isin(kept)].dropna().drop_duplicates()
+    numbers = own.str.findall(r"\d+").map(lambda found: tuple(map(int, found)))
+    one_number_differs = (pd.DataFrame(numbers.tolist()).nunique() > 1).sum() <= 1
+    is_time = own.str.match(r"\d{4}\D|\d\d:\d\d[\d:.]*$").all()
+    if own.str.replace(r"\d+", "0", regex=True).nunique() > 1 or not (one_number_differs or is_time):
+        raise InputError(
+            f"{option('order')} cannot tell which of the labels in '{name}' came first: {listing(own)}. Give it a "
+            "column of numbers, or leave it out if the file is in the order run."
+        )
+    # Times of day have equal widths, and their fractions of a second may not.
+    ranked = (
+        own.sort_values() if is_time and own.str.contains(":").all() else own[numbers.sort_values().index]
+    )
+    return labels.map({label: rank for rank, label in enumerate(ranked)})
 
 
 def timeline_of(trials: Trials, cells: Cells, ids: pd.Series) -> Trials:

@@ -119,9 +119,7 @@ class Hierarchy:
                 fixed[name] = held[name]
             elif self._lessons and name == STARTING_VALUE.name and name not in spec.free:
                 fixed[name] = self._lessons.middle
-                self.notes.append(
-                    f"Values start at {fixed[name]:g}, the middle of the rewards' range ({name})."
-                )
+                self.notes.append(self._lessons.about_start)
             elif each.status != "on" and name not in spec.free:
                 fixed[name] = neutral
             elif reason := self._why_unidentified(each):

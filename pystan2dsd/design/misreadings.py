@@ -37,8 +37,8 @@ def check_formula(text: str, trials: Trials) -> None:
 
 def check_sequence(design: Design) -> None:
     """Of a design in which the order of the trials matters."""
-    if design.order and "order" not in (design.all_trials.reading.options or {}):
-        design.order.check()
+    if design.order:
+        design.order.check(bool(design.lessons), bool(design.hierarchy.lags))
     model, k = design.model, design.model.sensitivity
     if not model.rule:
         return

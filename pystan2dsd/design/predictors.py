@@ -72,6 +72,8 @@ def predictor(trials: Trials, name: str, formula: str, lags: dict[str, Lag]) -> 
             f"'{name}' is missing on {missing.sum():,} trials, of participants "
             f"{listing(trials.table['participant'][missing].unique())}. Fill it in, or leave those rows out with "
             "--where."
+            + " The words null, NA and nan count as missing, so respell them if they are real."
+            * (values.dtype != float)
         )
     if values.nunique() == 1:
         raise InputError(f"'{name}' is the same on every trial, so it has no effect to estimate. Remove it.")

@@ -13,7 +13,7 @@ from pystan2dsd.design.spec import Spec
 from pystan2dsd.errors import InputError, listing
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.lessons import Lessons
-from pystan2dsd.observations import TIME
+from pystan2dsd.observations import RATING, TIME
 
 
 class Sample:
@@ -31,6 +31,12 @@ class Sample:
         ):
             model.explain_choices_alone()
             self.notes.append("The data have no ratings, so the model explains the choices alone.")
+        if trials.reading.about_learning and not model.rule:
+            if RATING in model.outcomes and not trials.reading.n_ratings:
+                raise InputError(f"{model.name} needs ratings, unless it learns. Add --learning delta.")
+            self.notes.append(
+                "The data have rewards, and this model learns nothing from them without --learning."
+            )
         for kind in (*model.outcomes, *model.inputs):
             kind.check_present(trials.table, trials.reading.n_ratings, model.name)
         if trials.reading.coding == "response" and (lessons := Lessons.of(trials, model)):

@@ -110,4 +110,4 @@ def _stuck(draws: Array, names: Sequence[str]) -> list[str]:
     between = np.var([chain.mean(axis=0) for chain in chains], axis=0, ddof=1)
     within = np.mean([chain.var(axis=0) for chain in chains], axis=0)
     apart = (1 + between / within > MAX_INDIVIDUAL_RHAT**2).reshape(len(names), -1)
-    return [names[i] for i in np.flatnonzero(apart.any(axis=1))]
+    return [name for name, own in zip(names, apart, strict=True) if own.any()]

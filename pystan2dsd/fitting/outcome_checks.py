@@ -30,16 +30,21 @@ def check_outcomes(design: Design) -> None:
 def _check_direction(design: Design) -> None:
     """A sensitivity that must be positive would be pressed against 0 where people choose against the stimulus."""
     k, table = design.hierarchy.parameters.get(design.model.sensitivity), design.trials.table
-    stimulus, source = table["stimulus"], "stimulus"
+    stimulus = table["stimulus"]
     if design.lessons:
-        stimulus, source = _learnt(design, design.lessons), "learnt difference in value"
+        stimulus = _learnt(design, design.lessons)
         _check_sides(design, stimulus, _learnt(design, design.lessons.with_sides_swapped()))
     agreement = (np.sign(stimulus) * table["response"]).dropna().loc[lambda each: each != 0]
     if not k or k.link != "log" or agreement.empty:
         return
     share, signed = agreement.gt(0).mean(), f"let sensitivity be negative with --link {k.name}=identity"
+    if design.lessons and _opposes(agreement.sum(), len(agreement)):
+        raise InputError(
+            f"Only {share:.0%} of responses choose the option that has paid more. Check that --reward is each trial's "
+            "own outcome, higher being better, and that --context and --offered tell all the options apart."
+        )
     # A column that no formula names matters only if it could hide all sensitivity.
-    unnamed = list(design.trials.predictors) if share < _NEAR_CHANCE else []
+    unnamed = list(design.trials.predictors) if share < _NEAR_CHANCE and not design.lessons else []
     for columns in [*_conditions(design), *([name] for name in unnamed)]:
         if reversal := _reversal(design, agreement, columns):
             raise InputError(
@@ -48,8 +53,8 @@ def _check_direction(design: Design) -> None:
             )
     if _opposes(agreement.sum(), len(agreement)):
         raise InputError(
-            f"Only {share:.0%} of responses agree with the {source}, so its sign and the response labels seem to be "
-            f"opposed. Name the response that a positive {source} favours with --positive, or {signed}."
+            f"Only {share:.0%} of responses agree with the stimulus, so its sign and the response labels seem to be "
+            f"opposed. Name the response that a positive stimulus favours with --positive, or {signed}."
         )
 
 
@@ -68,7 +73,7 @@ def _check_sides(design: Design, as_read: Array, swapped: Array) -> None:
         raise InputError(
             f"The choices follow the rewards far better if '{design.trials.reading.labels[1]}' chooses the first of "
             "the offered options, and it was taken to choose the second. Swap the columns of --offered, or name the "
-            "response that chooses the second with --positive."
+            "response that chooses the second with --positive. Costs in place of rewards look like this too."
         )
 
 

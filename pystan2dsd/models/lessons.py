@@ -9,7 +9,7 @@ import pandas as pd
 from pystan2dsd.data import Trials
 from pystan2dsd.data.learning import BOTH, CHOSEN, OPTIONS, OUTCOMES
 from pystan2dsd.data.order import Order
-from pystan2dsd.errors import InputError
+from pystan2dsd.errors import InputError, listing
 from pystan2dsd.maths import Array
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.rules import STARTING_VALUE, Rule
@@ -35,12 +35,13 @@ class Lessons:
         self._pool, self._low, self._high = self._pools(
             _numbered(np.repeat(table["context"].to_numpy(), 2), names.ravel())
         )
-        known = self.outcome[~np.isnan(self.outcome)]
-        self.middle, self.half_range, self.sd = (
-            (known.max() + known.min()) / 2,
-            np.ptp(known) / 2,
-            np.sort(known).std(),
-        )
+        # Practice may pay otherwise, and so may one person's version of the task.
+        known = pd.DataFrame(self.outcome[order.fitted], order.person[order.fitted]).stack().dropna()
+        self.ranges = known.groupby(level=0).agg(["min", "max"])
+        """Of the rewards, by person."""
+        low, high = self.ranges.median()
+        self.middle, self.sd = (low + high) / 2, np.sort(known).std()
+        self.half_range = max((high - low) / 2, self.sd)
 
     @classmethod
     def of(cls, trials: Trials, model: Model) -> "Lessons | None":
@@ -51,6 +52,18 @@ class Lessons:
                 "Learning needs each trial's outcome. Name its column with --reward (reward= in Python)."
             )
         return cls(Order(trials), model.rule)
+
+    @property
+    def about_start(self) -> str:
+        low, high = self.ranges.median()
+        middles = self.ranges.mean(axis=1)
+        apart = middles.index[(middles - self.middle).abs() > max(high - low, self.sd * (high == low))]
+        people = self.order.table["participant"].groupby(self.order.person).first()[apart]
+        return (
+            f"Values start at {self.middle:g}, the middle of the rewards' range ({STARTING_VALUE.name})."
+            + (f" These participants' rewards lie far from it, so check their unit: {listing(people, 20)}.")
+            * bool(len(people))
+        )
 
     def with_sides_swapped(self) -> "Lessons":
         """As if each response had chosen the other option."""
@@ -99,13 +112,26 @@ class Lessons:
 
     @property
     def better(self) -> Array:
-        """The response that chooses the option with the higher mean outcome for that person, or 0, by step."""
+        """The response that chooses the option with the higher mean outcome for that person, or 0, by step.
+
+        Where the outcomes reverse or drift, the means are of those nearest in time.
+        """
         totals = np.concatenate([[0], self._pool.cumsum()])
         expected = pd.Series(((totals[self._high] - totals[self._low]) / (self._high - self._low)).ravel())
-        option = self.option.ravel()
-        means = pd.Series(self.outcome.ravel()).groupby(option).transform("mean")
-        means = means.fillna(expected.groupby(option).transform("mean")).to_numpy().reshape(-1, 2)
-        return np.sign((means[:, 1] - means[:, 0]).round(6))
+        option, outcome = self.option.ravel(), pd.Series(self.outcome.ravel())
+        means = outcome.groupby(option).transform("mean")
+        surprise = (outcome - means).dropna()
+        products = (surprise * surprise.groupby(option[surprise.index]).shift()).dropna()
+        if products.sum() > 4 * np.sqrt(products @ products):
+            near = (
+                outcome.dropna()
+                .groupby(option[surprise.index])
+                .rolling(2 * _NEAREST + 1, 1, center=True)
+                .mean()
+            )
+            means = near.droplevel(0).reindex(outcome.index).fillna(expected)
+        both = means.fillna(expected.groupby(option).transform("mean")).to_numpy().reshape(-1, 2)
+        return np.sign((both[:, 1] - both[:, 0]).round(6))
 
     @property
     def times_offered(self) -> Any:

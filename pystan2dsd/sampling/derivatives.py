@@ -94,7 +94,9 @@ def item_derivatives(design: Design, linear: Array) -> tuple[Array, Array]:
 
 def _by_item(design: Design, by_grouping_and_row: Any) -> Array:
     weights = np.ravel(np.asarray(by_grouping_and_row) * design.count)
-    return np.bincount(design.item[design.pattern].T.ravel(), weights, len(design.items) + 1)[:-1]
+    return np.bincount(design.item[design.pattern].T.ravel(), weights, len(design.items) + 1)[:-1].astype(
+        float
+    )
 
 
 def with_curvature(design: Design, linear: Array, information: Array, prior_sd: Array) -> Array:

@@ -113,10 +113,53 @@ def test_other_signs_of_a_lost_order(table):
             "2dsd",
             formulas=FORMULAS,
         )
+    with pytest.raises(p2.InputError, match="sorted by stimulus"):
+        p2.build(
+            table.drop(columns="trial").sort_values("stimulus", kind="stable"), "2dsd", formulas=FORMULAS
+        )
     by_block = table.assign(block=table["trial"] // 20, trial=table["trial"] % 20)
     assert p2.build(by_block, "2dsd", formulas=FORMULAS).order.notes == []
     with pytest.raises(p2.InputError, match="have the same 'trial'"):
         p2.read_trials(by_block, order="trial")
+
+
+def test_blocks_whose_trials_are_numbered_anew(table):
+    blocks = table.assign(block=1 + table["trial"] // 20, trial=table["trial"] % 20)
+    for mixed in (
+        blocks.sort_values("trial", kind="stable"),
+        blocks.sort_values("trial").drop(columns="block"),
+    ):
+        with pytest.raises(p2.InputError, match="'trial' shows that they are not"):
+            p2.build(mixed, "2dsd", formulas=FORMULAS)
+    thinned = blocks.sample(frac=0.65, random_state=0).sort_index()
+    gaps = p2.build(thinned, "2dsd", formulas=FORMULAS).order.after_gap
+    assert gaps.sum() == thinned.groupby("participant")["trial"].diff().gt(1).sum() > 300
+
+
+@pytest.mark.parametrize("label", ["B{}", "2026-01-{:02} 9 am", "09:{:02}:00"])
+def test_labels_with_numbers_sort_by_them(table, label):
+    named = table.assign(block=(1 + table["trial"] // 4).map(label.format), trial=table["trial"] % 4)
+    found = lagged(named.sample(frac=1, random_state=0), "response", order=["block", "trial"])
+    pd.testing.assert_series_equal(found.sort_index(), lagged(table, "response"))
+
+
+@pytest.mark.parametrize("labels", [("one", "two"), ("31/01/2026", "01/02/2026")])
+def test_labels_of_unknown_order_sort_nothing(table, labels):
+    with pytest.raises(p2.InputError, match="which of the labels in 'block' came first"):
+        p2.read_trials(table.assign(block=np.where(table["trial"] < 40, *labels)), order=["block", "trial"])
+
+
+def test_a_screen_after_each_error_leaves_no_gap(table):
+    screens = 2 + (table["stimulus"] != table["response"])
+    counted = table.assign(trial=screens.groupby(table["participant"]).cumsum())
+    pd.testing.assert_series_equal(lagged(counted, "response"), lagged(table, "response"))
+
+
+def test_an_effect_too_small_to_simulate_is_not_certain():
+    table = Leak(people=8).simulate(np.random.default_rng(2))
+    fit = p2.fit(table, "sdt", formulas=["c ~ lag(response) + (1 | participant)"], adjust="none", **ROUGH)
+    found = fit.effects("outcomes").set_index("outcome").loc["accuracy"]
+    assert found["lower"] < 0 < found["upper"]
 
 
 def test_a_leak_is_recovered(fit):

@@ -113,6 +113,19 @@ def test_a_filter_changes_what_is_fitted_and_not_what_was_learnt():
             {},
             "Swap the columns of --offered",
         ),
+        (
+            lambda t: t.assign(response=np.where(t["response"] == t["left"], "z", "m")),
+            {},
+            "Which response .* chooses",
+        ),
+        (lambda t: t.query("left + right == 1"), {}, "could be sides, or the options' names"),
+        (lambda t: t.assign(reward=np.where(t["reward"], "win", "lose")), {}, "are words.*--compute"),
+        (lambda t: t.assign(reward=-t["reward"]), {}, "Costs in place of rewards"),
+        (lambda t: t.assign(reward=t["reward"].cumsum()), {}, "each trial's own outcome"),
+        (lambda t: t.set_index("trial"), {}, "reset_index"),
+        (lambda t: t.assign(session=-(t["trial"] // 24)), {}, "'session' shows that they are not"),
+        (lambda t: t.drop(columns="trial").sort_values("reward"), {}, "sorted by reward"),
+        (lambda t: t.drop(columns="confidence"), {"learning": "none"}, "Add --learning delta"),
         (lambda t: t, {"model": "uvsd"}, "uvsd cannot learn"),
         (lambda t: t, {"learning": "detla"}, "Did you mean 'delta'"),
     ],
@@ -123,6 +136,29 @@ def test_what_cannot_be_learnt_from_is_named(change, options, message):
             p2.read_trials(change(learners(10)), **COLUMNS),
             **{"model": "sdt", "learning": "delta"} | options | ROUGH,
         )
+
+
+def test_other_rewards_in_practice_or_for_one_person_do_not_move_the_start():
+    table = learners(5)
+    table.loc[table["block"] == 0, "reward"] -= 100
+    table.loc[(table["participant"] == 3) & (table["block"] == 1), "reward"] *= 10
+    design = p2.build(p2.read_trials(table, where="block == 1", **COLUMNS), "2dsd", learning="delta")
+    assert design.hierarchy.fixed["q0"] == 0.5
+    assert any("check their unit: 3." in note for note in design.notes)
+
+
+def test_the_better_option_follows_reversals():
+    rng, better = np.random.default_rng(0), np.tile(np.repeat([1, -1, 1, -1], 30), 8)
+    layout = pd.DataFrame({"participant": np.repeat(range(8), 120)})
+    layout["first"], layout["second"] = (
+        1 * (rng.random(960) < 0.5 + 0.3 * side * better) for side in (-1, 1)
+    )
+    task = {"reward": ["first", "second"], "feedback": "chosen"}
+    table = p2.simulate(layout, "sdt", seed=1, learning="delta", k=3, rate=0.3, **task)
+    trials = p2.read_trials(table.drop(columns=["stimulus", "first", "second"]), reward="reward")
+    design = p2.build(trials, "sdt", learning="delta")
+    assert np.mean(design.trials.table["stimulus"] * better) > 0.6
+    assert "c" in design.hierarchy.parameters
 
 
 def test_a_planned_study_says_how_to_simulate_learning():

@@ -63,6 +63,12 @@ def test_what_cannot_be_fitted_is_named(fit, options, message):
         p2.build(fit.design.all_trials, "sdt", **options)
 
 
+def test_a_tasks_own_filter_adds_to_the_general_one(table):
+    own = {"memory": {"where": "participant != 4"}}
+    trials = p2.read_trials(table, task="task", where="participant != 3", for_task=own)
+    assert [{"3", "4"} & set(each.participants) for each in trials.tasks.values()] == [set(), {"4"}]
+
+
 def test_the_likelihood_is_the_sum_of_the_tasks_own():
     design = p2.build(two_tasks("2dsd"), "2dsd", careless="keep")
     deviation = np.random.default_rng(0).normal(0, 0.2, (len(design.participants), len(design.varying)))

@@ -130,10 +130,12 @@ def _without_noise(halves: Array, coefficient: Array) -> Array:
     """The simulation's noise would widen the interval. What the two halves share is not noise.
 
     The part that is linear in the coefficients has little noise. The rest is kept only if the halves clearly share it.
+    The error that the noise leaves in the mean stays in, or an effect too small to resolve would seem certain.
     """
     centred, predictors = halves - halves.mean(axis=1, keepdims=True), coefficient - coefficient.mean(axis=0)
     linear = np.array([fitted(half, predictors)[0] for half in centred])
-    total = np.full(len(coefficient), halves.mean())
+    error = np.std(halves[0] - halves[1]) / np.sqrt(4 * len(coefficient))
+    total = np.random.default_rng(0).normal(halves.mean(), error, len(coefficient))
     for part, least in ((linear, 0), (centred - linear, 3 / np.sqrt(len(coefficient)))):
         shared = np.mean(part[0] * part[1])
         if shared > least * np.mean(part**2):
