@@ -102,8 +102,7 @@ class Sample:
         model, spec = self._model, self._spec
         # Where sensitivity may be 0 or negative, choices need not follow the stimulus.
         signed = trials.reading.coding == "response" or model.sensitivity in (*spec.links, *spec.fixed)
-        # Someone who learns nothing is what a model of learning is there to find.
-        if model.options["careless"] == "keep" or spec.prior_only or signed or model.rule:
+        if model.options["careless"] == "keep" or spec.prior_only or signed:
             return []
         person = trials.table["participant"]
         columns = [

@@ -125,6 +125,9 @@ def fixed_by_construction(fit: Fit) -> list[str]:
 
 def _implied(fit: Fit, units: Units, draws: int) -> dict[str, Array]:
     implied, coding = Implied(fit.design, units, *fit.draws.thinned(draws)), fit.trials.reading.coding
+    if fit.design.lessons and "criterion" in fixed_by_construction(fit):
+        # A person may have had the better option on one side throughout.
+        coding = "accuracy"
     found = {}
     if coding != "response":
         timed, rng = TIME in fit.design.model.outcomes, np.random.default_rng(fit.settings.seed)

@@ -108,6 +108,8 @@ class Model:
             self.options[LEARNING.name] = self.rule.name if self.rule.name in RULES else self.rule
             # A curve needs strengths that are known beforehand.
             self.options["sensitivity"] = self.options["sensitivity"].replace("curve", "linear")
+            # Someone who learns nothing is what a model of learning is there to find.
+            self.options[CARELESS.name] = "keep"
 
     @property
     def parameters(self) -> Sequence[Parameter]:

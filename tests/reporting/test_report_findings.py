@@ -36,6 +36,13 @@ def test_the_answer_leads_with_the_effects_in_words(fit, written):
         assert heading in source
 
 
+def test_levels_that_differ_in_the_seventh_digit_stay_apart(written):
+    table = study("sdt", 4, 40)
+    table["date"] = np.where(table["condition"] == "calm", 20260101, 20260102)
+    source, _ = written(p2.fit(table, "sdt", formulas=["k ~ date"], **ROUGH))
+    assert re.search(r">20260101</th>\s*<th[^>]*>20260102</th>", source)
+
+
 def test_checks_are_split_by_a_column(fit):
     table, levels = fit.trials.table, split_checks(fit, "group")
     assert list(levels) == ["group: control", "group: patient"]
