@@ -8,7 +8,7 @@ from pystan2dsd.checks.splits import model_splits
 from pystan2dsd.comparison.comparable import explains
 from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.fitting import Fit
-from pystan2dsd.fitting.effects.slider import slider_values
+from pystan2dsd.fitting.effects.outcomes import slider_values
 from pystan2dsd.measures import fixed_by_construction, measure_draws
 from pystan2dsd.observations import RATING, TIME
 from pystan2dsd.reporting import page
@@ -238,13 +238,16 @@ def _effects(fit: Fit, cite: Citations) -> str:
     if not len(asked := fit.asked_effects()):
         return ""
     text = "effects on parameters are contrasts for the median participant"
-    if set(asked["parameter"]) - fit.design.hierarchy.parameters.keys():
+    outcomes = set(asked["parameter"]) - fit.design.hierarchy.parameters.keys()
+    jackknife = "with jackknife standard errors over participants" + " and items" * bool(
+        len(fit.design.items)
+    )
+    if outcomes and fit.design.lessons:
+        text += f", and effects on outcomes are from linear regressions of the data, {jackknife}"
+    elif outcomes:
         text += ", and effects on outcomes are contrasts in the means that the model predicts for the same stimuli"
-    if RATING.column in set(asked["parameter"]) and slider_values(fit.design) is not None:
-        text += (
-            ". The effect on mean confidence is from a linear regression of the slider's values, with jackknife "
-            "standard errors over participants"
-        )
+        if RATING.column in outcomes and slider_values(fit.design) is not None:
+            text += f". The effect on mean confidence is from a linear regression of the slider's values, {jackknife}"
     return (
         f"{text}. We checked each effect's sensitivity to the priors by power-scaling{cite('kallioinen2023')} in "
         f"ArviZ{cite('kumar2019')}"

@@ -225,7 +225,7 @@ def test_a_conditions_effect_on_accuracy_comes_with_its_own_rewards():
     fit = p2.fit(trials, "sdt", learning="delta", formulas=["k ~ stakes"], **ROUGH)
     high, low = table["response"].eq(1).groupby(table["stakes"]).mean()
     assert low < high - 0.15
-    assert fit.effects("outcomes")["mean"].item() == pytest.approx(low - high, abs=0.04)
+    assert fit.effects("outcomes")["mean"].item() == pytest.approx(low - high, abs=1e-6)
     # The better option is nearly always the second, and everyone still gets a d′.
     d_prime = p2.measure(fit).query("measure == 'd_prime'")["mean"].to_numpy()
     assert ndtr(d_prime / 2).mean() == pytest.approx((low + high) / 2, abs=0.03)

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pystan2dsd.design import Design
 from pystan2dsd.design.simulation import Schedule
-from pystan2dsd.design.what_if import conditions, of_stimulus, predictor_values
+from pystan2dsd.design.what_if import of_stimulus
 from pystan2dsd.fitting.effects.contrasts import Effect, contrasts
-from pystan2dsd.fitting.effects.slider import on_slider, slider_values
+from pystan2dsd.fitting.effects.regression import by_regression
 from pystan2dsd.maths import Array
 from pystan2dsd.maths.regression import fitted
 from pystan2dsd.models.replicates import replicate
@@ -29,6 +28,7 @@ _AT_ONCE = 50_000
 def on_outcomes(design: Design, draws: Draws, seed: int) -> Iterator[Effect]:
     """The stimuli stay as they were, so a predictor that is the stimulus has no such effect."""
     wanted = [each for each in contrasts(design) if not of_stimulus(design) & set(each.columns)]
+    observed, regressed = _observed(design), _regressed(design)
     names, spreads = (
         _measured(design, design.trials.table, design.trial_rows.s).columns,
         observed_means(design).std(),
@@ -40,32 +40,55 @@ def on_outcomes(design: Design, draws: Draws, seed: int) -> Iterator[Effect]:
 
     @cache
     def at(*setting: tuple[str, object]) -> Array:
-        own = _with_own_rewards(design).filter([name for name, _ in setting])
-        counted = own.astype(object).eq(pd.Series(dict(setting))[own.columns]).all(axis=1).to_numpy()
-        imposed = {name: value for name, value in setting if name not in own or not counted.any()}
-        return _simulated_means(Schedule.of(design, imposed), draws, size, seed, counted | ~counted.any())
+        return _simulated_means(Schedule.of(design, dict(setting)), draws, size, seed)
 
     for contrast in wanted:
-        yield from on_slider(design, contrast)
+        yield from (by_regression(design, contrast, name, observed[name]) for name in regressed)
+        if design.lessons:
+            continue
         before, after = contrast.ends(lambda setting: at(*sorted(setting.items())))
         for name, start, end in zip(names, before, after, strict=True):
             change = _without_noise(end - start, np.concatenate(draws.coefficient))
             yield Effect(str(name), contrast, start.mean(), change, spreads[name])
 
 
-def _with_own_rewards(design: Design) -> pd.DataFrame:
-    """The conditions within people, under learning. Gains cannot be imposed on trials that paid losses."""
-    names = conditions(design).keys() - design.hierarchy.lags.keys() if design.lessons else []
-    values = predictor_values(design)[sorted(names)]
-    return values.loc[:, values.groupby(design.trial_owner).nunique().max() > 1]
+def _regressed(design: Design) -> list[str]:
+    """Bins lose a slider's values. Under learning, a condition comes with its rewards and cannot be imposed."""
+    if design.spec.prior_only:
+        return []
+    return (
+        sorted(_observed(design).columns, key=lambda name: name != RATING.column)
+        if design.lessons
+        else [RATING.column] * (slider_values(design) is not None)
+    )
+
+
+def slider_values(design: Design) -> pd.Series | None:
+    """For the fitted trials, if the model explains them."""
+    slider = design.all_trials.slider
+    return (
+        slider.reindex(design.trials.table.index)
+        if slider is not None and RATING in design.model.outcomes
+        else None
+    )
 
 
 def observed_means(design: Design) -> pd.DataFrame:
     """Each participant's, with a column for each outcome."""
+    return _observed(design).groupby(design.trial_owner).mean()
+
+
+def _observed(design: Design) -> pd.DataFrame:
     trials = _measured(design, design.trials.table, design.trial_rows.s)
     if (slider := slider_values(design)) is not None:
         trials[RATING.column] = slider.to_numpy()
-    return trials.groupby(design.trial_owner).mean()
+    if design.lessons and TIME.column in trials:
+        # One long pause would outweigh the rest.
+        times = trials[TIME.column]
+        trials[TIME.column] = times.clip(
+            upper=times.groupby(design.trial_owner).transform("quantile", 0.99, "lower")
+        )
+    return trials
 
 
 def _measured(design: Design, made: pd.DataFrame | dict[str, Array], stimulus: Array) -> pd.DataFrame:
@@ -87,12 +110,8 @@ def _measured(design: Design, made: pd.DataFrame | dict[str, Array], stimulus: A
     return pd.DataFrame(found)
 
 
-def _simulated_means(schedule: Schedule, draws: Draws, size: int, seed: int, counted: Any) -> Array:
-    """(outcomes, 2, draws): each draw's means in two halves of its trials. Everyone counts alike.
-
-    Lags stay as they were in the data. What is learnt cannot, so with learning, whole people are simulated,
-    and the trials that are `counted` are picked afterwards.
-    """
+def _simulated_means(schedule: Schedule, draws: Draws, size: int, seed: int) -> Array:
+    """(outcomes, 2, draws): each draw's means in two halves of its trials. Everyone counts alike, and lags stay."""
     design, (coefficient, deviation) = schedule.design, draws.thinned(draws.size)
     # The people keep their own levels, but their mean slope becomes the population's, whose doubt is wider.
     slopes = [design.terms[index].source is not None for index in design.varying]
@@ -101,24 +120,13 @@ def _simulated_means(schedule: Schedule, draws: Draws, size: int, seed: int, cou
         1 / np.bincount(design.trial_owner)[design.trial_owner],
         max(size // len(coefficient) // 2, 20),
     )
-    n_people = -(-each * len(design.participants) // len(weight))
-    means, step = [], max(_AT_ONCE // (2 * each), 1) * (10 if design.lessons else 1)
+    means, step = [], max(_AT_ONCE // (2 * each), 1)
     for first in range(0, len(coefficient), step):
         part = slice(first, first + step)
-        given, n_halves = (coefficient[part], deviation[part] - mean_slope[part]), 2 * len(coefficient[part])
+        given = coefficient[part], deviation[part] - mean_slope[part]
         # All settings get the same random numbers, so most of the noise cancels.
         rng = np.random.default_rng([seed, first])
-        if design.lessons:
-            half = np.arange(n_halves * n_people) // n_people
-            made = schedule.runs(
-                *given, half // 2, rng.integers(len(design.participants), size=len(half)), rng
-            )
-            trial = made["trial"].astype(int)
-            measured = _measured(design, made, design.trial_rows.s[trial])
-            measured[~counted[trial]] = np.nan
-            means.append(measured.groupby(made["run"]).mean().groupby(half).mean())
-            continue
-        trial = rng.choice(len(weight), (n_halves // 2, 2 * each), p=weight / weight.sum())
+        trial = rng.choice(len(weight), (len(given[0]), 2 * each), p=weight / weight.sum())
         rows, p = design.trial_rows.take(trial.ravel()), schedule.values(*given, np.arange(len(trial)), trial)
         made = replicate(design.model, rows, p, rng)
         means.append(_measured(design, made, rows.s).groupby(np.arange(len(rows)) // each).mean())

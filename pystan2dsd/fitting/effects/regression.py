@@ -1,11 +1,10 @@
-"""What each predictor changes in mean confidence on a slider. Bins lose that, so it is found beside the model.
+"""What each predictor changes in an outcome that the model cannot replay, so that it is found beside the model.
 
-The ratings are regressed on the formulas' columns, with the same weight for each participant. The standard error is the
+The values are regressed on the formulas' columns, with the same weight for each participant. The standard error is the
 jackknife's over participants, so it allows for their differences in level and in slope. The jackknife's variance over
 any items is added to it.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,29 +15,17 @@ from pystan2dsd.design import Design
 from pystan2dsd.design.what_if import Setting
 from pystan2dsd.fitting.effects.contrasts import Contrast, Effect
 from pystan2dsd.maths import Array
-from pystan2dsd.observations import RATING
 
 _QUANTILES = (np.arange(4000) + 0.5) / 4000
 _BLOCKS_OF_ONE_PERSON = 20
 
 
-def slider_values(design: Design) -> pd.Series | None:
-    """For the fitted trials, if the model explains them."""
-    slider = design.all_trials.slider
-    return (
-        slider.reindex(design.trials.table.index)
-        if slider is not None and RATING in design.model.outcomes
-        else None
-    )
-
-
-def on_slider(design: Design, contrast: Contrast) -> Iterator[Effect]:
-    if (slider := slider_values(design)) is None or design.spec.prior_only:
-        return
-    formulas, rated = design.hierarchy.predictors.values(), slider.notna().to_numpy()
-    person, rating = design.trial_owner[rated], slider.to_numpy()[rated]
+def by_regression(design: Design, contrast: Contrast, name: str, values: pd.Series) -> Effect:
+    """`values` has the outcome on each fitted trial, or NaN."""
+    formulas, known = design.hierarchy.predictors.values(), values.notna().to_numpy()
+    person, y = design.trial_owner[known], values.to_numpy()[known]
     weight = 1 / np.bincount(person)[person]
-    x = np.hstack([each.columns_of(each.data) for each in formulas])[rated]
+    x = np.hstack([each.columns_of(each.data) for each in formulas])[known]
     within = [column.within for each in formulas for column in each.columns]
     # With each person's own means among the predictors, an effect within people is learnt only from within them.
     own_means = pd.DataFrame(x[:, within]).groupby(person).transform("mean").to_numpy()
@@ -58,7 +45,7 @@ def on_slider(design: Design, contrast: Contrast) -> Iterator[Effect]:
     def sums_by(group: Any) -> tuple[Array, Array]:
         members = pd.Series(group).groupby(group).indices.values()
         gram = np.array([x[own].T * weight[own] @ x[own] for own in members])
-        return gram, np.array([x[own].T * weight[own] @ rating[own] for own in members])
+        return gram, np.array([x[own].T * weight[own] @ y[own] for own in members])
 
     def without_each(gram: Array, moment: Array) -> tuple[Array, Array, float]:
         """The coefficients, the effect without each group, and the jackknife's variance."""
@@ -68,7 +55,7 @@ def on_slider(design: Design, contrast: Contrast) -> Iterator[Effect]:
         return fits[0], (effect := fits[1:] @ (end - start)), float((len(gram) - 1) * effect.var())
 
     (gram, moment), of_items = sums_by(unit), 0.0
-    for item in {each.column: each.of_trial[rated] for each in design.items.groupings}.values():
+    for item in {each.column: each.of_trial[known] for each in design.items.groupings}.values():
         of_items += without_each(*sums_by(item))[2]
 
     def jackknife(kept: Any) -> tuple[Array, Array, Array]:
@@ -83,7 +70,5 @@ def on_slider(design: Design, contrast: Contrast) -> Iterator[Effect]:
     without = (
         (design.participants[names[leader]], jackknife(np.delete(everyone, leader))[2]) if several else None
     )
-    spread = pd.Series(rating).groupby(person).mean().std()
-    yield Effect(
-        RATING.column, contrast, coefficient @ start, change, spread, of_model=False, without=without
-    )
+    spread = pd.Series(y).groupby(person).mean().std()
+    return Effect(name, contrast, coefficient @ start, change, spread, of_model=False, without=without)
