@@ -39,9 +39,10 @@ def with_times(shown: Trials, rows: Selection, score: pd.Series, options: DataOp
     if "rt" in table:
         predictors = with_unanswered(predictors, cells.rows(marked(table.index)), rows.columns)
         known = table.index[table["rt"].notna() | ~pressed()[table.index]]
-        timed = Timed(
-            table.loc[known], cells.rows(marked(known)), predictors.loc[known], bool(reading.withheld)
-        )
+        # A reward comes after the choice, so no deadline can depend on it.
+        rewards = list(map(cells.column, filter(None, [*options.reward, options.forgone])))
+        before = predictors.loc[known].drop(columns=rewards, errors="ignore")
+        timed = Timed(table.loc[known], cells.rows(marked(known)), before, bool(reading.withheld))
         earliest, latest = np.divide(rows.cut, 1000 if reading.time_units["rt"] == "ms" else 1).tolist()
         deadlines, reading = read_deadlines(timed, reading, (earliest, latest), options)
         unanswer(deadlines.late)
