@@ -147,9 +147,9 @@ SCENARIOS = [
     S("On outcomes: a slider, and no effect of anxiety", E("2dsd", {}, "anxiety", 100, 80, slider=True), Outcomes("2dsd", "tau ~ anxiety"), 60),
     S("On outcomes: a slider, and an effect with mean 0 and SD 0.3, 12 people", E("2dsd", people=12, slopes={"g": 0.3}, slider=True), Outcomes("2dsd", "tau ~ condition"), 60),
 
-    S("Tasks: a correlation of 0", TwoTasks(0.0), Correlations("meta-d"), 40, 5),
-    S("Tasks: a correlation of 0.4", TwoTasks(0.4), Correlations("meta-d"), 40, 5),
-    S("Tasks: a correlation of 0.8", TwoTasks(0.8), Correlations("meta-d"), 40, 5),
+    S("Tasks: a correlation of 0", TwoTasks(0.0), Correlations("meta-d"), 40, 20),
+    S("Tasks: a correlation of 0.4", TwoTasks(0.4), Correlations("meta-d"), 40, 20),
+    S("Tasks: a correlation of 0.8", TwoTasks(0.8), Correlations("meta-d"), 40, 20),
     S("Items: log k has an SD of 0.5", Items(), ItemAlarms("sdt", "k ~ category + (1 | item)"), 60, 5),
     S("Items: the log criteria have an SD of 0.2, with a slider", Items(on="g", spread=0.2, slider=True), ItemAlarms("sdt", "g ~ category + (1 | item)"), 40),
     S("History: no leak", Leak(), ON_CRITERIA, 40),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pystan2dsd.cli.data_options import add_data_options, trials_from
-from pystan2dsd.data.order import Order
+from pystan2dsd.data.disorder import check_order
 from pystan2dsd.errors import InputError, in_task
 from pystan2dsd.observations import KINDS
 from pystan2dsd.output import write_csv
@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     for name, own in (trials.tasks or {"": trials}).items():
         if own.reading.about_learning:
             with in_task(name):
-                Order(own).check(learns=True, has_lags=False)
+                check_order(own, learns=True, has_lags=False)
     if args.tidy is None:
         print(trials)
         return 0

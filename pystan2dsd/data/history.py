@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.data.cells import label_key
-from pystan2dsd.data.order import Order, outcome_of
+from pystan2dsd.data.learning import OUTCOMES
+from pystan2dsd.data.order import Order
 from pystan2dsd.data.trials import Reading
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.maths import Array
@@ -21,6 +22,17 @@ from pystan2dsd.words import level_label
 _OUTCOMES = {"confidence": "rating", "accuracy": "correct"} | {
     role: role for role in ("rating", "response", "correct", "rt", "reward")
 }
+
+
+def outcome_of(made: Any, outcome: str) -> Array:
+    """From tidy columns, as numbers. It is NaN where they lack it."""
+    response = np.asarray(made["response"], float)
+    if outcome == "correct":
+        agreement = np.sign(made["stimulus"]) * response
+        return np.where(agreement == 0, np.nan, (agreement + 1) / 2)
+    if outcome == "reward":
+        return np.where(response > 0, made[OUTCOMES[1]], made[OUTCOMES[0]]) + 0 * response
+    return np.asarray(made[outcome], float) if outcome in made else np.nan * response
 
 
 class Lag:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pystan2dsd.data import Trials
 from pystan2dsd.data.cells import missing_code_in
+from pystan2dsd.data.disorder import check_order
 from pystan2dsd.data.numerals import NUMERAL
 from pystan2dsd.design import formulas
 from pystan2dsd.design.design import Design
@@ -38,7 +39,7 @@ def check_formula(text: str, trials: Trials) -> None:
 def check_sequence(design: Design) -> None:
     """Of a design in which the order of the trials matters."""
     if design.order:
-        design.order.check(bool(design.lessons), bool(design.hierarchy.lags))
+        check_order(design.trials, learns=bool(design.lessons), has_lags=bool(design.hierarchy.lags))
     model, k = design.model, design.model.sensitivity
     if not model.rule:
         return

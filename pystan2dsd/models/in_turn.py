@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pystan2dsd.data.history import Lag
+from pystan2dsd.data.history import Lag, outcome_of
 from pystan2dsd.data.learning import OUTCOMES
-from pystan2dsd.data.order import Order, outcome_of
+from pystan2dsd.data.order import Order
 from pystan2dsd.maths import Array
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.lessons import Lessons

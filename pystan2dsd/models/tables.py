@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.data import Reading, Trials
+from pystan2dsd.data.history import outcome_of
 from pystan2dsd.data.learning import KEYWORDS, lessons_of
-from pystan2dsd.data.order import outcome_of
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.maths import Array
 from pystan2dsd.models import AnyModel, model_class, options_of
