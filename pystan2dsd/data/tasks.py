@@ -13,7 +13,10 @@ from pystan2dsd.data.options import MAX_TASKS, DataOptions, as_given, as_list, c
 from pystan2dsd.data.selection import Sheet
 from pystan2dsd.data.trials import Reading, Trials
 from pystan2dsd.errors import InputError, in_task, listing, unknown
+from pystan2dsd.words import counted
 
+_FEWEST_ROWS = 10
+"""A task with fewer, beside a much larger one, is a mistyped label."""
 _OF_THE_FILE = (
     "participant",
     "covariates",
@@ -43,6 +46,12 @@ def read_tasks(
         raise InputError(
             f"{option('task')} takes 2 to {MAX_TASKS} tasks, and column '{column}' has {len(names):,} in the rows "
             f"that are kept: {listing(names.values()) or 'none'}."
+        )
+    counts = keys[kept].value_counts()
+    if counts.iloc[-1] < min(_FEWEST_ROWS, counts.iloc[0] / _FEWEST_ROWS):
+        raise InputError(
+            f"The task '{names[counts.index[-1]]}' has only {counted(counts.iloc[-1], 'row')}, first on "
+            f"{cells.place(kept & (keys == counts.index[-1]))}. Correct it, or leave it out with {option('where')}."
         )
     own, tasks = _own_options(options, spellings), {}
     for key, name in names.items():

@@ -36,6 +36,11 @@ def test_each_task_is_read_as_if_it_were_alone(table):
     ("change", "options", "message"),
     [
         (lambda t: t.assign(task=t["task"].mask(t["participant"] == 7)), {}, "trials in no task: 7"),
+        (
+            lambda t: t.assign(task=t["task"].mask(t.index == 5, "memroy")),
+            {},
+            "'memroy' has only 1 row, first on row 6",
+        ),
         (lambda t: t, {"where": "task == 'memory'"}, "takes 2 to 12 tasks"),
         (lambda t: t, {"for_task": {"memroy": {}}}, "Did you mean 'memory'"),
         (
