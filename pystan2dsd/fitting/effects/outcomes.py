@@ -1,4 +1,4 @@
-"""What each predictor changes in the means of what was measured, by simulating the study under each setting."""
+"""What each predictor changes in the means of what was measured, mostly by simulating the study under each setting."""
 
 from collections.abc import Iterator
 from functools import cache
