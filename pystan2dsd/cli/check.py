@@ -9,6 +9,7 @@ import pandas as pd
 
 from pystan2dsd.cli.data_options import add_data_options, trials_from
 from pystan2dsd.data.disorder import check_order
+from pystan2dsd.data.order import Order
 from pystan2dsd.errors import InputError, in_task
 from pystan2dsd.observations import KINDS
 from pystan2dsd.output import write_csv
@@ -23,10 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     trials = trials_from(args)
-    for name, own in (trials.tasks or {"": trials}).items():
+    for name, own in trials.by_task.items():
         if own.reading.about_learning:
             with in_task(name):
-                check_order(own, learns=True, has_lags=False)
+                check_order(Order(own), own.reading, learns=True, has_lags=False)
     if args.tidy is None:
         print(trials)
         return 0
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
         _check_target(target, [Path(name).expanduser() for name in [*args.files, args.covariates] if name])
         tables = [
             (own.for_times or own).table.assign(**{"task": name} if name else {})
-            for name, own in (trials.tasks or {"": trials}).items()
+            for name, own in trials.by_task.items()
         ]
         tidy = pd.concat(tables).filter(["participant", "stimulus", *KINDS, "task"])
         write_csv(

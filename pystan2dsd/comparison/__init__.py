@@ -169,16 +169,11 @@ def _doubts(fits: dict[str, Fit], winner: str) -> list[str]:
     if rough := [name for name, fit in fits.items() if not fit.convergence.converged]:
         found.append(f"{listing(rough)} did not converge")
     # Models of confidence share their parameters with the choices, so one can win by missing those less.
-    if any(
-        checks_of(part).group["psychometric"].misfit.any()
-        for part in fits[winner].parts
-        if not part.design.lessons
-    ):
-        found.append(f"even {winner} misses how the choices follow the stimulus")
-    if any(
-        checks_of(part).group["learning"].misfit.any() for part in fits[winner].parts if part.design.lessons
-    ):
-        found.append(f"even {winner} misses how the choices improve")
+    check, how = (
+        ("learning", "improve") if fits[winner].design.model.rule else ("psychometric", "follow the stimulus")
+    )
+    if any(checks_of(part).group[check].misfit.any() for part in fits[winner].parts):
+        found.append(f"even {winner} misses how the choices {how}")
     predictors = {fit.design.hierarchy.predictor_names for fit in fits.values()}
     # One model with and without a predictor is a question of its own.
     if len(predictors) > 1 and len({fit.name for fit in fits.values()}) > 1:

@@ -9,7 +9,7 @@ from pystan2dsd.data.cells import name_key
 from pystan2dsd.data.history import outcome_of
 from pystan2dsd.data.options import option
 from pystan2dsd.data.order import Order
-from pystan2dsd.data.trials import Trials
+from pystan2dsd.data.trials import Reading
 from pystan2dsd.errors import InputError
 
 _BLOCKS = "(block|session|run|day)(n|nr|no|num|number|id)?"
@@ -20,10 +20,9 @@ _MOST_CHANGES = 0.4
 _NEEDED = "This model needs each person's trials in the order in which they were run"
 
 
-def check_order(trials: Trials, *, learns: bool, has_lags: bool) -> None:
-    if "order" in (options := trials.reading.options or {}):
+def check_order(order: Order, reading: Reading, *, learns: bool, has_lags: bool) -> None:
+    if "order" in (options := reading.options or {}):
         return
-    order = Order(trials)
     names = [name for name in order.predictors if re.fullmatch(_BLOCKS, name_key(name))]
     blocks = order.predictors[[name for name in names if name not in options.get("ignore", [])]]
     person, chain = (pd.Series(each, order.table.index) for each in (order.person, order.chain))

@@ -168,7 +168,7 @@ def _under_own_index(trials: Trials, index: pd.Index) -> Trials:
             tasks=tasks,
             timeline=trials.timeline and _under_own_index(trials.timeline, index),
         )
-    if any(own.reading.about_learning for own in (trials, *trials.tasks.values())):
+    if any(own.reading.about_learning for own in trials.by_task.values()):
         raise InputError(
             "The table's index does not give each row a number or name of its own, as after pd.concat, so each "
             "trial's learnt values could be joined to the wrong rows. Call reset_index(drop=True) on it first."

@@ -109,6 +109,11 @@ class Trials:
         return cls(table, pd.DataFrame({reading.columns["task"]: names}, table.index), reading, tasks=tasks)
 
     @property
+    def by_task(self) -> dict[str, "Trials"]:
+        """The tasks, or else these trials under the name ""."""
+        return self.tasks or {"": self}
+
+    @property
     def as_run(self) -> "Trials":
         return self.timeline or self
 

@@ -63,7 +63,7 @@ def build(
         raise InputError(f"Expected trials from read_trials, not a {type(trials).__name__}.")
     kind = model_class(model)
     spec = Spec.of(kind.name, **options_of(model) | options)
-    for task, own in (trials.tasks or {"": trials}).items():
+    for task, own in trials.by_task.items():
         with in_task(task):
             for text in spec.formulas:
                 check_formula(text, own)

@@ -39,7 +39,12 @@ def check_formula(text: str, trials: Trials) -> None:
 def check_sequence(design: Design) -> None:
     """Of a design in which the order of the trials matters."""
     if design.order:
-        check_order(design.trials, learns=bool(design.lessons), has_lags=bool(design.hierarchy.lags))
+        check_order(
+            design.order,
+            design.trials.reading,
+            learns=bool(design.lessons),
+            has_lags=bool(design.hierarchy.lags),
+        )
     model, k = design.model, design.model.sensitivity
     if not model.rule:
         return

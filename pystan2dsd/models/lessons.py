@@ -37,9 +37,9 @@ class Lessons:
         )
         # Practice may pay otherwise, and so may one person's version of the task.
         known = pd.DataFrame(self.outcome[order.fitted], order.person[order.fitted]).stack().dropna()
-        self.ranges = known.groupby(level=0).agg(["min", "max"])
+        self._ranges = known.groupby(level=0).agg(["min", "max"])
         """Of the rewards, by person."""
-        low, high = self.ranges.median()
+        low, high = self._ranges.median()
         self.middle, self.sd = (low + high) / 2, np.sort(known).std()
         self.half_range = max((high - low) / 2, self.sd)
 
@@ -55,9 +55,9 @@ class Lessons:
 
     @property
     def about_start(self) -> str:
-        low, high = self.ranges.median()
-        middles = self.ranges.mean(axis=1)
-        apart = middles.index[(middles - self.middle).abs() > max(high - low, self.sd * (high == low))]
+        low, high = self._ranges.median()
+        middles = self._ranges.mean(axis=1)
+        apart = middles.index[(middles - self.middle).abs() > (high - low or self.sd)]
         people = self.order.table["participant"].groupby(self.order.person).first()[apart]
         return (
             f"Values start at {self.middle:g}, the middle of the rewards' range ({STARTING_VALUE.name})."

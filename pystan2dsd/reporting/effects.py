@@ -61,22 +61,19 @@ def _meanings(fit: Fit, asked: pd.DataFrame) -> list[str]:
 
 def _how_to_read(fit: Fit, asked: pd.DataFrame) -> list[str]:
     design, on = fit.design, set(asked["parameter"])
-    slider = slider_values(design) if RATING.column in on and not design.lessons else None
+    outcomes = on - design.hierarchy.parameters.keys()
+    replayed, regressed = (set(), outcomes) if design.lessons else (outcomes, set())
+    slider = slider_values(design) if RATING.column in replayed else None
     sentences = {
         "A finding is higher or lower if its 95% interval excludes 0, with no correction for the number of rows. "
         "Unclear does not mean that there is no effect: the evidence for that is under Effects. P(direction) is the "
         "probability of the change's likelier sign.": True,
         "Each predictor's effect is adjusted for the others.": len(design.hierarchy.predictor_names) > 1,
         "Parameters are those of the median participant.": on & design.hierarchy.parameters.keys(),
-        (
-            "Outcomes rest on no model: they are from linear regressions of the data."
-            if design.lessons
-            else "Outcomes are the means over participants that the model predicts for the same stimuli."
-        ): on - design.hierarchy.parameters.keys(),
-        "Times are capped at each person's 99th percentile."
-        if design.lessons
-        else "Times leave out guesses and lapses.": TIME.column in on
-        and (design.lessons or design.hierarchy.has_contaminants),
+        "Outcomes are the means over participants that the model predicts for the same stimuli.": replayed,
+        "Times leave out guesses and lapses.": TIME.column in replayed and design.hierarchy.has_contaminants,
+        "Outcomes rest on no model: they are from linear regressions of the data.": regressed,
+        "Times are capped at each person's 99th percentile.": TIME.column in regressed,
         "In an interaction, From and To are the first comparison's effect at the two ends of the last.": (
             asked["contrast"].str.contains("] × [", regex=False).any()
         ),

@@ -53,7 +53,7 @@ def approximate(design: Design, laplace: Laplace, settings: Settings) -> Draws:
 def _correlations(design: Design, laplace: Laplace, n_draws: int, rng: np.random.Generator) -> Array:
     """Each block's partial correlations are drawn from a grid, one by one, with the others at their means."""
     found = np.tile(np.eye(len(laplace.spread)), (1, n_draws, 1, 1))
-    covariance = np.linalg.inv(laplace.information + np.diag(laplace.spread**-2.0))
+    covariance = laplace.deviation_covariance
     for block in design.hierarchy.blocks:
         # Each person's likelihood of these deviations in their SDs, with their other deviations integrated out.
         sd, size = laplace.spread[block], len(block)

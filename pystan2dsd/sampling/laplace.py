@@ -38,6 +38,11 @@ class Laplace:
     items: ItemLaplace = field(default_factory=ItemLaplace.none)
     """The rest is given their effects, and its coefficients include what those share."""
 
+    @property
+    def deviation_covariance(self) -> Any:
+        """Each person's, given the coefficients and the spreads."""
+        return np.linalg.inv(self.information + np.diag(self.spread**-2.0))
+
     def place(self, shift: Array, spread: Array, raw: Array, correlation: Array | None = None) -> Array:
         """Deviations from standard normal numbers, as in stan/functions/primitives.stan."""
         independent = np.eye(len(spread)) if correlation is None else np.linalg.inv(correlation)

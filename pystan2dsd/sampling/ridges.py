@@ -42,7 +42,7 @@ def _softplus(design: Design, laplace: Laplace, on_a_ridge: Any) -> dict[str, An
         term.role == "intercept" and design.hierarchy.slots[term.slots[0]].link in ("log", "logit")
         for term in terms
     ]
-    variance = np.einsum("jqq->jq", np.linalg.inv(laplace.information + np.diag(laplace.spread**-2.0)))
+    variance = np.einsum("jqq->jq", laplace.deviation_covariance)
     information = 1 / variance - laplace.spread**-2.0
     # A ridge has coordinates of its own, and this would only add another turn.
     information[:, on_a_ridge] = np.inf

@@ -228,7 +228,7 @@ def _newton(
 
 def _new_spread(design: Design, laplace: Laplace, deviation: Array) -> Array:
     """MacKay's update under the half-normal prior, with an imagined participant who keeps it from 0."""
-    own_variance = np.einsum("jqq->jq", np.linalg.inv(laplace.information + np.diag(laplace.spread**-2.0)))
+    own_variance = np.einsum("jqq->jq", laplace.deviation_covariance)
     resolved = 1 + (1 - own_variance / laplace.spread**2).sum(axis=0) * (1 - 1 / len(deviation))
     squares = (deviation**2).sum(axis=0) + np.minimum(laplace.spread_error, design.spread_prior / 2) ** 2
     spread = np.sqrt(2 * squares / (resolved + np.sqrt(resolved**2 + 4 * squares / design.spread_prior**2)))

@@ -255,7 +255,7 @@ def initial_metric(design: Design, laplace: Laplace) -> Array:
 
 def _correlation_variance(laplace: Laplace, block: list[int]) -> float:
     """A person tells as much of a correlation as their data resolve both deviations."""
-    variance = np.einsum("jqq->jq", np.linalg.inv(laplace.information + np.diag(laplace.spread**-2.0)))
+    variance = np.einsum("jqq->jq", laplace.deviation_covariance)
     resolved = (1 - variance / laplace.spread**2)[:, block].mean(axis=1)
     return float(1 / (np.sum(resolved**2) + len(block)))
 

@@ -47,6 +47,10 @@ def _mean(values: pd.Series, digits: int = 2) -> str:
     return f"{values.mean():.{digits}f} ± {values.sem():.{digits}f}".replace("-", "−")
 
 
+def _found_on_rating(fit):
+    return bool(fit.effects("outcomes").query("outcome == 'rating'")["clear"].any())
+
+
 def _found(fit: p2.Fit) -> bool:
     return bool(fit.effects().query("not adjustment")["clear"].any())
 
@@ -165,10 +169,7 @@ class ItemAlarms(Question):
         fits = [
             self.fit(table, sampler, formulas=[text]) for text in (self.formula, self.formula.split(" + ")[0])
         ]
-        on_rating = [
-            bool(fit.effects("outcomes").query("outcome == 'rating'")["clear"].any()) for fit in fits
-        ]
-        flags = _found(fits[0]), on_rating[0], _found(fits[1]), on_rating[1]
+        flags = [flag for fit in fits for flag in (_found(fit), _found_on_rating(fit))]
         return dict(zip("abcd", flags, strict=True)) | _unconverged(fits[0])
 
     def tell(self, answers):
@@ -181,8 +182,11 @@ class LagEffect(Question):
     def ask(self, table, experiment, sampler):
         fit = self.fit(table, sampler)
         row = fit.effects().query("not adjustment").iloc[0]
-        on_rating = bool(fit.effects("outcomes").query("outcome == 'rating'")["clear"].any())
-        return {"effect": row["mean"], "found": bool(row["clear"]), "rating": on_rating} | _unconverged(fit)
+        return {
+            "effect": row["mean"],
+            "found": bool(row["clear"]),
+            "rating": _found_on_rating(fit),
+        } | _unconverged(fit)
 
     def tell(self, answers):
         return f"{_mean(answers['effect'], 3)}; {_count(answers['found'])} and {_count(answers['rating'])}"

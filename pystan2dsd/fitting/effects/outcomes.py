@@ -28,11 +28,9 @@ _AT_ONCE = 50_000
 def on_outcomes(design: Design, draws: Draws, seed: int) -> Iterator[Effect]:
     """The stimuli stay as they were, so a predictor that is the stimulus has no such effect."""
     wanted = [each for each in contrasts(design) if not of_stimulus(design) & set(each.columns)]
-    observed, regressed = _observed(design), _regressed(design)
-    names, spreads = (
-        _measured(design, design.trials.table, design.trial_rows.s).columns,
-        observed_means(design).std(),
-    )
+    observed = _observed(design)
+    regressed, spreads = _regressed(design, observed), observed.groupby(design.trial_owner).mean().std()
+    names = _measured(design, design.trials.table, design.trial_rows.s).columns
     size = len(design.trials) * (
         _WALKS_FOR_EACH_FITTED if TIME in design.model.outcomes else _FOR_EACH_FITTED
     )
@@ -52,15 +50,13 @@ def on_outcomes(design: Design, draws: Draws, seed: int) -> Iterator[Effect]:
             yield Effect(str(name), contrast, start.mean(), change, spreads[name])
 
 
-def _regressed(design: Design) -> list[str]:
+def _regressed(design: Design, observed: pd.DataFrame) -> list[str]:
     """Bins lose a slider's values. Under learning, a condition comes with its rewards and cannot be imposed."""
     if design.spec.prior_only:
         return []
-    return (
-        sorted(_observed(design).columns, key=lambda name: name != RATING.column)
-        if design.lessons
-        else [RATING.column] * (slider_values(design) is not None)
-    )
+    if design.lessons:
+        return sorted(observed.columns, key=lambda name: name != RATING.column)
+    return [RATING.column] * (slider_values(design) is not None)
 
 
 def slider_values(design: Design) -> pd.Series | None:
