@@ -23,6 +23,7 @@ from .models.tables import simulate as simulate
 from .observations import CHOICE as CHOICE
 from .observations import CONTAMINANT as CONTAMINANT
 from .observations import RATING as RATING
+from .observations import RATING_TIME as RATING_TIME
 from .observations import TIME as TIME
 from .parameter import SENSITIVITY as SENSITIVITY
 from .parameter import Parameter as Parameter

@@ -17,7 +17,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.models import AnyModel, model_class, options_of
 from pystan2dsd.models.outcomes import for_likelihood, log_density
 from pystan2dsd.models.replicates import replicate
-from pystan2dsd.observations import KINDS, RATING, TIME, Observation, Values
+from pystan2dsd.observations import KINDS, TIME, Observation, Values
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.evaluate import disagreement, log_density_and_gradient
 from pystan2dsd.sampling.stan_data import non_centred_point, stan_data
@@ -27,6 +27,8 @@ _PEOPLE, _TRIALS, _N_RATINGS = 2, 24, 4
 _DEADLINE = 1.0
 _SIMULATED = 20_000
 _TIME_QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9)
+_TIMES_ON_GRID = (2000, 160)
+"""With one time, and for each of two."""
 _BY_CHANCE = 1e-7
 """For each of some thousand counts."""
 
@@ -128,7 +130,8 @@ def _of_probabilities(
     design: Design, coefficient: Array, deviation: Array, rng: np.random.Generator
 ) -> Iterator[str]:
     model, by_trial = design.model, design.trial_values(coefficient, deviation)
-    nodes, weights = zip(*(kind.quadrature(_N_RATINGS) for kind in model.outcomes), strict=True)
+    n_times = _TIMES_ON_GRID[len(model.delays_of) > 1]
+    nodes, weights = zip(*(kind.quadrature(_N_RATINGS, n_times) for kind in model.outcomes), strict=True)
     grid = np.meshgrid(*nodes, indexing="ij")
     for trial, stimulus in enumerate(_STIMULI):
         at = f"at a stimulus of {stimulus:g} and {_listed(by_trial, trial)}"
@@ -146,12 +149,15 @@ def _of_probabilities(
         if abs(mass.sum() - 1) > (1e-3 if TIME in model.outcomes else 1e-6):
             yield f"The probabilities of all outcomes sum to {mass.sum():.6g} and not to 1, {at}."
             return
-        if RATING in model.outcomes:
-            unrated = replace(rows, rating=0 * rows.rating)
-            rest = np.exp(log_density(model, unrated, for_likelihood(model, unrated, by_trial, same)))
-            summed = density.reshape(mass.shape).sum(axis=model.outcomes.index(RATING), keepdims=True)
-            if not np.allclose(rest.reshape(mass.shape), summed, rtol=1e-6, atol=1e-9):
-                yield f"A trial without a rating does not get the sum over all ratings, {at}."
+        for axis, kind in enumerate(model.outcomes):
+            if not kind.may_be_missing:
+                continue
+            own = np.flatnonzero(observed[kind.field] == nodes[axis][0])
+            lacking = replace(rows.take(own), **{kind.field: 0 * observed[kind.field][own]})
+            rest = np.exp(log_density(model, lacking, for_likelihood(model, lacking, by_trial, same[own])))
+            summed = np.moveaxis(density.reshape(mass.shape), axis, -1) @ weights[axis]
+            if not np.allclose(rest, summed.ravel(), *((1e-2, 1e-4) if kind.delay_role else (1e-6, 1e-9))):
+                yield f"A trial without a {kind.column} does not get the sum over all {kind.words}, {at}."
         same = np.full(_SIMULATED, trial)
         made = replicate(
             model, design.trial_rows.take(same), {name: v[same] for name, v in by_trial.items()}, rng
@@ -186,13 +192,13 @@ def _mismatch(kinds: tuple[Observation, ...], nodes: Any, mass: Array, made: dic
     positions, labels = [], []
     for axis, (kind, values) in enumerate(zip(kinds, nodes, strict=True)):
         starts, names = np.arange(len(values)), [f"{kind.column} {value:g}" for value in values]
-        if kind == TIME:
+        if kind.delay_role:
             by_time = np.moveaxis(mass, axis, -1).reshape(-1, len(values)).sum(axis=0)
             starts = np.unique([0, *np.searchsorted(by_time.cumsum(), _TIME_QUANTILES)])
         edges = (values[starts[1:]] + values[starts[1:] - 1]) / 2
-        if kind == TIME:
+        if kind.delay_role:
             names = [
-                f"rt from {low:.3g} to {high:.3g} s"
+                f"{kind.column} from {low:.3g} to {high:.3g} s"
                 for low, high in zip([0, *edges], [*edges, np.inf], strict=True)
             ]
         mass = np.add.reduceat(mass, starts, axis)

@@ -41,7 +41,9 @@ _DOMAINS: dict[str, Callable[[Array], object]] = {
     "between -1 and 1": lambda value: np.abs(value) < 1,
 }
 
-Role = Literal["sensitivity", "delay", "contaminant", "slip", "omission"]
+Role = Literal[
+    "sensitivity", "delay", "rating_delay", "contaminant", "rating_contaminant", "slip", "omission"
+]
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ class Parameter:
     """An `off` parameter is neutral unless freed. An `absent` one is always neutral, under these options."""
     role: Role | None = None
     """The "sensitivity" multiplies the strength, and follows the curve. Each "delay" has a log link, and no
-    decision is faster than their sum. The "contaminant" is the share of trials that the model does not explain."""
+    decision is faster than their sum. A "rating_delay" is the same for the rating's time. The "contaminant" is the
+    share of trials that the model does not explain. A "rating_contaminant" is mixed in by the model itself."""
     favours_response: bool = False
     """Such a parameter is neutral where only accuracy is known."""
     adds_to_drift: bool = False
@@ -94,11 +97,15 @@ class Parameter:
             raise unknown("domain", self.domain, _DOMAINS)
         if self.role not in (None, *get_args(Role)):
             raise unknown("role", self.role, get_args(Role))
-        if self.role == "delay" and self.link not in ("log", "softplus") and not self.relative:
+        if self.is_delay and self.link not in ("log", "softplus") and not self.relative:
             raise InputError(f"{self.name} is a delay, so it needs the log link.")
         may_be_fixed = self.favours_response or self.adds_to_drift or self.needs_both_stimuli
         if (may_be_fixed or self.status != "on") and self.neutral is None:
             raise InputError(f"{self.name} is not always estimated, so it needs a neutral value.")
+
+    @property
+    def is_delay(self) -> bool:
+        return self.role in ("delay", "rating_delay")
 
     @property
     def words(self) -> str:

@@ -98,7 +98,9 @@ def _blank_trials(people: int, trials: int, deadline: float | None) -> Trials:
     stimulus = np.resize(np.outer(_STRENGTHS, [-1, 1]), trials)
     ids = np.repeat([f"{number + 1:03}" for number in range(people)], trials)
     table = pd.DataFrame({"participant": ids, "stimulus": np.tile(stimulus, people)})
-    placeholders = table.assign(response=1, rating=1.0, rt=1.0, **{"deadline": deadline} if deadline else {})
+    placeholders = table.assign(
+        response=1, rating=1.0, rt=1.0, confidence_rt=1.0, **{"deadline": deadline} if deadline else {}
+    )
     return Trials(placeholders, pd.DataFrame(index=table.index), Reading(n_ratings=_N_RATINGS))
 
 

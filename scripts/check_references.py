@@ -69,6 +69,17 @@ def hellmann_errors(fits: pd.DataFrame, data: pd.DataFrame) -> list[float]:
     return errors
 
 
+def race_error(fit: pd.Series, data: pd.DataFrame) -> float:
+    own = data[(data["participant"] == fit["participant"]) & (data["in_fit"] == 1)]
+    side = {name: np.where(own[name] == "nach oben", 1, -1) for name in ("stimulus", "response")}
+    table = pd.DataFrame(side | {"rating": own["rating"], "rt": own["rt"]})
+    k = [fit[f"k{level:.0f}"] for level in own["coherence"].rank(method="dense")]
+    g = [[fit[f"g_{response}{i}"] for i in range(1, 5)] for response in ("down", "up")]
+    values = {name: fit[name] for name in ("theta", "z", "t0", "st0", "w_time", "w_ratio")}
+    ours = p2.log_likelihood(table, fit["model"], criteria="per-response", k=k, g=g, **values)
+    return abs(ours.sum() + fit["negLogLik"])
+
+
 def maskori_error(fit: pd.Series, data: pd.DataFrame) -> float:
     """statConfR adds 0.1 to each cell's count, and its criteria are absolute."""
     own = data[data["participant"] == fit["participant"]]
@@ -153,6 +164,10 @@ def main(reference: Path, data: Path) -> None:
         pd.read_csv(data / "hellmann_2023_expt1.csv"),
     )
     print(f"hellmann: {len(fits)} log-likelihoods, error up to {max(hellmann_errors(fits, trials)):.1e}")
+
+    fits = pd.read_csv(reference / "hellmann_race_fits.csv")
+    errors = fits.apply(race_error, axis=1, data=pd.read_csv(data / "hellmann_2023_motion.csv"))
+    print(f"races: {len(fits)} log-likelihoods, error up to {errors.max():.3f}, median {errors.median():.3f}")
 
     fits, trials = pd.read_csv(reference / "maskori_static_fits.csv"), pd.read_csv(data / "maskori.csv")
     fits["error"] = [maskori_error(fit, trials) for _, fit in fits.iterrows()]

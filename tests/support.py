@@ -34,6 +34,8 @@ def at_the_priors_centre(model):
 
 _DECISION = {"k": 1.1, "theta": 0.9, "z": 0.1, "t0": 0.3, "contaminant": 0.02}
 _VISIBLE = _DECISION | {"tau": 0.6, "w": 0.4, "svis": 0.5, "sigvis": 0.3, "g": [0.5, 0.9, 1.4]}
+_RACE = _DECISION | {"w_time": 0.2, "w_ratio": 0.5, "g": [1.4, 2.0, 2.8]}
+_SECOND_STAGE = {"v_ratio": 0.8, "up": 0.9, "down": 1.1, "up_rate": 0.3, "down_rate": 0.1, "noise": 0.6}
 _CHOSEN = {
     "2dsd": {"k": 0.9, "z": 0.1, "tau": 0.5, "g": [0.7, 1.2, 1.7]},
     "sdt": {"k": 0.9, "c": 0.1, "g": [0.4, 0.9, 1.5]},
@@ -47,6 +49,11 @@ _CHOSEN = {
     "dynamic-2dsd": _DECISION | {"tau": 0.6, "g": [0.7, 1.3, 1.9]},
     "dynwev": _VISIBLE,
     "dynavite": _VISIBLE | {"time_penalty": 0.4},
+    "irm": _RACE,
+    "pcrm": _RACE,
+    "stopping-2dsd": _DECISION
+    | _SECOND_STAGE
+    | {"motor_delay": 0.25, "rating_contaminant": 0.02, "g": [-0.5, 0.4, 1.0]},
 }
 VALUES = {
     name: _CHOSEN.get(name) or at_the_priors_centre(kind())
@@ -54,7 +61,11 @@ VALUES = {
     if not isinstance(kind(), HasTrialParameters)
 }
 STATIC = [name for name in VALUES if p2.TIME not in MODELS[name].outcomes]
-TIMED = [name for name in VALUES if issubclass(MODELS[name], Diffusion)]
+TIMED = [
+    name
+    for name in VALUES
+    if issubclass(MODELS[name], Diffusion) and p2.RATING_TIME not in MODELS[name].outcomes
+]
 UNTIL_CONVERGED = {"seed": 1, "cores": 1, "progress": False}
 QUICK = {
     "seed": 1,

@@ -12,7 +12,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from pystan2dsd.checks.splits import model_splits, split_trials
-from pystan2dsd.checks.statistics import Computed, Outcomes, Statistic, Statistics
+from pystan2dsd.checks.statistics import Statistics
+from pystan2dsd.checks.tallies import Computed, Outcomes, Statistic
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
 

@@ -16,7 +16,8 @@ _BY_PATTERN = {
 _OTHERWISE = {
     "ratings": "other models of confidence",
     "confidence with strength": "a model that weighs visibility, such as wev or dynwev",
-    "confidence with time": "a model in which time lowers confidence, such as dynavite",
+    "confidence with time": "a model in which time lowers confidence, such as dynavite or pcrm",
+    "ratings' times": "dynamic-2dsd, which leaves the ratings' times unexplained",
     "omissions": "giving the deadline with --deadline",
     "learning": "another rule of learning, or lag(response) in a formula",
 }
@@ -27,6 +28,8 @@ _PATTERNS = {
     "folded_x": "confidence with strength",
     "confidence_by_time": "confidence with time",
     "omissions": "omissions",
+    "rating_times_by_rating": "ratings' times",
+    "rating_time_quantiles": "ratings' times",
     "learning": "learning",
     "learning_rating": "ratings",
 }
@@ -44,7 +47,9 @@ def advice(design: Design, key: str, check: Check) -> list[str]:
     is_default = name in model.options and model.options[name] == next(iter(model.all_choices()[name].values))
     if is_default and _can_take(design, name):
         found.append(f"--{name} {value}")
-    return [*found, *filter(None, [_OTHERWISE.get(pattern)])] or ["another model"]
+    if (other := _OTHERWISE.get(pattern)) and model.name not in other.split():
+        found.append(other)
+    return found or ["another model"]
 
 
 def _pattern(key: str, check: Check) -> str:

@@ -1,52 +1,35 @@
 """The statistics behind the predictive plots. Which ones exist follows from the outcomes and the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pystan2dsd.checks.tallies import (
+    QUANTILES,
+    Computed,
+    Outcomes,
+    Statistic,
+    at_each,
+    binned,
+    if_enough,
+    means_by,
+    quantiles_by,
+    rating_level,
+    sums_by,
+)
 from pystan2dsd.design import Design
 from pystan2dsd.design.strengths import difficulty
 from pystan2dsd.maths import Array
 from pystan2dsd.measures import tables
-from pystan2dsd.observations import TIME
+from pystan2dsd.observations import RATING_TIME, TIME, Observation
 
-FEWEST_TRIALS = 5
-"""A mean or a share of fewer is not shown, and neither are the quantiles of fewer than twice as many."""
-QUANTILES = [0.1, 0.3, 0.5, 0.7, 0.9]
 _PERCENTILES = {each: f"{each}th percentile" for each in (10, 25, 50, 75, 90)}
 _EXTREMES = {0: "lowest", 50: "median", 100: "highest"}
+_SECONDS: dict[Observation, str] = {TIME: "response time (s)", RATING_TIME: "time of the rating (s)"}
 _FIFTHS = ["fastest", "second", "middle", "fourth", "slowest"]
 _OFFERED = "times that the pair has been offered"
-
-
-class Outcomes(NamedTuple):
-    """Of every trial, in the data or in one replicate. A missing response is 0, and the rest NaN."""
-
-    response: Any
-    rating: Any = None
-    rt: Any = None
-
-
-@dataclass(frozen=True, eq=False)
-class Statistic:
-    """How to show values of the shape (series, points), and how to speak of them."""
-
-    x: Array
-    x_label: str
-    y_label: str
-    series: list[str]
-    sentence: str = ""
-    """What one value is, with the gaps {series} and {point}."""
-    points: list[str] = field(default_factory=list)
-    matters: float = np.inf
-    """The smallest gap between model and data that is worth a word."""
-    style: Literal["line", "categories", "histogram"] = "line"
-
-
-Computed = tuple[Statistic, Callable[[Outcomes], Array]]
 
 
 class Statistics:
@@ -69,8 +52,11 @@ class Statistics:
                 "ease rank",
             )
         self.n_ratings, self.timed = rows.n_ratings, TIME in design.model.outcomes
-        rt = np.where(rows.rt > 0, rows.rt, np.nan)
-        self.data = Outcomes(rows.r, np.where(rows.rating > 0, rows.rating, np.nan), rt)
+        rating, rt, confidence_rt = (
+            np.where(own > 0, own, np.nan) for own in (rows.rating, rows.rt, rows.confidence_rt)
+        )
+        self.data = Outcomes(rows.r, rating, rt, confidence_rt)
+        self.ratings_timed = RATING_TIME in design.model.outcomes and rows.confidence_rt.any()
         self.may_be_unanswered = not (rows.truncated or rows.withheld) and (
             rows.deadline.any() or not rows.r.all()
         )
@@ -81,12 +67,12 @@ class Statistics:
         self.kinds = ["correct trials", "errors"] if self.scored else self.responses
         self.responses = self.responses if sided else self.kinds
         self.towards = np.sign(self.s) if self.scored else np.ones(len(self.s))
-        self.strength, self.strengths = _binned(np.abs(self.s), self.towards != 0, 8, 6)
+        self.strength, self.strengths = binned(np.abs(self.s), self.towards != 0, 8, 6)
         self.offered = None
         """With learning: each trial's bin of how often its pair has been offered, and the bins' means."""
         if lessons := design.lessons:
             times = lessons.times_offered[lessons.order.step][trials].astype(float)
-            self.offered = _binned(times, times > 0, 16, 12)
+            self.offered = binned(times, times > 0, 16, 12)
         if self.timed:
             own = pd.Series(rt).groupby(self.owner).quantile(np.arange(1, 5) / 5)
             self.time_edges = own.to_numpy().reshape(self.n_people, 4)[self.owner].T.copy()
@@ -111,18 +97,21 @@ class Statistics:
             found["omissions"], found["unanswered"] = self._omissions()
         if self.timed and self.n_ratings:
             found["confidence_by_time"] = self._confidence_by_time()
+        if self.ratings_timed:
+            found["rating_times_by_accuracy"] = self._times(self.kinds, self.kind, RATING_TIME)
+            found["rating_times_by_rating"], found["rating_time_quantiles"] = self._rating_times()
         return found
 
     def of_people(self) -> dict[str, Computed]:
         """Each participant's counts of trials."""
 
         def counts(o: Outcomes, level: Any, n_levels: int) -> Array:
-            return _sums((self.owner, self.kind(o), level), (self.n_people, 2, n_levels))
+            return sums_by((self.owner, self.kind(o), level), (self.n_people, 2, n_levels))
 
         found: dict[str, Computed] = {}
         if self.n_ratings:
             shown = Statistic(np.arange(1.0, self.n_ratings + 1), "rating", "trials", self.kinds)
-            found["ratings"] = shown, lambda o: counts(o, _level(o), self.n_ratings)
+            found["ratings"] = shown, lambda o: counts(o, rating_level(o), self.n_ratings)
         if self.timed:
             shown = Statistic(np.arange(1.0, 6), "fifth of times, fastest first", "trials", self.kinds)
             found["times"] = shown, lambda o: counts(o, self.fifth(o), 5)
@@ -144,7 +133,7 @@ class Statistics:
 
     def _psychometric(self) -> Computed:
         # The same bins on both sides, and one of its own for s = 0.
-        size = _binned(np.abs(self.s), self.s != 0, 8, 6)[0] + 1
+        size = binned(np.abs(self.s), self.s != 0, 8, 6)[0] + 1
         level = np.unique(np.sign(self.s) * size, return_inverse=True)[1]
         x = np.bincount(level, self.s) / np.bincount(level)
         shown = Statistic(
@@ -153,10 +142,10 @@ class Statistics:
             f"share of {self.responses[0]}",
             self.responses[:1],
             "the share of {series}{point}",
-            _at(x, "stimulus"),
+            at_each(x, "stimulus"),
             matters=0.01,
         )
-        return shown, lambda o: _means((level,), (len(x),), np.where(o.response, o.response > 0, np.nan))[
+        return shown, lambda o: means_by((level,), (len(x),), np.where(o.response, o.response > 0, np.nan))[
             None
         ]
 
@@ -164,7 +153,7 @@ class Statistics:
         def curve(label: str, matters: float, values: Callable[[Outcomes], Any]) -> Computed:
             points = [f" by offer {each:.0f} of a pair" for each in x]
             shown = Statistic(x, _OFFERED, label, [label], "the {series}{point}", points, matters)
-            return shown, lambda o: _means((level,), (len(x),), values(o))[None]
+            return shown, lambda o: means_by((level,), (len(x),), values(o))[None]
 
         better = "share of choices of the better option"
         found = {
@@ -178,17 +167,23 @@ class Statistics:
         """By strength, and over all trials."""
         x, label, sentence = self.strengths, "share of trials unanswered", "the share of {series}{point}"
         shown = Statistic(
-            x, self.strength_name, label, ["unanswered trials"], sentence, _at(x, self.strength_name), 0.01
+            x,
+            self.strength_name,
+            label,
+            ["unanswered trials"],
+            sentence,
+            at_each(x, self.strength_name),
+            0.01,
         )
         return (
-            (shown, lambda o: _means((self.strength,), (len(x),), o.response == 0)[None]),
+            (shown, lambda o: means_by((self.strength,), (len(x),), o.response == 0)[None]),
             (shown, lambda o: np.array([[np.mean(o.response == 0)]])),
         )
 
     def _ratings(self) -> Computed:
         def shares(o: Outcomes) -> Array:
-            counts = _sums((self.kind(o), _level(o)), (2, self.n_ratings))
-            return counts / _enough(counts.sum(axis=1, keepdims=True))
+            counts = sums_by((self.kind(o), rating_level(o)), (2, self.n_ratings))
+            return counts / if_enough(counts.sum(axis=1, keepdims=True))
 
         x = np.arange(1.0, self.n_ratings + 1)
         sentence, points = "the share of {series} at rating level {point}", [f"{level:g}" for level in x]
@@ -202,10 +197,10 @@ class Statistics:
             "mean rating",
             self.kinds,
             sentence,
-            _at(x, self.strength_name),
+            at_each(x, self.strength_name),
             0.01 * self.n_ratings,
         )
-        return shown, lambda o: _means((self.kind(o), self.strength), (2, len(x)), o.rating)
+        return shown, lambda o: means_by((self.kind(o), self.strength), (2, len(x)), o.rating)
 
     def _meta_i(self) -> Computed:
         percentiles = _PERCENTILES if self.n_people >= 10 else _EXTREMES if self.n_people > 1 else {}
@@ -229,18 +224,21 @@ class Statistics:
         )
         return shown, summary
 
-    def _times(self, series: list[str], split: Callable[[Outcomes], Any]) -> Computed:
+    def _times(
+        self, series: list[str], split: Callable[[Outcomes], Any], time: Observation = TIME
+    ) -> Computed:
         # The axis ends before the rare answers that come after minutes.
-        lower, upper, slow = np.nanquantile(self.data.rt, [0.25, 0.75, 0.99])
+        lower, upper, slow = np.nanquantile(getattr(self.data, time.field), [0.25, 0.75, 0.99])
         n_bins = int(np.clip(np.sqrt(len(self.s)), 12, 40))
         width = (min(slow, upper + 6 * (upper - lower)) * 1.1 or 1) / n_bins
 
         def density(o: Outcomes) -> Array:
-            level = np.where(o.rt < n_bins * width, o.rt / width, -1).astype(int)
-            return _sums((split(o), level), (2, n_bins)) / (np.sum(split(o) >= 0) * width)
+            seconds = getattr(o, time.field)
+            level = np.where(seconds < n_bins * width, seconds / width, -1).astype(int)
+            return sums_by((split(o), level), (2, n_bins)) / (np.sum(split(o) >= 0) * width)
 
         x = (np.arange(n_bins) + 0.5) * width
-        return Statistic(x, "response time (s)", "density", series, style="histogram"), density
+        return Statistic(x, _SECONDS[time], "density", series, style="histogram"), density
 
     def _time_quantiles(self) -> tuple[Computed, Computed]:
         """And the shares to plot them against. The points run over one kind of trial, then the other."""
@@ -248,17 +246,10 @@ class Statistics:
 
         def quantiles(o: Outcomes) -> Array:
             point = np.where(self.strength < 0, -1, self.kind(o) * n_levels + self.strength)
-            times = (o.rt[(point == i) & ~np.isnan(o.rt)] for i in range(2 * n_levels))
-            unknown = np.full(len(QUANTILES), np.nan)
-            return np.transpose(
-                [
-                    np.quantile(each, QUANTILES) if len(each) >= 2 * FEWEST_TRIALS else unknown
-                    for each in times
-                ]
-            )
+            return quantiles_by(point, 2 * n_levels, o.rt, QUANTILES)
 
         def shares(o: Outcomes) -> Array:
-            counts = _sums((self.kind(o), self.strength), (2, n_levels))
+            counts = sums_by((self.kind(o), self.strength), (2, n_levels))
             return (counts / np.maximum(counts.sum(axis=0), 1)).reshape(1, -1)
 
         x = np.tile(self.strengths, 2)
@@ -268,7 +259,7 @@ class Statistics:
             "response time (s)",
             [f"{each:.0%} quantile" for each in QUANTILES],
             "the {series} of the times of {point}",
-            [kind + at for kind in self.kinds for at in _at(self.strengths, self.strength_name)],
+            [kind + at for kind in self.kinds for at in at_each(self.strengths, self.strength_name)],
             matters=0.02 * float(np.nanmedian(self.data.rt)),
         )
         return (shown, quantiles), (Statistic(x, "strength", "share", self.kinds), shares)
@@ -280,13 +271,37 @@ class Statistics:
         def delay(o: Outcomes) -> Array:
             # On the log scale, so that a few very slow trials count for little.
             keys, timed = (self.owner, self.strength, self.kind(o)), o.rt > 0
-            counts, sums = _sums(keys, shape, timed), _sums(keys, shape, np.log(np.where(timed, o.rt, 1)))
+            counts, sums = sums_by(keys, shape, timed), sums_by(keys, shape, np.log(np.where(timed, o.rt, 1)))
             weight = counts.prod(axis=-1) / np.maximum(counts.sum(axis=-1), 1)
             gap = np.diff(sums / np.maximum(counts, 1))[..., 0]
-            return np.exp(np.sum(weight * gap) / _enough(weight.sum(keepdims=True)))
+            return np.exp(np.sum(weight * gap) / if_enough(weight.sum(keepdims=True)))
 
         sentence = "the time of errors, over that of correct trials of the same strength,"
         return Statistic(np.zeros(1), "", "", [""], sentence, [""], matters=0.02), delay
+
+    def _rating_times(self) -> tuple[Computed, Computed]:
+        """Their median at each rating, and their quantiles."""
+        x, label = np.arange(1.0, self.n_ratings + 1), _SECONDS[RATING_TIME]
+        matters = 0.02 * float(np.nanmedian(self.data.confidence_rt))
+
+        def medians(o: Outcomes) -> Array:
+            point = np.where(rating_level(o) < 0, -1, self.kind(o) * len(x) + rating_level(o))
+            return quantiles_by(point, 2 * len(x), o.confidence_rt, [0.5]).reshape(2, -1)
+
+        sentence, points = (
+            "the median time of rating {series} at level {point}",
+            [f"{level:g}" for level in x],
+        )
+        by_rating = Statistic(x, "rating", f"median {label}", self.kinds, sentence, points, matters)
+        sentence, points = (
+            "the {point} quantile of the times of rating {series}",
+            [f"{q:.0%}" for q in QUANTILES],
+        )
+        by_quantile = Statistic(np.array(QUANTILES), "quantile", label, self.kinds, sentence, points, matters)
+        return (by_rating, medians), (
+            by_quantile,
+            lambda o: quantiles_by(self.kind(o), 2, o.confidence_rt, QUANTILES).T,
+        )
 
     def _confidence_by_time(self) -> Computed:
         shown = Statistic(
@@ -298,36 +313,4 @@ class Statistics:
             _FIFTHS,
             matters=0.01 * self.n_ratings,
         )
-        return shown, lambda o: _means((self.kind(o), self.fifth(o)), (2, 5), o.rating)
-
-
-def _binned(values: Array, used: Any, most_levels: int, n_bins: int) -> tuple[Any, Array]:
-    """Each trial's level, −1 if it is not used, and the levels' means. Many levels become quantile bins."""
-    edges = np.unique(values[used])
-    if len(edges) > most_levels:
-        edges = np.unique(np.quantile(values[used], np.arange(n_bins) / n_bins, method="inverted_cdf"))
-    level = np.where(used, np.searchsorted(edges, values, side="right") - 1, -1)
-    return level, np.bincount(level[used], values[used]) / np.bincount(level[used])
-
-
-def _at(levels: Array, word: str) -> list[str]:
-    return [f" at {word} {level:.4g}".replace("-", "−") for level in levels] if len(levels) > 1 else [""]
-
-
-def _level(o: Outcomes) -> Any:
-    return np.nan_to_num(o.rating).astype(int) - 1
-
-
-def _sums(keys: tuple[Any, ...], shape: tuple[int, ...], values: Any = 1.0) -> Array:
-    """By every combination of the keys. Trials with a negative key are left out."""
-    used = np.all([key >= 0 for key in keys], axis=0)
-    index = np.ravel_multi_index(keys, shape, mode="clip")
-    return np.bincount(index, used * values, int(np.prod(shape))).reshape(shape).astype(float)
-
-
-def _means(keys: tuple[Any, ...], shape: tuple[int, ...], values: Any) -> Array:
-    return _sums(keys, shape, np.nan_to_num(values)) / _enough(_sums(keys, shape, np.isfinite(values)))
-
-
-def _enough(counts: Array) -> Array:
-    return np.where(counts >= FEWEST_TRIALS, counts, np.nan)
+        return shown, lambda o: means_by((self.kind(o), self.fifth(o)), (2, 5), o.rating)

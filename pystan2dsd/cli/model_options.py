@@ -65,7 +65,7 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="the largest effect on a parameter, or on rating, accuracy or rt, that does not matter; may be repeated",
+        help="the largest effect on a parameter or an outcome, such as rating or rt, that does not matter; repeatable",
     )
 
 

@@ -207,11 +207,14 @@ def _write_report(fits: dict[str, Fit], out: Path, cores: int, negligible: dict[
         comparison = compare(fits, cores=cores)
     set_aside(out, _SHARED)
     if comparison is not None:
-        write_csv(comparison.table, out / "comparison.csv")
-        write_csv(comparison.participants, out / "comparison_participants.csv")
+        for table, file in (("table", "comparison.csv"), ("participants", "comparison_participants.csv")):
+            each = (
+                getattr(own, table).assign(outcomes=own.outcomes) for own in (comparison, *comparison.further)
+            )
+            write_csv(pd.concat(each), out / file)
         print(comparison, end="\n\n", flush=True)
-        best = comparison.table["model"].iloc[0]
-        if fits[best].design.hierarchy.predictors and not comparison.approximate:
+        best = " and ".join(comparison.leaders)
+        if fits[comparison.leaders[0]].design.hierarchy.predictors and not comparison.approximate:
             print(
                 f"Read the effects under {best}. A model that fits worse can show effects that are not there.\n"
             )

@@ -3,21 +3,24 @@
 import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pystan2dsd.checks import checks_of
-from pystan2dsd.comparison.comparable import check_comparable, explains, trial_order
+from pystan2dsd.comparison.comparable import check_comparable, groups
 from pystan2dsd.comparison.evidence import Evidence, evidence
 from pystan2dsd.comparison.loo import Loo, clustered_error, loo
 from pystan2dsd.comparison.selection import Selection, select_jointly, select_under
+from pystan2dsd.comparison.shared import Shared
 from pystan2dsd.data.options import as_list
 from pystan2dsd.errors import InputError, listing
 from pystan2dsd.fitting import Fit, load
+from pystan2dsd.observations import in_words
 from pystan2dsd.sampling.settings import available_cores
+from pystan2dsd.words import joined
 
 __all__ = ["Comparison", "compare", "named"]
 
@@ -37,6 +40,21 @@ class Comparison:
     warnings: list[str]
     doubts: list[str] = field(default_factory=list)
     """Why the conclusion is provisional, if it is."""
+    unscored: dict[str, str] = field(default_factory=dict)
+    """For each model that explains more than `outcomes`, what more."""
+    further: list["Comparison"] = field(default_factory=list)
+    """Those among the models that have more outcomes in common."""
+
+    @property
+    def leaders(self) -> list[str]:
+        """The models that predict all of their own outcomes best, or that no other model explains as much as."""
+        beaten = {
+            name
+            for each in (self, *self.further)
+            for name in each.table["model"][1:]
+            if name not in each.unscored
+        }
+        return [name for name in self.table["model"] if name not in beaten]
 
     @property
     def approximate(self) -> bool:
@@ -49,8 +67,11 @@ class Comparison:
                 "No model is named as the winner, because an approximate fit's scores can be wrong by hundreds of "
                 "nats. Fit every model with NUTS to compare them."
             )
-        return self._finding() + f" This is provisional, because {' and '.join(self.doubts)}." * bool(
-            self.doubts
+        more = joined([f"the {outcomes} of {name}" for name, outcomes in self.unscored.items()])
+        return (
+            self._finding()
+            + f" Only the outcomes that all these models explain were scored, and not {more}." * bool(more)
+            + f" This is provisional, because {' and '.join(self.doubts)}." * bool(self.doubts)
         )
 
     def _finding(self) -> str:
@@ -85,7 +106,8 @@ class Comparison:
             "protected_exceedance",
             "joint_frequency",
         ]
-        return "\n".join([self.conclusion, self.table[shown].round(2).to_string(index=False), *self.warnings])
+        own = "\n".join([self.conclusion, self.table[shown].round(2).to_string(index=False), *self.warnings])
+        return "\n\n".join([own, *map(repr, self.further)])
 
 
 Saved = Fit | str | os.PathLike[str]
@@ -110,19 +132,31 @@ def _opened(fit: object) -> Fit:
 
 
 def compare(fits: Iterable[Saved] | Mapping[str, Saved], *, cores: int | None = None) -> Comparison:
-    """Compare fits of the same trials, or their files, by prediction and by prevalence. A dictionary names them."""
+    """Compare fits of the same trials, or their files, by prediction and by prevalence. A dictionary names them.
+
+    They are scored on the outcomes that all explain. Those with more in common are compared on that too, in `further`.
+    """
     fits = named(fits)
     if len(fits) < 2:
         raise InputError("A comparison needs at least two fits.")
-    check_comparable({name: fit.design for name, fit in fits.items()})
+    check_comparable(designs := {name: fit.design for name, fit in fits.items()})
+    first, *further = (_compared({name: fits[name] for name in group}, cores) for group in groups(designs))
+    return replace(first, further=further)
+
+
+def _compared(fits: dict[str, Fit], cores: int | None) -> Comparison:
+    shared = Shared([fit.design for fit in fits.values()])
     with threadpool_limits(1), ThreadPoolExecutor(cores or available_cores()) as pool:
-        loos, evidences = list(pool.map(loo, fits.values())), list(pool.map(evidence, fits.values()))
+        loos = list(pool.map(lambda fit: loo(fit, scored=shared.marginal(fit.design)), fits.values()))
+        evidences = list(
+            pool.map(lambda fit: evidence(fit, scored=shared.marginal(fit.design)), fits.values())
+        )
         fixed, joint = _selections(evidences)
 
     first = next(iter(fits.values())).design
-    owner = first.trial_owner[trial_order(first)]
+    owner = first.trial_owner[shared.trials(first)]
     elpd = np.array(
-        [score.elpd[trial_order(fit.design)] for score, fit in zip(loos, fits.values(), strict=True)]
+        [score.elpd[shared.trials(fit.design)] for score, fit in zip(loos, fits.values(), strict=True)]
     )
     difference = elpd - elpd[elpd.sum(axis=1).argmax()]
     table = pd.DataFrame(
@@ -159,7 +193,10 @@ def compare(fits: Iterable[Saved] | Mapping[str, Saved], *, cores: int | None = 
     ).reset_index()
     ranked = table.sort_values("elpd", ascending=False, ignore_index=True)
     warnings, doubts = _warnings(fits, loos, fixed, joint), _doubts(fits, ranked["model"][0])
-    return Comparison(ranked, participants, explains(first), warnings, doubts)
+    if any(len(fit.trials) > len(owner) for fit in fits.values()):
+        warnings.insert(0, f"The scores are of the {len(owner):,} trials that every model can score.")
+    unscored = {name: in_words(more) for name, fit in fits.items() if (more := shared.dropped(fit.design))}
+    return Comparison(ranked, participants, in_words(shared.outcomes), warnings, doubts, unscored)
 
 
 def _doubts(fits: dict[str, Fit], winner: str) -> list[str]:
@@ -178,6 +215,10 @@ def _doubts(fits: dict[str, Fit], winner: str) -> list[str]:
     # One model with and without a predictor is a question of its own.
     if len(predictors) > 1 and len({fit.name for fit in fits.values()}) > 1:
         found.append("the models were not given the same predictors")
+    for name, fit in fits.items():
+        for kind in fit.design.model.inputs:
+            if any(kind in other.design.model.outcomes for other in fits.values()):
+                found.append(f"{name} was told the {kind.words}, which another model had to predict")
     return found
 
 

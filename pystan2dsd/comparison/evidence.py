@@ -11,10 +11,12 @@ from pystan2dsd.comparison.margins import log_margins
 from pystan2dsd.design import Design
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
+from pystan2dsd.sampling.derivatives import Ascent, derivatives, each_log_likelihood
 
 SAMPLES = 1000
 _TARGET_ERROR = 0.1
 _DEGREES = 8
+_STEPS_TO_PEAK = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +54,12 @@ class Evidence:
         return estimates[:, 0], estimates[:, 1]
 
 
-def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0) -> Evidence:
+def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0, scored: Design | None = None) -> Evidence:
     """The population is the posterior mean of the coefficients and of the deviations' covariance.
 
-    Items are taken at their posterior means.
+    Items are taken at their posterior means. The likelihood is that of `scored`, by default the fit's own.
     """
-    design, draws, rng = fit.design, fit.draws, np.random.default_rng(seed)
+    design, draws, rng = scored or fit.design, fit.draws, np.random.default_rng(seed)
     coefficient, spread = np.concatenate(draws.coefficient), np.concatenate(draws.spread)
     correlation = np.eye(spread.shape[1]) if draws.correlation is None else np.concatenate(draws.correlation)
     fitted = Normal(
@@ -73,19 +75,45 @@ def evidence(fit: Fit, samples: int = SAMPLES, seed: int = 0) -> Evidence:
             fitted, [nothing for _ in people], [_log_likelihood(design, j, centre, nothing) for j in people]
         )
 
-    # With many trials, a deviation is uncertain mostly because the coefficients are. Regression takes that out.
-    explained = np.linalg.pinv(shift) if len(shift) > 4 * shift.shape[1] else np.zeros(shift.T.shape)
     typical = draws.deviation.mean(axis=(0, 1), dtype=float)
+    if design is fit.design:
+        guesses = _from_draws(draws.deviation, shift)
+    else:
+        guesses = _from_curvature(design, centre, typical, fitted)
+        typical = np.array([guess.mean for guess in guesses])
     given = log_margins(design, centre, typical, np.diag(fitted.covariance))
     deviations, log_ratios = [], []
-    for j in people:
-        own = np.concatenate(draws.deviation[:, :, j]).astype(float)
-        deviation, log_ratio = _importance_sample(
-            design, j, centre, fitted, own - shift @ (explained @ own), samples, rng
-        )
+    for j, guess in enumerate(guesses):
+        deviation, log_ratio = _importance_sample(design, j, centre, fitted, guess, samples, rng)
         deviations.append(deviation.astype(np.float32))
         log_ratios.append(log_ratio - given[j])
     return Evidence(fitted, deviations, log_ratios, design.spread_floor > 0)  # type: ignore[arg-type]
+
+
+def _from_draws(deviation: Array, shift: Array) -> list[Normal]:
+    """Each person's posterior, had the coefficients no `shift` from their means."""
+    # With many trials, a deviation is uncertain mostly because the coefficients are. Regression takes that out.
+    explained = np.linalg.pinv(shift) if len(shift) > 4 * shift.shape[1] else np.zeros(shift.T.shape)
+    each = (np.concatenate(own).astype(float) for own in np.moveaxis(deviation, 2, 0))
+    rests = (own - shift @ (explained @ own) for own in each)
+    return [Normal(rest.mean(axis=0), np.atleast_2d(np.cov(rest.T))) for rest in rests]
+
+
+def _from_curvature(design: Design, coefficient: Array, deviation: Array, population: Normal) -> list[Normal]:
+    """Each person's posterior by Laplace's method. The draws know more than a part of the data tells."""
+    prior, own, ascent = np.linalg.inv(population.covariance), design.varying, Ascent(len(deviation))
+
+    def log_density(at: Array) -> Array:
+        return each_log_likelihood(design, design.linear(coefficient, at)) - (at @ prior * at).sum(axis=1) / 2
+
+    here = log_density(deviation)
+    for _ in range(_STEPS_TO_PEAK):
+        gradient, information = derivatives(design, design.linear(coefficient, deviation))
+        precision = information[:, own][:, :, own] + prior
+        deviation, here = ascent.step(
+            log_density, deviation, here, gradient[:, own] - deviation @ prior, precision
+        )
+    return list(map(Normal, deviation, np.linalg.inv(precision)))
 
 
 def _importance_sample(
@@ -93,12 +121,12 @@ def _importance_sample(
     person: int,
     coefficient: Array,
     population: Normal,
-    guess: Array,
+    guess: Normal,
     size: int,
     rng: np.random.Generator,
 ) -> tuple[Array, Array]:
-    """From a t distribution fitted to `guess`, and fitted again with twice the samples while the error is large."""
-    mean, covariance = guess.mean(axis=0), np.atleast_2d(np.cov(guess.T))
+    """From a t distribution like `guess`, which is fitted again with twice the samples while the error is large."""
+    mean, covariance = guess.mean, guess.covariance
     for _ in range(4):
         proposal = multivariate_t(mean, covariance + 1e-6 * population.covariance, _DEGREES)
         deviation = proposal.rvs(size, rng).reshape(size, -1)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from pystan2dsd.comparison.psis import smoothed_log_weights
+from pystan2dsd.design import Design
 from pystan2dsd.fitting import Fit
 from pystan2dsd.maths import Array
 from pystan2dsd.models.outcomes import log_density
@@ -24,10 +25,12 @@ class Loo:
     """Estimates with a larger Pareto k are unreliable."""
 
 
-def loo(fit: Fit, draws: int = DRAWS) -> Loo:
+def loo(fit: Fit, draws: int = DRAWS, scored: Design | None = None) -> Loo:
+    """A trial is left out whole. What is then predicted of it is what `scored` scores, by default all."""
+    scored = scored or fit.design
     if fit.tasks:
         each, order = (
-            [loo(own, draws) for own in fit.parts],
+            [loo(own, draws, part) for own, part in zip(fit.parts, scored.parts, strict=True)],
             np.argsort(np.concatenate(fit.design.trials_of_parts)),
         )
         elpd, pareto_k = np.hstack([[own.elpd, own.pareto_k] for own in each])[:, order]
@@ -35,13 +38,16 @@ def loo(fit: Fit, draws: int = DRAWS) -> Loo:
     design, (coefficient, deviation) = fit.design, fit.draws.thinned(draws)
     elpd, pareto_k, within_sample = np.empty((3, len(design.rows)))
     # Identical trials share one row, and leaving out any one of them is the same sum.
+    marginal = scored.pieces(coefficient, deviation)
     for part, rows, p in design.pieces(coefficient, deviation):
         log_likelihood = np.ascontiguousarray(log_density(design.model, rows, p).T)
         log_weights, pareto_k[part] = smoothed_log_weights(log_likelihood)
+        if scored is not design:
+            log_likelihood = log_density(design.model, *next(marginal)[1:]).T
         elpd[part] = logsumexp(log_weights + log_likelihood, axis=1)
         within_sample[part] = logsumexp(log_likelihood, axis=1) - np.log(len(coefficient))
     k_limit = min(1 - 1 / np.log10(len(coefficient)), 0.7)
-    p_loo = float(design.count @ (within_sample - elpd))
+    p_loo = float(scored.count @ (within_sample - elpd))
     return Loo(elpd[design.row_of_trial], pareto_k[design.row_of_trial], p_loo, k_limit)
 
 

@@ -20,7 +20,7 @@ from pystan2dsd.maths import Array
 from pystan2dsd.words import level_label
 
 _OUTCOMES = {"confidence": "rating", "accuracy": "correct"} | {
-    role: role for role in ("rating", "response", "correct", "rt", "reward")
+    role: role for role in ("rating", "response", "correct", "rt", "confidence_rt", "reward")
 }
 
 

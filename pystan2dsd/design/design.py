@@ -46,6 +46,7 @@ class Design:
     criteria_before: Any = 0
     """For each row, how many of the criteria are of other tasks' scales."""
     linear_base: Any = 0.0
+    _parts: list["Design"] | None = None
 
     def __init__(self, trials: Trials, kind: type[Model], spec: Spec) -> None:
         timing = (
@@ -75,7 +76,11 @@ class Design:
     @property
     def parts(self) -> list["Design"]:
         """A design for each task."""
-        return [self]
+        return self._parts or [self]
+
+    @parts.setter
+    def parts(self, parts: list["Design"]) -> None:
+        self._parts = parts
 
     @property
     def trials_of_parts(self) -> list[Any]:
@@ -112,7 +117,9 @@ class Design:
         )
         self.trial_rows = each = replace(each, participant=self.trial_owner, condition=condition)
         apart = [np.arange(len(each))] if model.rule or isinstance(model, HasTrialParameters) else []
-        keys = [self.trial_pattern, each.r, each.rating, each.s, each.rt, each.confidence_rt, each.deadline]
+        # Rows without the rating's time are slow to score, so they are kept together.
+        keys = [self.trial_pattern, each.confidence_rt == 0, each.r, each.rating, each.s]
+        keys += [each.rt, each.confidence_rt, each.deadline]
         self.row_of_trial, first = _groups([*keys, *apart])
         self.rows, self.pattern = each.take(first), self.trial_pattern[first]
         if model.rule:

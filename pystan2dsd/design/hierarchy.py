@@ -171,7 +171,7 @@ class Hierarchy:
             return parameter
         if link == "identity" and is_sensitivity:
             return replace(parameter, link=link, prior=(0, 2))
-        if link == "identity" and parameter.role == "delay" and parameter.link == "log":
+        if link == "identity" and parameter.is_delay and parameter.link == "log":
             # The same priors, to the first order around their median.
             median, sd = np.exp(parameter.prior[0]), parameter.prior[1]
             return replace(

@@ -141,12 +141,13 @@ def fed_back(design: Design) -> list[Lag]:
 def replicates(
     design: Design, coefficient: Array, deviation: Array, rng: np.random.Generator
 ) -> Iterator[dict[str, Array]]:
-    """Of the fitted trials, under each draw. A rating that an answer in the data lacks is NaN here too."""
+    """Of the fitted trials, under each draw. What an answer in the data lacks is NaN here too."""
     for columns in Schedule.of(design).replicates(coefficient, deviation, rng):
         for kind in design.model.outcomes:
             if kind.may_be_missing:
-                lacking = (getattr(design.trial_rows, kind.field) == 0) & (design.trial_rows.r != 0)
-                columns[kind.column] = np.where(lacking, np.nan, columns[kind.column])
+                columns[kind.column] = np.where(
+                    kind.is_missing(design.trial_rows), np.nan, columns[kind.column]
+                )
         yield columns
 
 

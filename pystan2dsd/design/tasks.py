@@ -49,7 +49,7 @@ class Tasks(Design):
             raise InputError(
                 "With tasks, each parameter is correlated with itself across them. Leave out --correlated."
             )
-        self._parts = parts = _designs(trials, kind, spec)
+        self.parts = parts = _designs(trials, kind, spec)
         first = parts[0]
         self.model, self.lessons, self.order = first.model, None, None
         self.all_trials, self.trials = (
@@ -91,12 +91,8 @@ class Tasks(Design):
                         linked = LINKS[slot.link].forward(np.array(part.hierarchy.fixed[slot.parameter]))
                     self.linear_base[patterns, column] = np.clip(linked, -_FAR, _FAR)
 
-    @property
-    def parts(self) -> list[Design]:
-        return self._parts
-
     def placed(self) -> Iterator[tuple[Design, Place]]:
-        return zip(self._parts, self.places, strict=True)
+        return zip(self.parts, self.places, strict=True)
 
     def split(self, coefficient: Array, deviation: Array) -> Iterator[tuple[Design, Place, Array, Array]]:
         """With each task's own coefficients and deviations."""
@@ -146,7 +142,7 @@ class Tasks(Design):
 
     def __str__(self) -> str:
         across = [f"Across tasks: {name} ~ {prior} on {on}" for name, prior, on in self.priors.to_numpy()]
-        return "\n\n".join([*(f"In the task '{part.task}', {part}" for part in self._parts), *across])
+        return "\n\n".join([*(f"In the task '{part.task}', {part}" for part in self.parts), *across])
 
     __repr__ = __str__
 

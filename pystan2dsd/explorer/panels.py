@@ -10,7 +10,7 @@ import pandas as pd
 from pystan2dsd.explorer.scene import Scene
 from pystan2dsd.explorer.simulation import difficulty_labels
 from pystan2dsd.measures.tables import meta_i
-from pystan2dsd.observations import CHOICE, RATING, TIME
+from pystan2dsd.observations import CHOICE, RATING, RATING_TIME, TIME
 from pystan2dsd.plots.style import COLOURS
 
 # Two colours mean correct and error wherever they appear, so other curves have others.
@@ -58,6 +58,9 @@ def panels_of(scene: Scene) -> list[Panel]:
     ]
     if TIME in model.outcomes:
         panels.append(Panel("Times", "response time (s)", "share of trials per second", by_outcome(times)))
+    if RATING_TIME in model.outcomes:
+        curves = by_outcome(partial(times, column=RATING_TIME.column))
+        panels.append(Panel("Ratings' times", "time of the rating (s)", "share of trials per second", curves))
     if RATING in model.outcomes:
         shares = by_outcome(partial(ratings, n_ratings=n_ratings))
         ticks = {rating: str(rating) for rating in range(1, n_ratings + 1)}
@@ -86,12 +89,12 @@ def choices(table: pd.DataFrame, side: int) -> pd.Series:
     return ((own[CHOICE.column] + 1) / 2).groupby(own["strength"]).mean()
 
 
-def times(table: pd.DataFrame, correct: int) -> pd.Series:
+def times(table: pd.DataFrame, correct: int, column: str = TIME.column) -> pd.Series:
     """A density whose area is the share of trials that were so answered."""
     # Trials without a stimulus are neither correct nor wrong, and count half toward each.
     weight = (1 - (table["correct"] - correct).abs()).fillna(0.5)
-    timed = table[TIME.column].notna()
-    rt = table.loc[timed, TIME.column]
+    timed = table[column].notna()
+    rt = table.loc[timed, column]
     if rt.empty:
         return pd.Series(dtype=float)
     n_bins = int(np.clip(np.sqrt(len(rt)), 8, 40))

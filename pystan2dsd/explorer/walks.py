@@ -16,6 +16,7 @@ from pystan2dsd.models.base import Model
 from pystan2dsd.models.curve import along_curve
 from pystan2dsd.models.ddm import BOUND, Diffusion
 from pystan2dsd.models.dynamic_2dsd import DynamicTwoStage
+from pystan2dsd.models.stopping_2dsd import Stopping, height
 from pystan2dsd.models.two_stage import TwoStage
 from pystan2dsd.observations import Rows, Values
 
@@ -37,6 +38,8 @@ class Walk(NamedTuple):
     drift_sd: Array | float = 0.0
     start_range: Array | float = 0.0
     after: Array | float = 0.0
+    stop: Values | None = None
+    """The parameters of a second stage that ends at bounds of its own."""
 
     def height(self, time: Array) -> Array:
         return self.bound * share_left(self.shape, np.asarray(self.collapse), time) * np.ones_like(time)
@@ -82,7 +85,10 @@ def _walk(model: Model, rows: Rows, p: Values) -> Walk:
         return Walk(p["v0"] + p["k"] * rows.s, p["z"], after=p["tau"])
     after = model.tau(rows, p) if isinstance(model, DynamicTwoStage) else 0.0
     p, shape = model.plain_walk(p), model.options[BOUND.name]
-    return Walk(p["v0"] + p["k"] * rows.s, p["z"], shape, p["theta"], p["omega"], p["sv"], p["sz"], after)
+    stop = p if isinstance(model, Stopping) else None
+    return Walk(
+        p["v0"] + p["k"] * rows.s, p["z"], shape, p["theta"], p["omega"], p["sv"], p["sz"], after, stop
+    )
 
 
 def _path(walk: Walk, rng: np.random.Generator) -> SamplePath:
@@ -90,16 +96,28 @@ def _path(walk: Walk, rng: np.random.Generator) -> SamplePath:
     start = walk.start + walk.start_range * rng.uniform(-0.5, 0.5)
     step = np.square(walk.bound).item() / _STEPS_PER_TYPICAL_DECISION
     time, evidence = _diffusion(start, drift, step, _MOST_STEPS, rng)
-    height = walk.height(time)
-    reached = np.abs(evidence) >= height - _OVERSHOOT * np.sqrt(step)
+    bound = walk.height(time)
+    reached = np.abs(evidence) >= bound - _OVERSHOOT * np.sqrt(step)
     end = 1 + int(reached[1:].argmax()) if reached[1:].any() else _MOST_STEPS
     response = 1 if evidence[end] > 0 else -1
-    evidence[end] = response * height[end]
-    later_step = np.asarray(walk.after).item() / _STEPS_AFTER_CHOICE
-    later, further = _diffusion(evidence[end], drift, later_step, _STEPS_AFTER_CHOICE, rng)
+    evidence[end] = response * bound[end]
+    if walk.stop:
+        later, gain = _until_stop(walk.stop, response * drift, rng)
+        further = evidence[end] + response * gain
+    else:
+        later_step = np.asarray(walk.after).item() / _STEPS_AFTER_CHOICE
+        later, further = _diffusion(evidence[end], drift, later_step, _STEPS_AFTER_CHOICE, rng)
     return SamplePath(
         response, np.stack([time, evidence])[:, : end + 1], np.stack([time[end] + later, further])
     )
+
+
+def _until_stop(p: Values, drift: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    step = (p["up"] * p["down"]).item() / _STEPS_PER_TYPICAL_DECISION
+    time, gain = _diffusion(np.zeros(1), p["v_ratio"] * drift, step, _MOST_STEPS, rng)
+    upper, lower = (height(side, time, p) for side in (1, -1))
+    inside = np.logical_and.accumulate((gain < upper) & (gain > lower))
+    return time[inside], gain[inside]
 
 
 def _diffusion(

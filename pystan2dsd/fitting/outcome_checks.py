@@ -10,6 +10,7 @@ from pystan2dsd.errors import InputError, in_task
 from pystan2dsd.maths import Array
 from pystan2dsd.models.lessons import Lessons
 from pystan2dsd.models.rules import STARTING_VALUE
+from pystan2dsd.observations import Observation
 
 _NEAR_CHANCE = 0.55
 _MOST_LEVELS = 24
@@ -23,8 +24,8 @@ def check_outcomes(design: Design) -> None:
             _check_direction(part)
             for kind in part.model.outcomes:
                 kind.check_fit_for_sampling(part.trials.table)
-            if part.model.delays:
-                _check_fixed_delay(part)
+            for time, delays in part.model.delays_of.items():
+                _check_fixed_delay(part, time, delays)
 
 
 def _check_direction(design: Design) -> None:
@@ -115,13 +116,10 @@ def _opposes(total: Any, count: Any) -> Any:
     return total < -3 * np.sqrt(count)
 
 
-def _check_fixed_delay(design: Design) -> None:
-    delay, slowest = (
-        sum(design.hierarchy.fixed.get(name, 0) for name in design.model.delays),
-        design.rows.rt.max(),
-    )
-    if delay >= slowest:
+def _check_fixed_delay(design: Design, time: Observation, names: list[str]) -> None:
+    delay = sum(design.hierarchy.fixed.get(name, 0) for name in names)
+    if delay >= (slowest := getattr(design.rows, time.field).max()):
         raise InputError(
-            f"{' + '.join(design.model.delays)} is fixed at {delay:g} s or more, and the slowest time is "
+            f"{' + '.join(names)} is fixed at {delay:g} s or more, and the slowest time is "
             f"{slowest:g} s, so no trial could be a decision. Fixed values are in seconds."
         )

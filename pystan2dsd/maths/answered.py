@@ -7,17 +7,14 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from pystan2dsd.maths import Array, unit_quadrature
-from pystan2dsd.maths.passage import log_drift_factor, log_driftless, share_left
-
-_LAST_CLOCK = 14
-"""Fewer than one path in ten million is still going then."""
+from pystan2dsd.maths.passage import LAST_CLOCK, log_drift_factor, log_driftless, share_left
 
 
 def reached_linear(limit: Array, u: Array, start: Array, theta: Array, omega: Array, sv: Array) -> Array:
     """For the bound theta·(1 − omega·t). Each image of the density integrates to two normal tails."""
-    time = np.clip(limit, 1e-9, _LAST_CLOCK * theta**2 / (1 + _LAST_CLOCK * omega * theta**2))
+    time = np.clip(limit, 1e-9, LAST_CLOCK * theta**2 / (1 + LAST_CLOCK * omega * theta**2))
     # Image j lies beyond 2j·theta. Those beyond this add less than 1e-8.
-    reach = np.sqrt(36 * np.nan_to_num(time / (theta**2 * (1 - omega * time))).clip(0, _LAST_CLOCK).max() + 4)
+    reach = np.sqrt(36 * np.nan_to_num(time / (theta**2 * (1 - omega * time))).clip(0, LAST_CLOCK).max() + 4)
     distance, sd, total = np.maximum(theta - start, 1e-9), np.sqrt(time * (1 + sv**2 * time)), np.zeros(())
     for j in range(int(reach / 2) + 1):
         image = (2 * j + 2) * theta - distance if j % 2 else 2 * j * theta + distance
@@ -32,7 +29,7 @@ def reached_linear(limit: Array, u: Array, start: Array, theta: Array, omega: Ar
 def reached_exponential(limit: Array, u: Array, start: Array, theta: Array, omega: Array, sv: Array) -> Array:
     """The density is summed over the range of log time where it is not negligible."""
     first, rate = np.log(np.maximum(theta - start, 1e-9) ** 2 / 60), np.maximum(omega, 1e-9)
-    latest = np.log1p(2 * _LAST_CLOCK * rate * theta**2) / (2 * rate)
+    latest = np.log1p(2 * LAST_CLOCK * rate * theta**2) / (2 * rate)
     span = np.maximum(np.log(np.clip(limit, 1e-30, latest)) - first, 0)
     # The nodes get an axis of their own, so that the bound's correction is solved once for all of them.
     shape = (-1, *[1] * np.broadcast(span, u, sv).ndim)

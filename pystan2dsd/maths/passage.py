@@ -7,6 +7,11 @@ from scipy.special import exprel
 
 from pystan2dsd.maths import Array, collapse, unit_quadrature
 
+IMPOSSIBLE = -1e100
+"""The log density of what cannot happen. It is finite, so that sums and gradients are."""
+LAST_CLOCK = 14
+"""Between bounds at ±1, fewer than one path in ten million is still going then."""
+
 
 def log_choice(u: Array, start: Array) -> Array:
     """ln P(reaching 1 before −1), for drift u."""

@@ -27,7 +27,7 @@ def first_passage(
             step = np.minimum(step, reach / np.maximum(omega, 1e-12))
         following = position + v * step + np.sqrt(step) * rng.standard_normal(len(going))
         next_height = theta * share_left(bound, omega, now + step)
-        up, down = (_crossing(height - r * position, next_height - r * following, step, rng) for r in (1, -1))
+        up, down = (crossing(height - r * position, next_height - r * following, step, rng) for r in (1, -1))
         first = np.minimum(up, down)
         time[going] += np.minimum(first, 1) * step
         response[going] = np.where(up < down, 1, -1)
@@ -37,7 +37,7 @@ def first_passage(
     return response.reshape(drift.shape), time.reshape(drift.shape)
 
 
-def _crossing(gap_before: Array, gap_after: Array, step: Array, rng: np.random.Generator) -> Array:
+def crossing(gap_before: Array, gap_after: Array, step: Array, rng: np.random.Generator) -> Array:
     """The share of the step that had passed at the crossing, or infinity where there was none."""
     crossed = 2 * gap_before * gap_after / step < rng.standard_exponential(len(step))
     before, after = np.maximum(gap_before[crossed], 1e-12), np.maximum(np.abs(gap_after[crossed]), 1e-12)

@@ -16,12 +16,14 @@ from pystan2dsd.models.meta_d import MetaD
 from pystan2dsd.models.overcomplete import Overcomplete
 from pystan2dsd.models.pda import PostDecisional
 from pystan2dsd.models.pe import PositiveEvidence
+from pystan2dsd.models.race import CorrelatedRace, IndependentRace
 from pystan2dsd.models.rules import RULES
 from pystan2dsd.models.sdt import SignalDetection
+from pystan2dsd.models.stopping_2dsd import Stopping
 from pystan2dsd.models.two_stage import TwoStage
 from pystan2dsd.models.uvsd import UnequalVariance
 from pystan2dsd.models.wev import WeightedVisibility
-from pystan2dsd.observations import CHOICE, CRITERIA, RATING, TIME, Rows
+from pystan2dsd.observations import CHOICE, CRITERIA, KINDS, RATING, TIME, Rows
 
 PROGRAMS: dict[str, tuple[type[Model], ...]] = {
     "static": (
@@ -35,7 +37,15 @@ PROGRAMS: dict[str, tuple[type[Model], ...]] = {
         MetaD,
         UnequalVariance,
     ),
-    "diffusion": (Diffusion, DynamicTwoStage, DynamicVisibility, TimedVisibility),
+    "diffusion": (
+        Diffusion,
+        DynamicTwoStage,
+        DynamicVisibility,
+        TimedVisibility,
+        IndependentRace,
+        CorrelatedRace,
+        Stopping,
+    ),
     "overcomplete": (Overcomplete,),
 }
 """Related models share a Stan program, so that comparing them takes one compile."""
@@ -81,9 +91,10 @@ def _check_definition(kind: type[Model]) -> None:
         raise InputError(f"A model's name may have letters, digits and hyphens, unlike '{kind.name}'.")
     if MODELS.get(kind.name.lower(), kind) is not kind:
         raise InputError(f"{kind.__name__} has the name of the built-in model {kind.name}. Give it its own.")
-    if kind.outcomes not in ((CHOICE, RATING), (CHOICE, TIME), (CHOICE, RATING, TIME)):
+    if kind.outcomes not in ((CHOICE, RATING), (CHOICE, TIME), (CHOICE, RATING, TIME), tuple(KINDS.values())):
         raise InputError(
-            f"The outcomes of {kind.name} must be (CHOICE, RATING), (CHOICE, TIME) or (CHOICE, RATING, TIME)."
+            f"The outcomes of {kind.name} must be (CHOICE, RATING), (CHOICE, TIME), (CHOICE, RATING, TIME) or "
+            "(CHOICE, RATING, TIME, RATING_TIME)."
         )
     names = [each.name for each in (*kind().all_parameters, CRITERIA, *CURVE)]
     derived = [

@@ -16,7 +16,7 @@ from pystan2dsd.models.lapses import OMISSION, RATED_CONTAMINANT, SLIP
 from pystan2dsd.models.rules import NO_LEARNING, RULES, STARTING_VALUE, rule_from
 from pystan2dsd.observations import CHOICE, CRITERIA, RATING, TIME, Observation, Rows, Values
 from pystan2dsd.observations.time import NODES, WEIGHTS
-from pystan2dsd.parameter import Parameter, Role
+from pystan2dsd.parameter import Parameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,7 @@ class Outcome:
     rt: Array | None = None
     latent: dict[str, Array] = field(default_factory=dict)
     """What nobody observes, such as a trial's perturbation."""
+    confidence_rt: Array | None = None
 
 
 class Option(NamedTuple):
@@ -209,6 +210,10 @@ class Model:
         return "".join(self._with_role("contaminant")[:1])
 
     @cached_property
+    def rating_contaminant(self) -> str:
+        return "".join(self._with_role("rating_contaminant")[:1])
+
+    @cached_property
     def slip(self) -> str:
         return "".join(self._with_role("slip")[:1])
 
@@ -219,6 +224,11 @@ class Model:
     @cached_property
     def delays(self) -> list[str]:
         return self._with_role("delay")
+
+    @cached_property
+    def delays_of(self) -> dict[Observation, list[str]]:
+        """For each time that the model explains."""
+        return {kind: self._with_role(kind.delay_role) for kind in self.outcomes if kind.delay_role}
 
     @property
     def curve(self) -> list[Parameter]:
@@ -258,7 +268,11 @@ class Model:
     @property
     def needs(self) -> list[str]:
         """The tidy columns without which an answered trial cannot be used."""
-        return [kind.column for kind in (*self.outcomes, *self.inputs) if not kind.may_be_missing]
+        return [
+            kind.column
+            for kind in (*self.outcomes, *self.inputs)
+            if kind in self.inputs or not kind.may_be_missing
+        ]
 
     def can_score(self, table: pd.DataFrame, reading: Reading) -> pd.Series:
         complete = table[self.needs].notna().all(axis=1)
@@ -266,5 +280,5 @@ class Model:
             return complete
         return complete | table["response"].isna() | (table["response"] == reading.withheld)
 
-    def _with_role(self, role: Role) -> list[str]:
+    def _with_role(self, role: str) -> list[str]:
         return [each.name for each in self.all_parameters if each.role == role]

@@ -10,7 +10,7 @@ import numpy as np
 from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array, collapse, unit_quadrature
 from pystan2dsd.maths.answered import reached_exponential, reached_linear
-from pystan2dsd.maths.passage import log_drift_factor, log_driftless, share_left, time_nodes
+from pystan2dsd.maths.passage import IMPOSSIBLE, log_drift_factor, log_driftless, share_left, time_nodes
 from pystan2dsd.maths.walk import first_passage
 from pystan2dsd.models.base import Model, Option, Outcome
 from pystan2dsd.models.two_stage import DRIFT_BIAS, START
@@ -31,7 +31,6 @@ SCALE = Option(
     "whether a free sigma needs another parameter to be fixed",
     {"required": "", "unidentified": "no fixed scale"},
 )
-_IMPOSSIBLE = -1e100
 _NONNEGATIVE: dict[str, Any] = {"domain": "0 or more", "neutral": 0}
 
 DECISION = [
@@ -84,7 +83,7 @@ DECISION = [
         (-0.7, 1),
         status="off",
         title="variability of drift",
-        explains=("slow errors", "slow tail"),
+        explains=("slow errors", "slow tail", "confidence with time"),
         **_NONNEGATIVE,
     ),
     Parameter(
@@ -167,9 +166,8 @@ class Diffusion(Model):
         return p | {"sz": sz, "z": z, "omega": omega}
 
     def starting_values(self, rows: Rows) -> dict[str, float]:
-        # From too long a t0 there is no way back: the faster trials are contaminants, with no gradient.
-        fast, median = np.quantile(rows.rt, [0.1, 0.5])
-        return {"t0": 0.6 * fast, "theta": np.sqrt(1.3 * (median - 0.6 * fast)), "omega": 0.2 / median}
+        delay, bound = rough_walk(rows.rt)
+        return {"t0": delay, "theta": bound, "omega": 0.2 / np.median(rows.rt)}
 
     def check_values(self, p: Values) -> None:
         if np.any(np.abs(p["z"]) + p["sz"] / 2 >= p["theta"]):
@@ -202,11 +200,11 @@ class Diffusion(Model):
     def log_rating(self, rows: Rows, p: Values, path: Path) -> Array | float:
         return 0.0
 
-    def confidence(
+    def after_choice(
         self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator
-    ) -> Array | None:
-        """A draw of the variable that the criteria cut, given the trial's own drift toward the choice."""
-        return None
+    ) -> Values:
+        """A draw of the rest of the `Outcome`, given the trial's own drift toward the choice."""
+        return {}
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
         return reduce(np.logaddexp, (density for _, density in self.paths(rows, p)))
@@ -241,7 +239,7 @@ class Diffusion(Model):
                     + self.log_rating(rows, p, path)
                     + (log_weight + np.log(weight))
                 )
-                yield path, np.where(in_time & inside, density, _IMPOSSIBLE)
+                yield path, np.where(in_time & inside, density, IMPOSSIBLE)
 
     def perturbations(self, rows: Rows, p: Values) -> tuple[Array, Array]:
         total, sums = self.log_likelihood(rows, p), np.zeros(())
@@ -261,9 +259,15 @@ class Diffusion(Model):
         drift, start = rng.normal(v, p["sv"]), p["z"] + p["sz"] * rng.uniform(-0.5, 0.5, v.shape)
         r, time = first_passage(bound, p["theta"], p["omega"], start, drift, rng)
         path = Path(time, p["theta"] * share_left(bound, p["omega"], time), r * start, r * v)
-        confidence = self.confidence(rows, p, path, r * drift, rng)
+        rest = self.after_choice(rows, p, path, r * drift, rng)
         rt = time + self.delay(p) + p["st0"] * rng.random(v.shape)
-        return Outcome(r, confidence, rt, {"eta": perturbation(r, path)})
+        return Outcome(r, rt=rt, latent={"eta": perturbation(r, path)}, **rest)
+
+
+def rough_walk(times: Array) -> tuple[float, float]:
+    """A delay and a bound. From too long a delay there is no way back: the faster trials have no gradient."""
+    fast, median = np.quantile(times, [0.1, 0.5])
+    return 0.6 * fast, np.sqrt(1.3 * (median - 0.6 * fast))
 
 
 def _starts(rows: Rows, p: Values) -> list[tuple[Array, float]]:

@@ -134,9 +134,11 @@ class DynamicTwoStage(Diffusion):
         mean, sd = path.height + gain, np.sqrt(variance)
         return log_interval((p["low"] - mean) / sd, (p["high"] - mean) / sd)
 
-    def confidence(self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator) -> Array:
+    def after_choice(
+        self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator
+    ) -> Values:
         tau = self.tau(rows, p)
-        return rng.normal(path.height + drift * tau, np.sqrt(tau))
+        return {"confidence": rng.normal(path.height + drift * tau, np.sqrt(tau))}
 
     def measures(self, rows: Rows, p: Values) -> Values:
         found = two_stage_measures(p["v0"] + p["k"] * rows.s, p["theta"], p["z"], self.tau(rows, p))

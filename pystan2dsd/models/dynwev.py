@@ -91,13 +91,15 @@ class DynamicVisibility(DynamicTwoStage):
         stretch = elapsed ** p["time_penalty"]
         return log_interval((p["low"] * stretch - mean) / sd, (p["high"] * stretch - mean) / sd)
 
-    def confidence(self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator) -> Array:
-        evidence = super().confidence(rows, p, path, drift, rng) - path.start
+    def after_choice(
+        self, rows: Rows, p: Values, path: Path, drift: Array, rng: np.random.Generator
+    ) -> Values:
+        evidence = super().after_choice(rows, p, path, drift, rng)["confidence"] - path.start
         elapsed = path.time + self.tau(rows, p)
         visibility = rng.normal(
             rng.normal(np.abs(path.u), p["sigvis"]) * elapsed, p["svis"] * np.sqrt(elapsed)
         )
-        return ((1 - p["w"]) * evidence + p["w"] * visibility) / elapsed ** p["time_penalty"]
+        return {"confidence": ((1 - p["w"]) * evidence + p["w"] * visibility) / elapsed ** p["time_penalty"]}
 
 
 class TimedVisibility(DynamicVisibility):

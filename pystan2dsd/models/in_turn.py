@@ -15,7 +15,7 @@ from pystan2dsd.models.base import Model
 from pystan2dsd.models.lessons import Lessons
 from pystan2dsd.models.replicates import replicate
 from pystan2dsd.models.rules import STARTING_VALUE
-from pystan2dsd.observations import RATING, Rows, Values
+from pystan2dsd.observations import Rows, Values
 
 ValuesAt = Callable[[Any, Any, list[Array]], Values]
 """From runs, their trials and the value of each lag, to the parameters."""
@@ -63,8 +63,8 @@ def replicate_in_turn(
         made = replicate(model, given, p, rng)
         made |= dict(zip(OUTCOMES, lessons.draw_outcomes(step, rng).T, strict=True)) if lessons else {}
         went = {name: np.where(fitted, made.get(name, own[step]), own[step]) for name, own in data.items()}
-        if RATING.column in went:
-            went[RATING.column][(given.rating == 0) & (given.r != 0) & fitted] = np.nan
+        for kind in model.outcomes:
+            went[kind.column][kind.is_missing(given) & fitted] = np.nan
         if lessons:
             outcome = np.column_stack([went[name] for name in OUTCOMES])
             chosen, shown = lessons.seen(step, went["response"], outcome)

@@ -9,7 +9,7 @@ from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array
 from pystan2dsd.models.base import Model, Outcome
 from pystan2dsd.models.curve import along_curve
-from pystan2dsd.observations import CHOICE, CRITERIA, RATING, TIME, Rows, Values
+from pystan2dsd.observations import CHOICE, CRITERIA, RATING, RATING_TIME, TIME, Rows, Values
 from pystan2dsd.observations.rating import position_on_scale
 
 Simulator = Callable[[Rows, Values, np.random.Generator], Outcome]
@@ -22,7 +22,7 @@ def replicate(
     """New outcomes as tidy columns, and the latent ones. `p` has a value for each row.
 
     With ratings, `position` is the confidence before it was cut, so that it can be binned in other ways.
-    With contaminants, `guess` marks them.
+    With contaminants, `guess` marks them. With the rating's time, `rating_guess` marks every random rating.
     An unanswered trial is NaN throughout, and a withheld one in all but its response.
     """
     columns = _answers(model, rows, p, rng, simulator)
@@ -53,7 +53,12 @@ def _answers(
 ) -> dict[str, Array]:
     own = {name: value for name, value in p.items() if name != CRITERIA.name}
     outcome = (simulator or model.simulate)(rows, along_curve(own, model.sensitivity, rows), rng)
-    made: dict[Any, Any] = {CHOICE: outcome.response, RATING: outcome.confidence, TIME: outcome.rt}
+    made: dict[Any, Any] = {
+        CHOICE: outcome.response,
+        RATING: outcome.confidence,
+        TIME: outcome.rt,
+        RATING_TIME: outcome.confidence_rt,
+    }
     for kind in model.outcomes:
         if np.shape(made[kind]) != (len(rows),):
             raise InputError(f"The simulator of {model.name} gave no {kind.words}, or not one for each row.")
@@ -65,6 +70,8 @@ def _answers(
         others = {kind.column: kind.draw_contaminants(len(rows), rng) for kind in model.outcomes}
         columns = {name: np.where(guess, others.get(name, np.nan), own) for name, own in columns.items()}
         columns["guess"] = guess
+    if RATING_TIME in model.outcomes:
+        columns["rating_guess"] = np.isnan(columns[RATING.column])
     if RATING in model.outcomes:
         position = position_on_scale(columns[RATING.column], columns[CHOICE.column], p[CRITERIA.name], rng)
         columns |= {

@@ -68,7 +68,13 @@ def simulate(
     if walk and not isinstance(chosen, HasWalk):
         raise InputError(f"walk=True is for 2dsd; {chosen.name} has only one simulator.")
     rows, simulator = (
-        _rows(table.assign(response=1, rating=1, rt=1), (*chosen.outcomes, *chosen.inputs), p, reading, True),
+        _rows(
+            table.assign(**{kind.column: 1 for kind in chosen.outcomes}),
+            (*chosen.outcomes, *chosen.inputs),
+            p,
+            reading,
+            True,
+        ),
         getattr(chosen, "walk" if walk else "simulate"),
     )
     rng = np.random.default_rng(seed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,8 @@ class Rows:
     earliest: float = 0.0
     withheld: int = 0
     """In go/no-go, the response that has no time."""
+    at_any_time: bool = False
+    """Whether the rest of an answered trial is scored without its time."""
 
     @classmethod
     def of(cls, table: pd.DataFrame, kinds: Iterable["Observation"], reading: Reading) -> "Rows":
@@ -67,8 +69,18 @@ class Rows:
     def take(self, index: Any) -> "Rows":
         return replace(self, **{name: value[index] for name, value in vars(self).items() if np.ndim(value)})
 
+    def alike(self) -> tuple[Any, Any]:
+        """One of each kind of row that differs in more than its times, and which of those each row is."""
+        key = (2 * self.condition + (self.r > 0)) * (self.rating.max() + 1) + self.rating
+        return np.unique(key, return_index=True, return_inverse=True)[1:]
+
     def __len__(self) -> int:
         return len(self.s)
+
+
+def take(p: Values, index: Any) -> Values:
+    """The values of these rows."""
+    return {name: value.take(index, axis=-1) if value.ndim else value for name, value in p.items()}
 
 
 @dataclass(frozen=True)
@@ -80,14 +92,16 @@ class Observation:
     words: str
     option: str
     """The command-line option that names its column in a file."""
-    may_be_missing: ClassVar[bool] = False
-    """Whether a trial without it can still be scored."""
+    may_be_missing: bool = False
+    """Whether a trial without it can still be scored by a model that explains it."""
+    delay_role: str = ""
+    """For a time: the role of the parameters that no process can be faster than."""
 
     def coding(self, values: pd.Series, n_ratings: int) -> tuple[str, Any]:
         """How it is coded in a tidy table, and which of the values are."""
         raise NotImplementedError
 
-    def quadrature(self, n_ratings: int) -> tuple[Any, Array]:
+    def quadrature(self, n_ratings: int, n_times: int) -> tuple[Any, Array]:
         """Increasing values and their weights, which sum or integrate over everything that could be observed."""
         raise NotImplementedError
 
@@ -96,6 +110,10 @@ class Observation:
 
     def draw_contaminants(self, size: int, rng: np.random.Generator) -> Array:
         raise NotImplementedError
+
+    def is_missing(self, rows: Rows) -> Any:
+        """Which answered trials lack it. Their replicates lack it too."""
+        return (getattr(rows, self.field) == 0) & (rows.r != 0) & self.may_be_missing
 
     def check_present(self, table: pd.DataFrame, n_ratings: int, model: str) -> None:
         if self.column not in table or not table[self.column].count():

@@ -15,7 +15,7 @@ class Choice(Observation):
     def coding(self, values: pd.Series, n_ratings: int) -> tuple[str, Any]:
         return "-1 or 1", values.isin(RESPONSES)
 
-    def quadrature(self, n_ratings: int) -> tuple[Any, Array]:
+    def quadrature(self, n_ratings: int, n_times: int) -> tuple[Any, Array]:
         return RESPONSES, np.ones(len(RESPONSES))
 
     def contaminant_density(self, rows: Rows) -> Array:

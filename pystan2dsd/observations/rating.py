@@ -19,12 +19,10 @@ FAR = 1e10
 
 
 class Rating(Observation):
-    may_be_missing = True
-
     def coding(self, values: pd.Series, n_ratings: int) -> tuple[str, Any]:
         return f"a whole number from 1 to {n_ratings}", values.isin(range(1, n_ratings + 1))
 
-    def quadrature(self, n_ratings: int) -> tuple[Any, Array]:
+    def quadrature(self, n_ratings: int, n_times: int) -> tuple[Any, Array]:
         return np.arange(1, n_ratings + 1), np.ones(n_ratings)
 
     def contaminant_density(self, rows: Rows) -> Array:
@@ -40,7 +38,7 @@ class Rating(Observation):
             raise InputError(f"{model} needs at least two levels of rating, and the data have one.")
 
 
-RATING = Rating("rating", "rating", "ratings", "--confidence")
+RATING = Rating("rating", "rating", "ratings", "--confidence", may_be_missing=True)
 
 
 def around_ratings(criteria: Array, rows: Rows, index: Any, positive: bool) -> Values:

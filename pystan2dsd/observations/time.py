@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pystan2dsd.data.edges import find_edge
 from pystan2dsd.errors import InputError, listing
 from pystan2dsd.maths import Array, unit_quadrature
 from pystan2dsd.observations.base import Observation, Rows
@@ -20,8 +21,9 @@ CONTAMINANT = Parameter(
     role="contaminant",
     title="share of guesses",
 )
-_FEWEST_TIES = 5
-_GRID = 2000
+_FEWEST_TIES, _FEWEST_FOR_EDGE = 5, 1000
+_CLEAR_EDGE, _MOST_LOST = 12, 0.02
+"""In nats, and as a share of the times."""
 _ROOTS, _ROOT_WEIGHTS = unit_quadrature(48)
 NODES, WEIGHTS = _ROOTS**3, 3 * _ROOTS**2 * _ROOT_WEIGHTS
 """They integrate a density of times over (0, 1), and are dense on its steep rise."""
@@ -31,15 +33,15 @@ class Time(Observation):
     def coding(self, values: pd.Series, n_ratings: int) -> tuple[str, Any]:
         return "a time in seconds", (values >= 0) & (values < np.inf)
 
-    def quadrature(self, n_ratings: int) -> tuple[Any, Array]:
+    def quadrature(self, n_ratings: int, n_times: int) -> tuple[Any, Array]:
         # Even in t / (1 + t), which follows the contaminants' tail.
-        share = (np.arange(_GRID) + 0.5) / _GRID
-        return share / (1 - share), 1 / _GRID / (1 - share) ** 2
+        share = (np.arange(n_times) + 0.5) / n_times
+        return share / (1 - share), 1 / n_times / (1 - share) ** 2
 
     def contaminant_density(self, rows: Rows) -> Array:
         return 1 / (1 + getattr(rows, self.field)) ** 2
 
-    def contaminant_by(self, time: Array) -> Array:
+    def contaminant_by(self, time: Any) -> Array:
         return time / (1 + time)
 
     def draw_contaminants(self, size: int, rng: np.random.Generator) -> Array:
@@ -57,5 +59,27 @@ class Time(Observation):
             )
 
 
-TIME = Time("rt", "rt", "times", "--rt")
-RATING_TIME = Time("confidence_rt", "confidence_rt", "ratings' times", "--confidence-rt")
+class RatingTime(Time):
+    def check_fit_for_sampling(self, table: pd.DataFrame) -> None:
+        """No model allows for a limit on them, so a missing tail would pass for bounds that collapse."""
+        super().check_fit_for_sampling(table)
+        times = table[self.column].dropna().to_numpy()
+        # In fewer times, a steep collapse looks like an edge.
+        edge = find_edge(times, _CLEAR_EDGE) if len(times) >= _FEWEST_FOR_EDGE else None
+        if edge and times.std() > _MOST_LOST * len(times) * edge.gap:
+            raise InputError(
+                f"The ratings' times end sharply at {edge.time:g} s, and a model of them would take that for haste. "
+                "If you cut them, leave the slow ones in, since lapses are allowed for. If ratings had a deadline, use "
+                "dynamic-2dsd, which does not explain their times."
+            )
+
+
+TIME = Time("rt", "rt", "times", "--rt", delay_role="delay")
+RATING_TIME = RatingTime(
+    "confidence_rt",
+    "confidence_rt",
+    "ratings' times",
+    "--confidence-rt",
+    may_be_missing=True,
+    delay_role="rating_delay",
+)

@@ -64,6 +64,13 @@ def confidence_by_time(fits: Fits, split: str | None = None) -> Figure:
     return _by_fit(fits, split, "confidence_by_time", "both ratings and response times")
 
 
+def rating_times(fits: Fits, by: str = "rating", split: str | None = None) -> Figure:
+    """The median time of each rating, or with by="accuracy" the times of rating correct trials and errors."""
+    if by not in ("rating", "accuracy"):
+        raise unknown("way to split the ratings' times", by, ("rating", "accuracy"))
+    return _by_fit(fits, split, f"rating_times_by_{by}", "the ratings' times")
+
+
 def quantile_probability(fits: Fits, split: str | None = None) -> Figure:
     """Five quantiles of the times of correct trials and of errors, against their share at each strength."""
     found = _having(fits, split, "time_quantiles", "response times")
@@ -134,7 +141,7 @@ def _by_fit(fits: Fits, split: str | None, statistic: str, needs: str) -> Figure
     found = _having(fits, split, statistic, needs)
     # Times differ so much between conditions that one axis would flatten the slow ones.
     labels = {checks.group[statistic].statistic.y_label for checks in found.values()}
-    figure, axes = panels(len(found), _columns(found), sharey=not (split and statistic.startswith("times")))
+    figure, axes = panels(len(found), _columns(found), sharey=not (split and "times_by" in statistic))
     for each, (title, checks) in zip(axes, found.items(), strict=True):
         check = checks.group[statistic]
         _draw(each, check)

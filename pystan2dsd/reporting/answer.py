@@ -14,11 +14,9 @@ def section(contents: Contents) -> list[page.Block]:
     for name, fit in contents.leading.items():
         if adjustments := about_adjustments(fit.design, fit.effects()):
             blocks.append(page.callout(f"{contents.label(name)}: {adjustments}"))
-    if contents.comparison:
-        more = " There are warnings under Comparison." * bool(
-            contents.has_winner and contents.comparison.warnings
-        )
-        blocks.append(page.callout(contents.comparison.conclusion + more))
+    for comparison in contents.comparisons[: None if contents.has_winner else 1]:
+        more = " There are warnings under Comparison." * bool(contents.has_winner and comparison.warnings)
+        blocks.append(page.callout(comparison.conclusion + more))
     for name, fit in contents.leading.items():
         blocks.append(page.callout(f"Under {contents.label(name)}, {_typical(fit)}"))
     for name in [name for name in contents.fits if name not in contents.fitted]:

@@ -37,8 +37,18 @@ class Contents:
 
     @property
     def leading(self) -> dict[str, Fit]:
-        """Those that get the fullest account: the best predictor, or without a winner, all."""
-        return dict(list(self.fitted.items())[: len(self.first.parts) if self.has_winner else None])
+        """Those that get the fullest account: the best predictor of each set of outcomes, or without a winner, all."""
+        return {name: fit for name, fit in by_name(self.leaders).items() if name in self.fitted}
+
+    @property
+    def leaders(self) -> dict[str, Fit]:
+        """The same, with their tasks together."""
+        names = self.comparison.leaders if self.comparison and self.has_winner else self.whole
+        return {name: self.whole[name] for name in names}
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [self.comparison, *self.comparison.further] if self.comparison else []
 
     @property
     def has_winner(self) -> bool:

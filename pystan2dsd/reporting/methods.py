@@ -5,12 +5,11 @@ from functools import partial
 
 from pystan2dsd.checks import checks_of
 from pystan2dsd.checks.splits import model_splits
-from pystan2dsd.comparison.comparable import explains
 from pystan2dsd.design.formulas import parameter_of
 from pystan2dsd.fitting import Fit
 from pystan2dsd.fitting.effects.outcomes import slider_values
 from pystan2dsd.measures import fixed_by_construction, measure_draws
-from pystan2dsd.observations import RATING, TIME
+from pystan2dsd.observations import RATING, TIME, in_words
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents, as_written
 from pystan2dsd.reporting.references import Citations
@@ -68,7 +67,7 @@ def _said(fits: dict[str, Fit], sentence_of: Callable[[Fit], str]) -> str:
 
 def _data(fit: Fit) -> str:
     reading, people = fit.trials.reading, counted(len(fit.design.participants), "participant")
-    text = f"we analysed the {explains(fit.design)} of {people} ({counted(len(fit.trials), 'trial')})"
+    text = f"we analysed the {in_words(fit.design.model.outcomes)} of {people} ({counted(len(fit.trials), 'trial')})"
     lost = reading.left_out | {
         "no response or time": (sample := fit.design.sample).lost,
         f"of {counted(len(sample.careless), 'participant')} whose choices a mixture over people put down to chance": (
@@ -99,6 +98,7 @@ def _structure(fit: Fit, cite: Citations) -> str:
     if freed := [name for name in fit.design.spec.free if name in fit.design.hierarchy.parameters]:
         parts.append(f"{joined(freed)} free")
     shares = {model.slip: "wrong keys", model.contaminant: "contaminant trials", model.omission: "omissions"}
+    shares[model.rating_contaminant] = "random ratings after sound decisions"
     parts += [
         f"an estimated share of {words}"
         + (cite("ratcliff2002") if name == model.contaminant and TIME in model.outcomes else "")
@@ -222,15 +222,22 @@ def _comparison(contents: Contents, cite: Citations) -> str:
         "We compared the models by leave-one-trial-out cross-validation with Pareto-smoothed importance "
         f"sampling{cite('vehtari2017')}"
     )
+    scored = joined(
+        [f"the {each.outcomes} for {joined(each.table['model'].tolist())}" for each in contents.comparisons]
+    )
+    shared = (
+        " Each trial was left out whole, and only the outcomes that the models share were scored, with the others "
+        f"integrated out: {scored}."
+    ) * bool(contents.comparison.unscored)
     if len(contents.first.design.participants) == 1:
-        return text + "."
+        return text + "." + shared
     given = " given how often they used each rating" * contents.first.design.hierarchy.binned
     return text + (
         ", with standard errors clustered by participant, and by random-effects model selection on each "
         f"participant's evidence{given}, with their own parameters integrated out by importance sampling"
         f"{cite('stephan2009', 'rigoux2014')}. We repeated that "
         "selection with each model's population estimated again from the participants assigned "
-        f"to it, in the manner of hierarchical Bayesian inference{cite('piray2019')}."
+        f"to it, in the manner of hierarchical Bayesian inference{cite('piray2019')}.{shared}"
     )
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 from pystan2dsd.checks import Check, split_checks
 from pystan2dsd.checks.advice import advice
 from pystan2dsd.checks.splits import model_splits
-from pystan2dsd.errors import listing
 from pystan2dsd.fitting import Fit
 from pystan2dsd.reporting import page
 from pystan2dsd.reporting.contents import Contents
@@ -24,6 +23,8 @@ _TITLES = {
     "error_delay": "the speed of errors",
     "omissions": "unanswered trials",
     "confidence_by_time": "confidence against time",
+    "rating_times_by_rating": "the time of each rating",
+    "rating_time_quantiles": "quantiles of the ratings' times",
 }
 
 
@@ -67,7 +68,7 @@ def in_brief(fit: Fit) -> str:
     )
     return (
         f"departs from the data in these checks: {', '.join(titles)}. Predictive checks has the size of each gap. "
-        f"What to try: {listing(dict.fromkeys(to_try), 5)}."
+        f"What to try: {'; '.join(list(dict.fromkeys(to_try))[:5])}."
     )
 
 

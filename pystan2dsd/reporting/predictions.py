@@ -72,6 +72,16 @@ _PLOTS: dict[str, tuple[str, Callable[..., Figure], str]] = {
         plots.confidence_by_time,
         "Mean rating from each participant's fastest trials to their slowest.",
     ),
+    "rating_times_by_rating": (
+        "Time of each rating",
+        plots.rating_times,
+        "The median time from the choice to each level of rating, over all participants.",
+    ),
+    "rating_times_by_accuracy": (
+        "Distributions of the ratings' times",
+        partial(plots.rating_times, by="accuracy"),
+        "The time from the choice to the rating, for one kind of trial upward and the other downward.",
+    ),
 }
 
 

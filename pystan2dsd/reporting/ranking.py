@@ -12,16 +12,19 @@ _SURE = 0.9
 
 
 def section(contents: Contents) -> list[page.Block]:
-    if not (comparison := contents.comparison):
-        return []
+    return [block for comparison in contents.comparisons for block in _of_comparison(contents, comparison)]
+
+
+def _of_comparison(contents: Contents, comparison: Comparison) -> list[page.Block]:
     table = comparison.table.assign(model=[contents.label(str(name)) for name in comparison.table["model"]])
     blocks = [
-        page.figure(plots.comparison(comparison), "The models, with the highest score at the top."),
         page.heading(f"Which model predicts the {comparison.outcomes} best?"),
+        page.figure(plots.comparison(comparison), "The models, with the highest score at the top."),
         _prediction(table, several=len(contents.first.design.participants) > 1),
     ]
+    of_outcomes = f" in their {comparison.outcomes}" * (len(contents.comparisons) > 1)
     if len(contents.first.design.participants) > 1:
-        blocks += [page.heading("Which model do most participants follow?"), _prevalence(table)]
+        blocks += [page.heading(f"Which model do most participants follow{of_outcomes}?"), _prevalence(table)]
         blocks += _assignments(contents, comparison)
     if comparison.warnings:
         title = f"{counted(len(comparison.warnings), 'warning')} on these scores"

@@ -14,7 +14,7 @@ _WIDE = 1.2
 
 
 def leading_table(contents: Contents) -> list[page.Block]:
-    fits = list(contents.whole.items())[: 1 if contents.has_winner else None]
+    fits = list(contents.leaders.items())
     return [
         block
         for name, fit in fits

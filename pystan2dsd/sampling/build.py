@@ -20,6 +20,12 @@ from pystan2dsd.output import replacing
 from pystan2dsd.sampling.compose import Program
 from pystan2dsd.sampling.toolchain import Toolchain, find_toolchain
 
+# Stan's C++ holds the model sixteen times, for optimisers and other containers. Sampling needs it twice.
+_EVERY_VARIANT = "return log_prob_impl<propto__, jacobian__>(params_r, params_i, pstream);"
+_SAMPLING_ALONE = """std::vector<T_> point(params_r.data(), params_r.data() + params_r.size());
+    std::vector<int> none;
+    return log_prob_impl<stan::is_var<T_>::value, true>(point, none, pstream);"""
+
 
 def executable(model: Model) -> Path:
     """The compiled program that a model is sampled with."""
@@ -73,12 +79,12 @@ def _compile(program: Program, toolchain: Toolchain, target: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="building-", dir=target.parent) as scratch:
         built = Path(scratch).resolve() / program.name
         built.with_suffix(".stan").write_text(program.code, encoding="utf-8")
-        command = [toolchain.make, "-f", "makefile", str(built)]
+        options = []
         if not program.plain:
             (fast := built.with_name("fast")).mkdir()
             for source in _cpp_sources():
                 shutil.copyfile(source, fast / source.name)
-            command += [
+            options = [
                 f"--file={fast}/build.mk",
                 f"PROGRAM={built}",
                 f"KERNELS={target.parents[1].resolve() / _key('', toolchain)}.o",
@@ -86,19 +92,30 @@ def _compile(program: Program, toolchain: Toolchain, target: Path) -> None:
                 f"USER_HEADER={fast}/primitives.hpp",
                 f"VECTOR_FLAGS={_vector_flags()}",
             ]
-        environment = os.environ | toolchain.environment
-        result = subprocess.run(
-            command, cwd=toolchain.cmdstan, env=environment, capture_output=True, text=True
-        )
-        if mistake := re.search(
-            r"(?:Syntax|Semantic) error.*?(?=^make|\Z)", result.stderr, re.DOTALL | re.MULTILINE
-        ):
-            raise StanError(
-                f"Stan cannot read the code of {program.name}.\n{mistake[0].replace(scratch + '/', '')}"
-            )
-        if result.returncode:
-            raise StanError(
-                f"{program.name}.stan did not compile (it needs 4 GB of memory):\n{result.stderr[-3000:]}"
-            )
+        translated = built.with_suffix(".hpp")
+        _make(toolchain, translated, options)
+        code = translated.read_text(encoding="utf-8")
+        translated.write_text(code.replace(_EVERY_VARIANT, _SAMPLING_ALONE), encoding="utf-8")
+        _make(toolchain, built, options)
         with replacing(target) as copy:
             shutil.copy(built, copy)
+
+
+def _make(toolchain: Toolchain, target: Path, options: list[str]) -> None:
+    result = subprocess.run(
+        [toolchain.make, "-f", "makefile", str(target), *options],
+        cwd=toolchain.cmdstan,
+        env=os.environ | toolchain.environment,
+        capture_output=True,
+        text=True,
+    )
+    if mistake := re.search(
+        r"(?:Syntax|Semantic) error.*?(?=^make|\Z)", result.stderr, re.DOTALL | re.MULTILINE
+    ):
+        raise StanError(
+            f"Stan cannot read the code of {target.stem}.\n{mistake[0].replace(f'{target.parent}/', '')}"
+        )
+    if result.returncode:
+        raise StanError(
+            f"{target.stem}.stan did not compile (it needs 4 GB of memory):\n{result.stderr[-3000:]}"
+        )

@@ -33,7 +33,11 @@ class Program:
         accelerated = self._read("functions/accelerated.stan") if built_in else ""
         self._trial_parameters = isinstance(models[0], HasTrialParameters)
         self._timed = any(TIME in model.outcomes for model in models)
-        self._peaks = self._timed and any(model.delays for model in models) and not self._trial_parameters
+        self._peaks = (
+            self._timed
+            and any(any(model.delays_of.values()) for model in models)
+            and not self._trial_parameters
+        )
         self.calls = {model.name: Calls(model, accelerated, self._peaks, bool(rules)) for model in models}
         self._accelerated = bool(accelerated)
 
@@ -62,6 +66,7 @@ class Program:
         environment = Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
         text = environment.from_string(self._read("program.stan.jinja")).render(
             models=list(self.calls.values()),
+            blocks=self._blocks(),
             rules=list(self._rules.values()),
             functions=dict.fromkeys(piece for each in having_code for piece in stan_pieces(each)),
             declarations=self._declarations(),
@@ -92,6 +97,13 @@ class Program:
             names = [*call.parameters, STARTING_VALUE.name]
             data |= {f"{name}_{part}": 0 for name in names for part in ("column", "fixed")}
         return data | given
+
+    def _blocks(self) -> dict[str, Calls]:
+        """Each distinct likelihood, under the condition on which it is run."""
+        every = self.calls.values()
+        return {
+            " || ".join(other.flag for other in every if calls.runs_like(other)): calls for calls in every
+        }
 
     def _declarations(self) -> list[str]:
         lines = []

@@ -4,20 +4,25 @@ import numpy as np
 
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
+from pystan2dsd.observations import Observation
 from pystan2dsd.parameter import LINKS
 from pystan2dsd.sampling.derivatives import Ascent, derivatives, each_log_likelihood
 
 
 class Conditional:
-    """The log posterior of each unit, while the rest stays where it is.
+    """The log posterior of each unit, while the rest stays where it is. The delay is that of `time`.
 
     A unit is a person, and its `point` their deviations. Where all share one delay, the only unit is everyone,
     and its point is the coefficients less their prior means.
     """
 
-    def __init__(self, design: Design, coefficient: Array, deviation: Array, spread: Array) -> None:
-        self.design, self._given = design, (coefficient, deviation)
-        delays = [index for index, term in enumerate(design.terms) if term.name in design.model.delays]
+    def __init__(
+        self, design: Design, time: Observation, coefficient: Array, deviation: Array, spread: Array
+    ) -> None:
+        self.design, self.time, self._given = design, time, (coefficient, deviation)
+        delays = [
+            index for index, term in enumerate(design.terms) if term.name in design.model.delays_of[time]
+        ]
         self.personal = bool(set(delays) & set(design.varying))
         self._own = design.varying if self.personal else list(range(len(design.terms)))
         self._sd = spread if self.personal else design.prior_sd
@@ -47,7 +52,9 @@ class Conditional:
     def delay(self, linear: Array, names: tuple[str, ...] | None = None) -> Array:
         with np.errstate(all="ignore"):
             p, of_pattern = self.design.values(linear), self.unit[self.design.owner]
-        by_pattern = sum((p[name] for name in names or self.design.model.delays), np.zeros(len(of_pattern)))
+        by_pattern = sum(
+            (p[name] for name in names or self.design.model.delays_of[self.time]), np.zeros(len(of_pattern))
+        )
         return np.bincount(of_pattern, by_pattern) / np.bincount(of_pattern)
 
     def with_delay(self, point: Array, wanted: Array) -> Array:

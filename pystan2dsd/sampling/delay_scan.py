@@ -1,11 +1,12 @@
-"""Looking along the delay for peaks that an optimiser would miss.
+"""Looking along a delay for peaks that an optimiser would miss.
 
 Trials faster than the delay can only be contaminants. So each cluster of fast trials makes two peaks, one where
 it is explained and one where it is given up, with a valley between that neither an optimiser nor NUTS may cross.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from scipy.signal import find_peaks
 from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
 from pystan2dsd.models.protocols import HasTrialParameters
+from pystan2dsd.observations import RATING_TIME, Observation
 from pystan2dsd.sampling.conditional import Conditional
 from pystan2dsd.sampling.peaks import Peak
 
@@ -38,6 +40,18 @@ class _LocalPeak:
     on_grid: int
 
 
+class _Basin(NamedTuple):
+    """A peak along one delay, relative to the one that the sampler is at."""
+
+    coefficient_jump: Array | float
+    deviation_jump: Array | float
+    edges: tuple[float, float, float]
+    log_mass: float
+
+
+_ONE_BASIN = _Basin(0, 0, (-_FAR, _FAR, 1), 0)
+
+
 class Scan:
     def __init__(self, conditional: Conditional) -> None:
         self._conditional = conditional
@@ -54,33 +68,33 @@ class Scan:
         points = np.where(higher[:, None], [peak.point for peak in best], conditional.start)
         return conditional.at(points) if higher.any() else None
 
-    def peaks(self, coefficient: Array, deviation: Array) -> tuple[Peak, ...]:
-        """Of each person who has several, as seen from here."""
+    def basins(self, coefficient: Array, deviation: Array) -> list[list[_Basin]]:
+        """Each person's, as seen from here."""
         conditional, design = self._conditional, self._conditional.design
         # A jump would have to move each trial's own parameter too, or everyone who shares the delay.
         if isinstance(design.model, HasTrialParameters) or len(self._local_peaks) < len(design.participants):
-            return ()
-        here, peaks = conditional.delay(design.linear(coefficient, deviation)), []
+            return [[_ONE_BASIN]] * len(design.participants)
+        here, found = conditional.delay(design.linear(coefficient, deviation)), []
+        fixed = sum(design.hierarchy.fixed.get(name, 0) for name in design.model.delays_of[conditional.time])
         for owner, local in enumerate(self._local_peaks):
-            if len(local) == 1:
-                continue
             edges = self._edges(owner, [peak.on_grid for peak in local])
             base = local[np.searchsorted(edges, here[owner]) - 1]
             blur = max(np.abs(edges[:, None] - [peak.delay for peak in local]).min() / 5, 1e-3)
-            for peak, (low, high) in zip(local, pairwise(edges), strict=True):
+            own = []
+            for peak, ends in zip(local, pairwise(edges - fixed), strict=True):
                 jump = peak.point - base.point
-                shared, own = (
+                shared, personal = (
                     (0 * coefficient, jump) if conditional.personal else (jump, 0 * deviation[owner])
                 )
-                peaks.append(Peak(owner, shared, own, low, high, blur))
-        return tuple(peaks)
+                own.append(_Basin(shared, personal, (*ends, blur), peak.log_mass - base.log_mass))
+            found.append(own if len(own) > 1 else [_ONE_BASIN])
+        return found
 
     def _sweep(self) -> None:
         """The best point at each delay, from below the fastest time up to where a third of trials are lost."""
         conditional, design = self._conditional, self._conditional.design
-        times = (
-            pd.Series(design.trial_rows.rt).replace(0, np.nan).groupby(conditional.unit[design.trial_owner])
-        )
+        seconds = pd.Series(getattr(design.trial_rows, conditional.time.field)).replace(0, np.nan)
+        times = seconds.groupby(conditional.unit[design.trial_owner])
         fastest, third, median = (times.quantile(share).fillna(1).to_numpy() for share in (0, 1 / 3, 0.5))
         lowest = np.clip(fastest - (median - fastest) / 4, third / 50, 0.8 * third)
         self._grid, units = np.linspace(lowest, third, _GRID_POINTS), np.arange(len(conditional.start))
@@ -127,12 +141,33 @@ class Scan:
         return np.array([-_FAR, *self._grid[valleys, unit], _FAR])
 
 
-def scan_delays(design: Design, coefficient: Array, deviation: Array, spread: Array) -> Scan | None:
+def scan_delay(
+    design: Design, time: Observation, coefficient: Array, deviation: Array, spread: Array
+) -> Scan | None:
     """None for a design that cannot have such peaks."""
-    estimated = design.hierarchy.parameters.keys() & design.model.delays
-    if not estimated or design.spec.prior_only or not design.hierarchy.has_contaminants:
+    estimated = design.hierarchy.parameters.keys() & design.model.delays_of[time]
+    lapses = time == RATING_TIME and design.model.rating_contaminant
+    if not estimated or design.spec.prior_only or not (design.hierarchy.has_contaminants or lapses):
         return None
-    return Scan(Conditional(design, coefficient, deviation, spread))
+    return Scan(Conditional(design, time, coefficient, deviation, spread))
+
+
+def peaks_of(scans: list[Scan | None], coefficient: Array, deviation: Array) -> tuple[Peak, ...]:
+    """Of each person who has several. With two times, they are the pairs of a basin from each scan."""
+    by_time = [
+        scan.basins(coefficient, deviation) if scan else [[_ONE_BASIN]] * len(deviation) for scan in scans
+    ]
+    peaks = []
+    for owner, own in enumerate(zip(*by_time, strict=True)):
+        masses = [(sum(basin.log_mass for basin in basins), basins) for basins in product(*own)]
+        # The sampler's own peak stays, however low it is.
+        lowest = min(max(mass for mass, _ in masses) - _NEGLIGIBLE, 0)
+        kept = [basins for mass, basins in masses if mass >= lowest]
+        for basins in kept if len(kept) > 1 else []:
+            shared = sum((basin.coefficient_jump for basin in basins), 0 * coefficient)
+            jump = sum((basin.deviation_jump for basin in basins), 0 * deviation[owner])
+            peaks.append(Peak(owner, shared, jump, np.array([basin.edges for basin in basins])))
+    return tuple(peaks)
 
 
 def _grid_maxima(log_densities: Array) -> list[int]:

@@ -17,9 +17,8 @@ class Peak:
     coefficient_jump: Array
     deviation_jump: Array
     """Both lead here from the peak that the Laplace approximation is at."""
-    basin_low: float
-    basin_high: float
-    basin_blur: float
+    basins: Array
+    """For each time that the model explains: the lowest and the highest of its estimated delay, and their blur."""
     patterns: Any = None
     """Those that the jump changes, if not all of the person's."""
 
@@ -46,10 +45,12 @@ class Layout:
         self.linear_jump = np.vstack([np.zeros((len(parts[0]), len(design.free_slots))), *jumps])
 
     def stan_data(self) -> dict[str, Any]:
-        copied = ("coefficient_jump", "deviation_jump", "basin_low", "basin_high", "basin_blur")
-        return {"n_peaks": len(self._peaks), "peak_first_row": self.first_row[1:] + 1} | {
-            name: np.array([getattr(peak, name) for peak in self._peaks]) for name in copied
-        }
+        data = {"n_peaks": len(self._peaks), "peak_first_row": self.first_row[1:] + 1}
+        for name in ("coefficient_jump", "deviation_jump"):
+            data[name] = np.array([getattr(peak, name) for peak in self._peaks])
+        for i, name in enumerate(("basin_low", "basin_high", "basin_blur")):
+            data[name] = np.array([peak.basins[:, i] for peak in self._peaks])
+        return data
 
 
 def spread_over(peaks: tuple[Peak, ...], draws: Draws, log_density: Array, rng: np.random.Generator) -> Draws:

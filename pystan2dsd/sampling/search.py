@@ -13,7 +13,7 @@ from pystan2dsd.design.tasks import Tasks
 from pystan2dsd.errors import InputError
 from pystan2dsd.maths import Array
 from pystan2dsd.parameter import LINKS
-from pystan2dsd.sampling.delay_scan import scan_delays
+from pystan2dsd.sampling.delay_scan import peaks_of, scan_delay
 from pystan2dsd.sampling.derivatives import Ascent, derivatives, each_log_likelihood, with_curvature
 from pystan2dsd.sampling.item_laplace import ItemLaplace
 from pystan2dsd.sampling.laplace import Laplace
@@ -46,15 +46,17 @@ def find_laplace(design: Design) -> Laplace:
             coefficient + design.items.in_common(effect),
         )
         coefficient, deviation, spread = _maximise(design, coefficient, deviation, spread)
-    scan = scan_delays(design, coefficient, deviation, spread)
-    if scan and (higher := scan.better_start()):
-        coefficient, deviation = higher
-        # The old spreads would pull an outlier straight back.
-        widened = np.maximum(spread, np.sqrt(np.mean(deviation**2, axis=0)))
-        coefficient, deviation, spread = _maximise(design, coefficient, deviation, widened)
+    scans = []
+    for time in design.model.delays_of:
+        scans.append(scan := scan_delay(design, time, coefficient, deviation, spread))
+        if scan and (higher := scan.better_start()):
+            coefficient, deviation = higher
+            # The old spreads would pull an outlier straight back.
+            widened = np.maximum(spread, np.sqrt(np.mean(deviation**2, axis=0)))
+            coefficient, deviation, spread = _maximise(design, coefficient, deviation, widened)
     return replace(
         laplace_at(design, coefficient, deviation, spread),
-        peaks=scan.peaks(coefficient, deviation) if scan else (),
+        peaks=peaks_of(scans, coefficient, deviation),
         settled=design.settled_at(coefficient, deviation),
     )
 

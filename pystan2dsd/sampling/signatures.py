@@ -8,9 +8,9 @@ from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.curve import CURVE
 from pystan2dsd.models.rules import RULES, Rule
-from pystan2dsd.observations import TIME
+from pystan2dsd.observations import RATING_TIME, TIME
 
-TRIAL_DATA = ("s", "r", "rating", "rt", "confidence_rt")
+TRIAL_DATA = ("s", "r", "rating", "L", "rt", "confidence_rt")
 _ALL_ROWS = ("count", "contaminant_density", "trial_raw")
 _OF_AN_OPTION = {"value": "learnt_value[lesson_option[t, o]]"} | {
     name: f"lesson_{name}[t, o]" for name in ("outcome", "shown", "chosen")
@@ -57,9 +57,9 @@ def option_flags(model: Model) -> dict[str, int]:
 class Calls:
     """What stan/program.stan.jinja needs of one model. There, n counts rows and i patterns.
 
-    `accelerated` is Stan code in which NAME_sum may stand in for NAME_log_likelihood. With `in_parts`, the rows
-    from `from` to `to` are scored at a time, and their patterns run from `first` to `last`. With `may_learn`, the
-    program has rules of learning.
+    `accelerated` is Stan code in which NAME_sum may stand in for NAME_log_likelihood, and NAME_answered_fast for
+    NAME_answered. With `in_parts`, the rows from `from` to `to` are scored at a time, and their patterns run from
+    `first` to `last`. With `may_learn`, the program has rules of learning.
     """
 
     def __init__(self, model: Model, accelerated: str, in_parts: bool, may_learn: bool) -> None:
@@ -91,8 +91,12 @@ class Calls:
             TIME in model.outcomes,
             " + ".join(f"{name}[i]" for name in model.delays) or "0",
         )
-        self.answered = self._optional(code, "_answered", self._terms()) if self.timed else ""
+        self.answered = ""
+        for each in functions_in(code, "_answered")[: self.timed]:
+            fast, *_ = functions_in(accelerated, f"^{each.name}_fast") or [each]
+            self.answered = self._call(fast, self._terms())
         unrated = {"rating": "0", "low": self.lowest, "high": "1e10"}
+        unrated |= {"confidence_rt": "0"} if RATING_TIME in model.outcomes else {}
         at_node = self._one_row() | unrated | {"r": "term_r[t]", "rt": "node_rt"}
         self.at_node = "" if self.takes_all_rows else self._call(function, at_node)
 
@@ -111,13 +115,19 @@ class Calls:
         used = (*self.arguments, *self.natural, *model.delays, model.contaminant, model.slip)
         self.parameters = [name for name in self._names if name in used]
 
+    def runs_like(self, other: "Calls") -> bool:
+        """Whether one block of the program serves both."""
+        own = ("title", "flag", "_model")
+        return all(value == vars(other)[name] for name, value in vars(self).items() if name not in own)
+
     def check_constants(self, supplied: dict[str, object]) -> None:
         for name in self.constants.keys() - supplied.keys():
-            known = [*self._one_row(), *supplied]
+            known = [*(name for name in self._one_row() if not name.endswith("_column")), *supplied]
             raise unknown(f"value for the Stan function of {self._model.name} to take as", name, known)
 
     def _by_pattern(self, index: str) -> dict[str, str]:
-        return {name: name + index for name in (*self._names, *_CURVE, *self._model.participant_statistics)}
+        values = {name: name + index for name in (*self._names, *_CURVE, *self._model.participant_statistics)}
+        return values | {f"{name}_column": f"{name}_column" for name in self._names}
 
     def _one_row(self, other_response: bool = False) -> dict[str, str]:
         values = {name: f"{name}[n]" for name in TRIAL_DATA} | self._by_pattern("[i]")
@@ -133,7 +143,6 @@ class Calls:
             {name: name + rows for name in (*TRIAL_DATA, *_ALL_ROWS)}
             | {name: name + rows.replace("[", "[:, ") for name in ("observed", "edge_at")}
             | {"pattern": "pattern_in_part[from:to]" if self._in_parts else "pattern"}
-            | {f"{name}_column": f"{name}_column" for name in self._names}
             | {"bent_s": self._bent(rows), "edges": "edges" + patterns}
             | {"learnt": f"n_lessons > 0 ? learnt{rows} : learnt" if rows else "learnt"}
             | self._by_pattern(patterns)

@@ -157,7 +157,7 @@ def _unanswered(rows: Rows, pattern: Any, count: Array) -> dict[str, Any]:
 
 def _slots(design: Design) -> dict[str, Any]:
     """Where each parameter and each step of the criteria stands in the linear predictor, or its fixed value."""
-    hierarchy, delays = design.hierarchy, design.model.delays
+    hierarchy, times = design.hierarchy, design.model.delays_of.values()
     column = {index: position for position, index in enumerate(design.free_slots, 1)}
     data: dict[str, Any] = {f"{each.name}_{part}": 0 for each in CURVE for part in ("column", "fixed")}
     data |= {"step_column": [], "step_fixed": []}
@@ -167,16 +167,16 @@ def _slots(design: Design) -> dict[str, Any]:
                 data[f"step_{part}"].append(value)
             else:
                 data[f"{slot.parameter}_{part}"] = value
-    estimated_delays = [data[f"{name}_column"] for name in delays if name not in hierarchy.fixed]
+    delays = {name: time for time, own in enumerate(times, 1) for name in own if name not in hierarchy.fixed}
     return data | {
         "link": [list(LINKS).index(hierarchy.slots[index].link) + 1 for index in design.free_slots],
-        "n_steps": len(hierarchy.stack),
         "n_criteria": len(hierarchy.stack),
         "sides": hierarchy.sides,
         "stack": hierarchy.stack,
-        "n_delays": len(estimated_delays),
-        "delay_column": estimated_delays,
-        "fixed_delay": sum(hierarchy.fixed.get(name, 0) for name in delays),
+        "n_times": len(times),
+        "n_delays": len(delays),
+        "delay_column": [data[f"{name}_column"] for name in delays],
+        "delay_of": list(delays.values()),
     }
 
 

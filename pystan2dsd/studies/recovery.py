@@ -17,7 +17,7 @@ from pystan2dsd.design.centring import follows_errors
 from pystan2dsd.errors import InputError, unknown
 from pystan2dsd.fitting import Fit, fit_design
 from pystan2dsd.maths import Array
-from pystan2dsd.observations import RATING, RATING_TIME, TIME
+from pystan2dsd.observations import RATING, RATING_TIME, TIME, in_words
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.studies import scoring
@@ -63,8 +63,8 @@ class Generator:
         if "rating" in outcomes and binning in ("quantile", "pooled"):
             groups = table["participant"] if binning == "quantile" else pd.Series(0, table.index)
             outcomes["rating"] = _binned_as_observed(outcomes["position"], table["rating"], groups)
-        elif "rating" in outcomes:
-            outcomes["rating"] = outcomes["rating"].where(table["rating"].notna())
+        for kind in design.model.outcomes:
+            outcomes[kind.column] = outcomes[kind.column].mask(kind.is_missing(design.trial_rows))
         return outcomes
 
     def fingerprint(self) -> list[Any]:
@@ -224,6 +224,11 @@ def _checked(given: Any, source: str, staircase: Staircase | None) -> dict[str, 
             check_can_adapt(fit.design)
     if len(fits) > 1:
         check_comparable({name: fit.design for name, fit in fits.items()})
+        if len(explained := {in_words(fit.design.model.outcomes) for fit in fits.values()}) > 1:
+            raise InputError(
+                "Every model is fitted to the others' simulations, so all must explain the same outcomes. These "
+                f"explain {'; '.join(sorted(explained))}. Recover them apart."
+            )
         shared = ["participant", "response", *(["stimulus"] if staircase else [])]
         first, *others = (fit.trials.table[shared].reset_index(drop=True) for fit in fits.values())
         if not all(first.equals(other) for other in others):

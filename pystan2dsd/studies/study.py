@@ -21,7 +21,7 @@ from pystan2dsd.models import AnyModel, model_class, options_of
 from pystan2dsd.models.base import Model
 from pystan2dsd.models.rules import NO_LEARNING, rule_from
 from pystan2dsd.models.tables import simulate
-from pystan2dsd.observations import CRITERIA, RATING, TIME
+from pystan2dsd.observations import CRITERIA, KINDS, RATING, TIME
 from pystan2dsd.sampling.settings import Settings
 from pystan2dsd.studies.adaptive import simulate_outcomes
 from pystan2dsd.studies.staircase import Staircase, check_can_adapt
@@ -29,7 +29,17 @@ from pystan2dsd.studies.truth import Truth, intercepts_for, without_criteria
 
 MAX_ROWS = 5_000_000
 SLIDER_BINS = 4
-_COLUMNS = ("participant", "stimulus", "strength", "response", "correct", "rating", "confidence", "rt")
+_COLUMNS = (
+    "participant",
+    "stimulus",
+    "strength",
+    "response",
+    "correct",
+    "rating",
+    "confidence",
+    "rt",
+    "confidence_rt",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +133,8 @@ class Study:
             truth = without_criteria(truth)
         elif "rating" in outcomes:
             table["rating"] = _whole(outcomes["rating"])
-        if "rt" in outcomes:
-            table["rt"] = outcomes["rt"].round(4).clip(lower=1e-4)
+        for time in design.model.delays_of:
+            table[time.column] = outcomes[time.column].round(4).clip(lower=1e-4)
         return Simulation(table.join(design.trials.predictors), truth)
 
     def design_for(self, simulation: Simulation) -> Design:
@@ -249,9 +259,7 @@ class Study:
         if self.effects:
             score = np.arange(people) % 2.0 if self.two_groups else zscore(rng.normal(size=people)).round(3)
             predictors[self.covariate] = np.repeat(score, trials)
-        return Trials(
-            table.assign(response=1, rating=1.0, rt=1.0), predictors, Reading(n_ratings=self._n_ratings)
-        )
+        return Trials(table.assign(**dict.fromkeys(KINDS, 1)), predictors, Reading(n_ratings=self._n_ratings))
 
     def _population(self, trials: Trials) -> Truth:
         lapses = [each.name for each in self.instance.lapses if each.name not in self._fixed]

@@ -22,12 +22,11 @@ array[Q] int<lower=1, upper=K> varying;  // the coefficients that have deviation
 matrix[C, P] linear_base;  // 0, but for a peak's jump and for a parameter that only other tasks estimate
 
 // The criteria are steps * stack. Each step has a column, or is fixed, like a parameter.
-int<lower=0> n_steps;
-array[n_steps] int<lower=0, upper=P> step_column;
-vector[n_steps] step_fixed;
-int<lower=1, upper=2> sides;  // 2 for criteria per response
 int<lower=0> n_criteria;
-matrix[n_steps, n_criteria] stack;
+array[n_criteria] int<lower=0, upper=P> step_column;
+vector[n_criteria] step_fixed;
+int<lower=1, upper=2> sides;  // 2 for criteria per response
+matrix[n_criteria, n_criteria] stack;
 array[N] int<lower=0, upper=n_criteria> criteria_before;  // those of other tasks' scales
 
 // Sensitivity bends with the log of strength over the typical strength. Without a curve, that log is given as 0.

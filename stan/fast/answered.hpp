@@ -54,7 +54,7 @@ class Answered {
   }
 
  public:
-  Answered(bool exponential, const double* series) : exponential(exponential), diffusion(kernels::EXPONENTIAL, 0, series) {}
+  Answered(bool exponential, const double* series) : exponential(exponential), diffusion(kernels::EXPONENTIAL, series) {}
 
   Num operator()(const Num* columns) {
     x = columns;

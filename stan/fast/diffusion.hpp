@@ -1,9 +1,13 @@
-// The density of a time, a response and a rating, as in the Stan functions of ddm, dynamic-2dsd and dynwev.
+// The density of a diffusion's time and response, as in functions/passage.stan.
 #pragma once
+#include <type_traits>
+
 #include "kernels.h"
 #include "normal.hpp"
 #include "passage.hpp"
 #include "rows.hpp"
+
+constexpr double IMPOSSIBLE = -1e100;
 
 // The quadrature over st0. Its nodes are even in the fourth root of time, which puts them on the density's steep rise.
 struct DecisionTimes {
@@ -42,13 +46,18 @@ struct Starts {
 };
 
 class Diffusion {
-  enum Argument { RT = N_TRIAL_COLUMNS, DELAY, K, V0, THETA, Z, OMEGA, SV, SZ, ST0,
-                  TAU, LOW, HIGH, W, SVIS, SIGVIS, TIME_PENALTY };
+ public:
+  enum Argument { RT = N_TRIAL_COLUMNS, DELAY, K, V0, THETA, Z, OMEGA, SV, SZ, ST0, N_COLUMNS };
+  // One way to the bound. `drift` and its variance are those of the trial's own drift, given this path.
+  struct Path {
+    const Num &time, &height, &distance, &u, &drift, &drift_variance;
+    bool drift_varies;
+  };
+
+ private:
   static constexpr auto CONSTANT = kernels::CONSTANT, EXPONENTIAL = kernels::EXPONENTIAL, LINEAR = kernels::LINEAR;
-  static constexpr double IMPOSSIBLE = -1e100;
 
   const kernels::Bound bound;
-  const bool rated, sees_visibility;
   Collapse collapse;
   const Num* x = nullptr;
   Num u, sv2, inverse_theta, pace;
@@ -83,39 +92,27 @@ class Diffusion {
     return m;
   }
 
-  Num log_rating(const Moment& m, const Num& distance) const {
-    const Num &tau = x[TAU], &w = x[W];
-    Num gain = tau * (drift_varies ? (u + sv2 * distance) * m.shrink : u);
-    Num variance = drift_varies ? tau + square(tau) * sv2 * m.shrink : tau;
-    Num mean = (sees_visibility ? distance : m.height) + gain, low = x[LOW], high = x[HIGH];
-    if (sees_visibility) {
-      Num total = m.time + tau, stretch = exp(x[TIME_PENALTY] * log(total));
-      mean = (1 - w) * mean + w * abs(u) * total;
-      variance = square(1 - w) * variance + square(w) * total * (square(x[SVIS]) + square(x[SIGVIS]) * total);
-      low = low * stretch;
-      high = high * stretch;
-    }
-    return log(interval(low, high, mean, inverse_sqrt(variance)));
-  }
-
   // `start` is positive toward the bound reached.
-  Num log_path(const Moment& m, const Num& start) {
+  template <typename Rating>
+  Num log_path(const Moment& m, const Num& start, Rating log_rating) {
     Num relative = start * inverse_theta, distance = m.height - start;
     Mask possible = m.possible & (abs(relative.value) < 1);
-    Lanes travelled = u.value * m.time.value;
-    Num drift = tape.record(u.value * (distance.value - 0.5 * travelled), u, distance.value - travelled, distance, u.value,
-                            m.time, -0.5 * u.value * u.value);
+    Num drift = log_drift_factor(u, distance, m.time);
     if (drift_varies) drift = (drift + 0.5 * sv2 * square(distance)) * m.shrink;
     Num density = log_unit_passage(m.clock, choose(possible, relative, 0), pace) + drift;
     if (bound != CONSTANT || drift_varies) density = density + m.log_scale;
     if (bound != CONSTANT) density = density + m.per_start2 * square(start);
     if (bound == EXPONENTIAL)
       density = density + collapse.log_correction(x[OMEGA] * square(x[THETA]), m.clock, relative);
-    if (rated) density = density + log_rating(m, distance);
+    if constexpr (!std::is_null_pointer_v<Rating>) {
+      Num known = drift_varies ? (u + sv2 * distance) * m.shrink : u, variance = drift_varies ? sv2 * m.shrink : Num(0);
+      density = density + log_rating(Path{m.time, m.height, distance, u, known, variance, drift_varies});
+    }
     return choose(possible, density, IMPOSSIBLE);
   }
 
-  Num log_averaged(const Num& longest) {
+  template <typename Rating>
+  Num log_averaged(const Num& longest, Rating log_rating) {
     Num last = bound == LINEAR ? choose(x[OMEGA].value * longest.value > 1, 1 / at_least(x[OMEGA], 1e-9), longest) : longest;
     const DecisionTimes times(longest, last, x[ST0]);
     const Starts starts(x[R] * x[Z], x[SZ]);
@@ -127,7 +124,7 @@ class Diffusion {
     }
     for (int i = 0; i < starts.size; ++i) {
       for (int t = 0; t < times.size; ++t) {
-        Num term = log_path(moments[t], starts.start[i]) + std::log(starts.weight[i]) + log_weight[t];
+        Num term = log_path(moments[t], starts.start[i], log_rating) + std::log(starts.weight[i]) + log_weight[t];
         density = i + t == 0 ? term : log_sum_exp(density, term);
       }
     }
@@ -144,25 +141,25 @@ class Diffusion {
   }
 
  public:
-  Diffusion(kernels::Bound bound, int n_columns, const double* series)
-      : bound(bound), rated(n_columns > TAU), sees_visibility(n_columns > W), collapse(series) {}
+  Diffusion(kernels::Bound bound, const double* series) : bound(bound), collapse(series) {}
 
-  Num operator()(const Num* columns) {
+  // `log_rating` takes a Path, and scores whatever follows the choice.
+  template <typename Rating = std::nullptr_t>
+  Num log_density(const Num* columns, Rating log_rating = nullptr) {
     take(columns, columns[R] * columns[V0] + columns[K] * toward_response(columns));
     Num longest = x[RT] - x[DELAY], density;
-    if (any(x[SZ].value > 0) || any(x[ST0].value > 0)) density = log_averaged(longest);
-    else density = log_path(moment(longest), x[R] * x[Z]);
-    if (!any(x[CONTAMINANT].value > 0)) return density;
-    return log(at_least(mix(exp(density), x[GUESS], x[CONTAMINANT]), 1e-250));
+    if (any(x[SZ].value > 0) || any(x[ST0].value > 0)) density = log_averaged(longest, log_rating);
+    else density = log_path(moment(longest), x[R] * x[Z], log_rating);
+    return with_contaminants(density, x[GUESS], x[CONTAMINANT]);
   }
 
   // Of one decision time and start, without a rating.
   Num log_decision(const Num& time, const Num& drift, const Num& start, const Num& theta, const Num& omega, const Num& sv) {
-    Num columns[TAU];
+    Num columns[N_COLUMNS];
     columns[THETA] = theta;
     columns[OMEGA] = omega;
     columns[SV] = sv;
     take(columns, drift);
-    return log_path(moment(time), start);
+    return log_path(moment(time), start, nullptr);
   }
 };

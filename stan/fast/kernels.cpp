@@ -11,8 +11,11 @@
 #include "diffusion.hpp"
 #include "learning.hpp"
 #include "linear.hpp"
+#include "race.hpp"
+#include "rating.hpp"
 #include "rows.hpp"
 #include "static.hpp"
+#include "stopping.hpp"
 
 #ifdef __GLIBC__
 // Otherwise a chain hands its memory back after every gradient, and spends a sixth of its time on that.
@@ -20,16 +23,29 @@
 #endif
 
 double kernels::diffusion(const Rows& rows, Bound bound, const double* collapse_series) {
-  return sum_over(rows, Diffusion(bound, rows.columns.size(), collapse_series));
+  Diffusion diffusion(bound, collapse_series);
+  return sum_over(rows, [&](const Num* x) { return diffusion.log_density(x); });
 }
 
+double kernels::rated(const Rows& rows, Bound bound, const double* collapse_series) {
+  return sum_over(rows, Rated{Diffusion(bound, collapse_series), rows.columns.size() > Rated::W});
+}
+
+double kernels::stopping(const Rows& rows, Bound bound, const double* collapse_series) {
+  return sum_over(rows, Stopping(bound, collapse_series));
+}
+
+double kernels::race(const Rows& rows, bool correlated) { return sum_over(rows, Race{correlated}); }
+
+double kernels::race_answered(const Rows& rows, bool correlated) { return sum_over(rows, RaceAnswered{correlated}); }
+
 double kernels::blurred(const Rows& rows, Bound bound, const double* collapse_series, const double* rule, int n_nodes) {
-  return sum_over(rows, Blurred{Diffusion(bound, 0, collapse_series), rule, rule + n_nodes, n_nodes});
+  return sum_over(rows, Blurred{Diffusion(bound, collapse_series), rule, rule + n_nodes, n_nodes});
 }
 
 double kernels::driftless(const Rows& rows, Bound bound, const double* collapse_series) {
   enum Argument { TIME, START, THETA, OMEGA };
-  Diffusion diffusion(bound, 0, collapse_series);
+  Diffusion diffusion(bound, collapse_series);
   return sum_over(rows, [&](const Num* x) { return diffusion.log_decision(x[TIME], 0, x[START], x[THETA], x[OMEGA], 0); });
 }
 

@@ -28,9 +28,13 @@ double meta_d(const Rows& rows);
 double readout(const Rows& rows);
 enum Bound { CONSTANT, EXPONENTIAL, LINEAR };
 double diffusion(const Rows& rows, Bound bound, const double* collapse_series);
+double rated(const Rows& rows, Bound bound, const double* collapse_series);
+double stopping(const Rows& rows, Bound bound, const double* collapse_series);
+double race(const Rows& rows, bool correlated);
 double blurred(const Rows& rows, Bound bound, const double* collapse_series, const double* rule, int n_nodes);
 double driftless(const Rows& rows, Bound bound, const double* collapse_series);
-// This one's values are probabilities.
+// These ones' values are probabilities.
+double race_answered(const Rows& rows, bool correlated);
 double answered(const Rows& rows, bool exponential, const double* collapse_series);
 
 // As in blocks/data.stan, with column-major matrices.

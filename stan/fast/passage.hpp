@@ -1,6 +1,6 @@
 // First-passage densities, as in functions/passage.stan.
 #pragma once
-#include "tape.hpp"
+#include "normal.hpp"
 
 // A density is factor * exp(exponent), and the others are the derivatives of its log.
 struct Series {
@@ -34,14 +34,31 @@ inline Series late_passage(Lanes t, Lanes y) {
           PI / 2 * (by_cosine * sine * sine - cosine * sines) * inverse};
 }
 
-// ln density of a driftless path from `start` reaching 1, before -1, at `clock`, which runs `pace` times as fast as time.
-inline Num log_unit_passage(const Num& clock, const Num& start, const Num& pace) {
+inline Series passage_series(Lanes clock, Lanes start) {
   // Rows are sorted by time, so most blocks need only one series.
-  const Mask early = clock.value < 1;
-  const Series a = any(early) ? early_passage(clock.value, start.value) : Series{};
-  const Series b = any(!early) ? late_passage(clock.value, start.value) : Series{};
-  return tape.record(log(select(early, a.factor, b.factor) * pace.value) + select(early, a.exponent, b.exponent), clock,
-                     select(early, a.by_clock, b.by_clock), start, select(early, a.by_start, b.by_start), pace, 1 / pace.value);
+  const Mask early = clock < 1;
+  const Series a = any(early) ? early_passage(clock, start) : Series{}, b = any(!early) ? late_passage(clock, start) : Series{};
+  return {select(early, a.factor, b.factor), select(early, a.exponent, b.exponent), select(early, a.by_clock, b.by_clock),
+          select(early, a.by_start, b.by_start)};
+}
+
+// The density of a driftless path from `start` reaching 1, before -1, at `clock`.
+inline Mass unit_passage(const Num& clock, const Num& start) {
+  const Series at = passage_series(clock.value, start.value);
+  return {tape.record(at.factor, clock, at.factor * at.by_clock, start, at.factor * at.by_start), at.exponent};
+}
+
+// Its log, for a clock that runs `pace` times as fast as time.
+inline Num log_unit_passage(const Num& clock, const Num& start, const Num& pace) {
+  const Series at = passage_series(clock.value, start.value);
+  return tape.record(log(at.factor * pace.value) + at.exponent, clock, at.by_clock, start, at.by_start, pace, 1 / pace.value);
+}
+
+// What a drift of u multiplies that density by, where the path has come this far.
+inline Num log_drift_factor(const Num& u, const Num& distance, const Num& time) {
+  Lanes travelled = u.value * time.value;
+  return tape.record(u.value * (distance.value - 0.5 * travelled), u, distance.value - travelled, distance, u.value,
+                     time, -0.5 * u.value * u.value);
 }
 
 template <int size>

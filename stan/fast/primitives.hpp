@@ -193,7 +193,31 @@ auto rating_kernel(const Count& count, const glue::Index& pattern, const Observe
                    const Series& series, std::ostream*) {
   return glue::Arguments(count, pattern).add_trials(observed, learnt).add(shared, rt, decision, tau)
       .pick(edges, edge_at).add(visibility)
-      .template sum<stan::return_type_t<Shared, Decision, Tau, Edges, Visibility>>(kernels::diffusion, bound_of(exponential, linear), series.data());
+      .template sum<stan::return_type_t<Shared, Decision, Tau, Edges, Visibility>>(kernels::rated, bound_of(exponential, linear), series.data());
+}
+
+template <typename Count, typename Observed, typename Learnt, typename Shared, typename Times, typename Decision,
+          typename Second, typename Edges, typename Series>
+auto stopping_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Learnt& learnt,
+                     const Shared& shared, const Times& times, const Decision& decision, const Second& second,
+                     const Edges& edges, const std::vector<glue::Index>& edge_at, int exponential, int linear,
+                     const Series& series, std::ostream*) {
+  return glue::Arguments(count, pattern).add_trials(observed, learnt).add(shared, times[0], decision, times[1], times[2], second)
+      .pick(edges, edge_at)
+      .template sum<stan::return_type_t<Shared, Decision, Second, Edges>>(kernels::stopping, bound_of(exponential, linear), series.data());
+}
+
+template <typename Count, typename Observed, typename Learnt, typename Shared, typename Time, typename Own, typename Edges>
+auto race_kernel(const Count& count, const glue::Index& pattern, const Observed& observed, const Learnt& learnt,
+                 const Shared& shared, const Time& rt, const Own& own, const Edges& edges,
+                 const std::vector<glue::Index>& edge_at, int correlated, std::ostream*) {
+  return glue::Arguments(count, pattern).add_trials(observed, learnt).add(shared, rt, own).pick(edges, edge_at)
+      .template sum<stan::return_type_t<Shared, Own, Edges>>(kernels::race, bool(correlated));
+}
+
+template <typename Columns>
+auto race_answered_kernel(const Columns& by_row, int correlated, std::ostream*) {
+  return glue::each_row(by_row, kernels::race_answered, bool(correlated));
 }
 
 template <typename X, typename Incidence, typename Base, typename Coefficient, typename Deviation>

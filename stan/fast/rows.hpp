@@ -86,6 +86,11 @@ template <typename LogLikelihood>
 // The first columns of every likelihood.
 enum Trial { R, GUESS, LOG_RATIO, LOG_COSH_RATIO, S, BEND, BEND_SATURATION, CONTAMINANT, N_TRIAL_COLUMNS };
 
+inline Num with_contaminants(const Num& log_density, const Num& contaminant_density, const Num& share) {
+  if (!any(share.value > 0)) return log_density;
+  return log(at_least(mix(exp(log_density), contaminant_density, share), 1e-250));
+}
+
 // The strength times the response, as the curve bends it.
 inline Num toward_response(const Num* x) {
   Lanes gain = x[R].value;

@@ -95,7 +95,6 @@ def table():
 @pytest.mark.parametrize(
     ("model", "change", "message"),
     [
-        ("ddm", lambda t: t, "choices and ratings, the other choices and times"),
         ("sdt", lambda t: t[1:], "150 and 149 trials"),
         ("sdt", lambda t: t[50:], "only one of them has the participants p000"),
         ("sdt", lambda t: t.assign(rating=t["rating"].clip(upper=3)), "4 and 3 levels"),

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
-from support import STATIC, TEXTBOOK, VALUES, plain_program, recorded, study
+from support import STATIC, TEXTBOOK, VALUES, outcomes, plain_program, recorded, study
 
 import pystan2dsd as p2
+from pystan2dsd.data import Reading, Trials
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.evaluate import log_density_and_gradient
 from pystan2dsd.sampling.peaks import Peak
@@ -41,6 +42,10 @@ CASES = [
     ("ddm", {"recorded": "blank"}),
     ("dynamic-2dsd", {"recorded": "late", "timing": "simultaneous", "formulas": ["theta ~ condition"]}),
     ("dynwev", {"recorded": "filtered", "tau_from": "confidence-rt"}),
+    ("irm", {"recorded": "late", "free": ["st0", "v0"], "fixed": {"w_time": 0.3}}),
+    ("pcrm", {"recorded": "filtered", "criteria": "per-response", "formulas": ["w_ratio ~ condition"]}),
+    ("stopping-2dsd", {"recorded": "late", "bound": "linear", "free": ["sv"]}),
+    ("stopping-2dsd", {"free": ["st0"], "fixed": {"rating_contaminant": 0.1, "down_rate": 0}}),
 ]
 
 
@@ -51,6 +56,8 @@ def small_design(model, options, people=3, trials=23, strengths=(0, 0.4, 0.9, 1.
     if "rt" in table:
         table.loc[:1, "rt"] = [0.05, 480]
         table["confidence_rt"] = np.linspace(0.1, 1.5, len(table))
+    if model == "stopping-2dsd":
+        table.loc[::5, "confidence_rt"] = np.nan
     options = dict(options)
     return p2.build(recorded(table, options.pop("recorded", "")), model, **options)
 
@@ -70,8 +77,12 @@ def neutral_data(design, peaks=(), **changes):
             "cross_",
         )
         data |= {name: value for name, value in in_parts.items() if not name.startswith(coordinates)}
-        data = {name: value for name, value in data.items() if not name.startswith(("summed_", "softplus_"))}
-    return data | {"n_summed": 0, "n_softplus": 0} | changes
+        data = {
+            name: value
+            for name, value in data.items()
+            if not name.startswith(("summed_", "softplus_", "leading_", "ridge_"))
+        }
+    return data | {"n_summed": 0, "n_softplus": 0, "n_ridges": 0} | changes
 
 
 def log_density(design, data, points, plain=False):
@@ -140,7 +151,26 @@ def test_zero_drift_and_far_tails(model, factor):
     check_value_and_gradient(design, point)
 
 
-@pytest.mark.parametrize("model", [*STATIC, "dynavite"])
+@pytest.mark.parametrize("model", ["irm", "pcrm", "stopping-2dsd"])
+@pytest.mark.parametrize("time", [0.001, 0.03, 1, 30, 1000])
+def test_values_and_gradients_without_contaminants_from_a_millisecond_to_a_thousand_seconds(model, time):
+    table = outcomes(0.7, rt=[time]).assign(participant="1", confidence_rt=time)
+    # With these, every rating is possible at every time.
+    none = {"t0", "contaminant", "w_time", "motor_delay", "rating_contaminant", "up_rate", "down_rate"}
+    trials = Trials(table, table[[]], Reading(n_ratings=4))
+    design = p2.build(trials, model, fixed=dict.fromkeys(none & VALUES[model].keys(), 0), careless="keep")
+    point, steps = point_near_prior(design, 1), 1e-4 * np.eye(len(design.terms))
+    differences = [
+        (numpy_likelihood(design, point + h) - numpy_likelihood(design, point - h)) / 2e-4 for h in steps
+    ]
+    prior = log_density(design, neutral_data(design, prior_only=1), point)
+    for plain in (False, True):
+        value, gradient = log_density(design, neutral_data(design), point, plain)
+        assert value - prior[0] == pytest.approx(numpy_likelihood(design, point), abs=1e-5)
+        np.testing.assert_allclose((gradient - prior[1])[0], differences, rtol=1e-5, atol=1e-4)
+
+
+@pytest.mark.parametrize("model", [*STATIC, "dynavite", "pcrm", "stopping-2dsd"])
 def test_wild_parameters_give_finite_values_and_gradients(model):
     design = small_design(model, {"bound": "exponential", "free": ["sv"]} if model == "dynavite" else {})
     points = [point_near_prior(design, seed, scale=2.5) for seed in range(30)]
@@ -257,6 +287,7 @@ def log_posterior(design, coefficient, spread, deviation):
         ("dynamic-2dsd", {"tau_from": "confidence-rt"}, 1, [0]),
         ("ddm", {"recorded": "late"}, 3, [1]),
         ("ddm", {"recorded": "filtered"}, 2, [0, 1]),
+        ("stopping-2dsd", {}, 2, [1]),
     ],
 )
 def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners):
@@ -266,14 +297,20 @@ def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners
 
     def delay(coefficient, deviation, owner):
         p = design.values(design.linear(coefficient, deviation))
-        return design.model.delay(p)[design.owner == owner].mean()
+        each = design.model.delays_of.values()
+        return np.array([sum(p[name] for name in names)[design.owner == owner].mean() for names in each])
 
     def peaks_of(owner):
-        edges = [-1e6, *delay(coefficient, spread * raw, owner) + np.array([-0.02, 0.03]), 1e6]
+        edges = delay(coefficient, spread * raw, owner) + np.array([[-1e6], [-0.02], [0.03], [1e6]])
         jumps = rng.normal(0, 0.05, (3, len(coefficient) + len(spread)))
         jumps[:, : len(coefficient)] *= people == 1
         return [
-            Peak(owner, *np.split(jumps[i], [len(coefficient)]), *edges[i : i + 2], 0.02) for i in range(3)
+            Peak(
+                owner,
+                *np.split(jumps[i], [len(coefficient)]),
+                np.c_[edges[i], edges[i + 1], 0.02 + 0 * edges[i]],
+            )
+            for i in range(3)
         ]
 
     by_owner, terms = [peaks_of(owner) for owner in owners], []
@@ -281,9 +318,7 @@ def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners
         shared, own = coefficient + chosen[0].coefficient_jump, spread * raw
         own[owners] += [peak.deviation_jump for peak in chosen]
         weights = [
-            -np.diff(
-                expit((delay(shared, own, peak.owner) - np.array([peak.basin_low, peak.basin_high])) / 0.02)
-            )
+            -np.diff(expit((delay(shared, own, peak.owner)[:, None] - peak.basins[:, :2]) / 0.02))
             for peak in chosen
         ]
         terms.append(log_posterior(design, shared, spread, own) + np.log(weights).sum())

@@ -22,7 +22,7 @@ from pystan2dsd.fitting.summaries import INTERVAL, describe
 from pystan2dsd.maths import Array
 from pystan2dsd.sampling.draws import Draws
 
-OUTCOMES = ("rating", "accuracy", "response", "rt")
+OUTCOMES = ("rating", "accuracy", "response", "rt", "confidence_rt")
 SMALL_SHARE = 0.1
 """Of the SD between participants. By default, an effect counts as negligible within this."""
 _FEWEST_TO_LEAVE_ONE_OUT = 5

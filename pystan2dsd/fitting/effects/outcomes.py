@@ -14,7 +14,7 @@ from pystan2dsd.fitting.effects.regression import by_regression
 from pystan2dsd.maths import Array
 from pystan2dsd.maths.regression import fitted
 from pystan2dsd.models.replicates import replicate
-from pystan2dsd.observations import CHOICE, RATING, TIME
+from pystan2dsd.observations import CHOICE, RATING, RATING_TIME, TIME
 from pystan2dsd.sampling.draws import Draws
 
 # The simulated trials of one setting, over all draws. They leave an error of about a tenth of a posterior SD.
@@ -78,10 +78,9 @@ def _observed(design: Design) -> pd.DataFrame:
     trials = _measured(design, design.trials.table, design.trial_rows.s)
     if (slider := slider_values(design)) is not None:
         trials[RATING.column] = slider.to_numpy()
-    if design.lessons and TIME.column in trials:
-        # One long pause would outweigh the rest.
-        times = trials[TIME.column]
-        trials[TIME.column] = times.clip(
+    # One long pause would outweigh the rest. Ratings seldom have a deadline, so people rest before them.
+    for name, times in trials.filter([RATING_TIME.column, *[TIME.column] * bool(design.lessons)]).items():
+        trials[name] = times.clip(
             upper=times.groupby(design.trial_owner).transform("quantile", 0.99, "lower")
         )
     return trials
@@ -100,9 +99,10 @@ def _measured(design: Design, made: pd.DataFrame | dict[str, Array], stimulus: A
     )
     side = np.where(stimulus == 0, np.nan, np.sign(stimulus)) if scored else 1
     found["accuracy" if scored else CHOICE.column] = (side * response + 1) / 2
-    if TIME in outcomes:
-        # The times of contaminants have no finite mean.
-        found[TIME.column] = np.where(np.nan_to_num(made.get("guess", 0)), np.nan, made[TIME.column])
+    # The times of contaminants have no finite mean.
+    for kind, guess in ((TIME, "guess"), (RATING_TIME, "rating_guess")):
+        if kind in outcomes:
+            found[kind.column] = np.where(np.nan_to_num(made.get(guess, 0)), np.nan, made[kind.column])
     return pd.DataFrame(found)
 
 

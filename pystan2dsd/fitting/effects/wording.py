@@ -29,7 +29,7 @@ def quantity(design: Design, name: str, element: str = "") -> Quantity:
         parameter = design.hierarchy.parameters[name]
         if name == CRITERIA.name:
             return Quantity(f"{parameter.words}, where lower means more confident")
-        in_seconds = parameter.role == "delay"
+        in_seconds = parameter.is_delay
         return Quantity(
             parameter.words + f" at {element}" * bool(element) + ", in ms" * in_seconds, 1000**in_seconds
         )
@@ -42,6 +42,7 @@ def quantity(design: Design, name: str, element: str = "") -> Quantity:
         "accuracy": Quantity("accuracy, in % correct", 100),
         "response": Quantity(f"responses '{reading.labels[1]}', in %", 100),
         "rt": Quantity("mean response time, in ms", 1000),
+        "confidence_rt": Quantity("mean time of the rating, in ms", 1000),
     }[name]
 
 
@@ -112,7 +113,7 @@ def _cautions(design: Design, row: dict[Any, Any]) -> list[str]:
     if row["rests_on"]:
         without = _change(row, quantity(design, name).factor, "_without")
         found.append(f"rests on participant {row['rests_on']}. Without them it is about {without}.")
-        if parameter and parameter.role == "delay" and parameter.link == "log":
+        if parameter and parameter.is_delay and parameter.link == "log":
             found[-1] += f" A very short delay weighs much on the log scale, so try --link {name}=identity."
     if row["depends_on_scale"] and not row["adjustment"]:
         verdict = "not clear" if row["clear"] else "clear"

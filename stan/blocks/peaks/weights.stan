@@ -14,9 +14,12 @@ for (i in 1:n_peaks) {
   }
   // inv_logit(a) - inv_logit(-b), which sums to 1 over a person's basins.
   int from = first_pattern[i + 1], to = first_pattern[i + 2] - 1;
-  real own_delay = fixed_delay;
-  for (column in delay_column) own_delay += mean(inverse_link(link[column], linear[from:to, column]));
-  real a = (own_delay - basin_low[i]) / basin_blur[i];
-  real b = (basin_high[i] - own_delay) / basin_blur[i];
-  peak_log_density[i] += log_inv_logit(a) + log_inv_logit(b) + log1m_exp((basin_low[i] - basin_high[i]) / basin_blur[i]);
+  for (time in 1:n_times) {
+    real own_delay = 0, low = basin_low[i, time], high = basin_high[i, time], blur = basin_blur[i, time];
+    for (d in 1:n_delays) {
+      if (delay_of[d] == time) own_delay += mean(inverse_link(link[delay_column[d]], linear[from:to, delay_column[d]]));
+    }
+    peak_log_density[i] += log_inv_logit((own_delay - low) / blur) + log_inv_logit((high - own_delay) / blur)
+                           + log1m_exp((low - high) / blur);
+  }
 }

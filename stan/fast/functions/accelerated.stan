@@ -1,5 +1,6 @@
 // For a built-in model, NAME_sum takes the place of a loop over NAME_log_likelihood, with the curve, slips and
-// contaminants. Delete it, and the model runs in plain Stan. Parameters are by pattern.
+// contaminants, and NAME_answered_fast that of NAME_answered. Delete them, and the model runs in plain Stan.
+// Parameters are by pattern.
 
 real two_stage_sum(data vector count, array[] int pattern, data array[] vector observed, vector learnt, matrix edges,
                    array[,] int edge_at, vector bend, vector bend_saturation, vector contaminant, vector slip, vector k,
@@ -104,4 +105,32 @@ real dynwev_sum(data vector count, array[] int pattern, data array[] vector obse
                        {delay, k, v0, theta, z, rate, sv, sz, st0},
                        second_stage(pattern, confidence_rt, tau, motor_delay, tau_from_confidence_rt), edges, edge_at[:2],
                        {w, svis, sigvis, time_penalty}, bound_exponential, bound_linear, collapse_series);
+}
+
+real stopping_sum(data vector count, array[] int pattern, data array[] vector observed, vector learnt, data vector rt,
+                  data vector confidence_rt, matrix edges, array[,] int edge_at, vector bend, vector bend_saturation,
+                  vector contaminant, vector k, vector v0, vector theta, vector z, vector t0, vector omega, vector sv,
+                  vector sz, vector st0, vector v_ratio, vector up, vector down, vector up_rate, vector down_rate,
+                  vector noise, vector motor_delay, vector rating_contaminant, int bound_exponential,
+                  int bound_linear, data vector collapse_series) {
+  // A contaminant's density, without its factors for the response and for rt, is that of a lapse in rating.
+  return stopping_kernel(count, pattern, observed, learnt, {bend, bend_saturation, contaminant},
+                         {rt, confidence_rt, 2 * square(1 + rt) .* observed[2]},
+                         {t0, k, v0, theta, z, capped_omega(omega, theta, bound_exponential || bound_linear), sv, sz, st0},
+                         {v_ratio, up, down, up_rate, down_rate, noise, motor_delay, rating_contaminant},
+                         edges, edge_at[:2], bound_exponential, bound_linear, collapse_series);
+}
+
+real race_sum(data vector count, array[] int pattern, data array[] vector observed, vector learnt, data vector rt,
+              matrix edges, array[,] int edge_at, vector bend, vector bend_saturation, vector contaminant, vector k,
+              vector v0, vector theta, vector z, vector t0, vector st0, vector w_time, vector w_ratio, real rho) {
+  return race_kernel(count, pattern, observed, learnt, {bend, bend_saturation, contaminant}, rt,
+                     {t0, k, v0, theta, z, st0, w_time, w_ratio}, edges, edge_at[:2], rho != 0);
+}
+
+vector race_answered_fast(array[] int pattern, vector bent_s, vector r, vector rt, vector k, vector v0, vector theta,
+                          vector z, vector t0, vector st0, real rho) {
+  vector[rows(r)] lead = r .* z[pattern];
+  return race_answered_kernel({rt - t0[pattern], st0[pattern], r .* (v0[pattern] + k[pattern] .* bent_s),
+                               theta[pattern] - lead, theta[pattern] + lead}, rho != 0);
 }

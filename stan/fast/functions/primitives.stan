@@ -34,6 +34,16 @@ real decision_kernel(data vector count, array[] int pattern, data array[] vector
 real rating_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
                    array[] vector shared, data vector rt, array[] vector decision, vector tau, matrix edges,
                    array[,] int edge_at, array[] vector visibility, int exponential, int linear, data vector series);
+/** `times` is rt, confidence_rt and the density of a lapse in rating. `second` runs from v_ratio to rating_contaminant. */
+real stopping_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
+                     array[] vector shared, data array[] vector times, array[] vector decision, array[] vector second,
+                     matrix edges, array[,] int edge_at, int exponential, int linear, data vector series);
+/** `own` is t0, k, v0, theta, z, st0, w_time and w_ratio. */
+real race_kernel(data vector count, array[] int pattern, data array[] vector observed, vector learnt,
+                 array[] vector shared, data vector rt, array[] vector own, matrix edges, array[,] int edge_at,
+                 int correlated);
+/** Each row's probability. by_row has the arguments of won_by, from longest to other. */
+vector race_answered_kernel(array[] vector by_row, int correlated);
 
 /** `timed` is r, contaminant_density and rt. `own` is s, k, v0, theta, z, omega, t0, residual and contaminant. */
 real blurred_kernel(data vector count, array[] int pattern, data array[] vector timed, array[] vector own,
