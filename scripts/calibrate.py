@@ -34,7 +34,14 @@ def arguments() -> argparse.Namespace:
     )
     parser.add_argument("--free", action="append", default=[], metavar="NAME", help="such as sv")
     parser.add_argument("--deadline", type=float, metavar="SECONDS", help="for the models with times")
-    for name, default in {"replicates": 100, "people": 5, "trials": 60, "draws": 600, "seed": 1}.items():
+    for name, default in {
+        "replicates": 100,
+        "people": 5,
+        "trials": 60,
+        "draws": 600,
+        "seed": 1,
+        "max-treedepth": 10,
+    }.items():
         parser.add_argument(f"--{name}", type=int, default=default, help="default: %(default)s")
     parser.add_argument(
         "--no-control", action="store_true", help="skip the likelihood that is wrong on purpose"
@@ -53,7 +60,8 @@ def run(args: argparse.Namespace, model: str, weight: int) -> list[JobResult]:
         "deadline": args.deadline,
         "people": args.people,
         "trials": args.trials,
-        "sampler": {"chains": 1, "warmup": Settings.warmup, "draws": args.draws, "adapt_delta": 0.9},
+        "sampler": {"chains": 1, "warmup": Settings.warmup, "draws": args.draws, "adapt_delta": 0.9}
+        | {"max_treedepth": args.max_treedepth},
     }
     jobs = [job | {"replicate": number + 1} for number in range(args.replicates)]
     results = run_jobs(

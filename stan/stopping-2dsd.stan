@@ -67,10 +67,10 @@ functions {
   }
   real stopping_criteria_unit(real up, real down, real noise) { return sqrt(up * down + square(noise)); }
   real stopping_natural_up_rate(real up_rate, real down_rate, int down_rate_column) {
-    return up_rate + log1p_exp(-20 * (up_rate + down_rate)) / (down_rate_column > 0 ? 40 : 20);
+    return up_rate + log1p_exp(-10 * (up_rate + down_rate)) / (down_rate_column > 0 ? 20 : 10);
   }
   real stopping_natural_down_rate(real down_rate, real up_rate) {
-    return down_rate + log1p_exp(-20 * (up_rate + down_rate)) / 20;
+    return down_rate + log1p_exp(-10 * (up_rate + down_rate)) / 10;
   }
 
   real decision_natural_sz(real sz, real theta) { return 2 * theta * sz; }

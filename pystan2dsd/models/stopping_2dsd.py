@@ -132,10 +132,10 @@ vector stopping_answered(array[] int pattern, vector bent_s, vector r, vector rt
 }
 real stopping_criteria_unit(real up, real down, real noise) { return sqrt(up * down + square(noise)); }
 real stopping_natural_up_rate(real up_rate, real down_rate, int down_rate_column) {
-  return up_rate + log1p_exp(-20 * (up_rate + down_rate)) / (down_rate_column > 0 ? 40 : 20);
+  return up_rate + log1p_exp(-10 * (up_rate + down_rate)) / (down_rate_column > 0 ? 20 : 10);
 }
 real stopping_natural_down_rate(real down_rate, real up_rate) {
-  return down_rate + log1p_exp(-20 * (up_rate + down_rate)) / 20;
+  return down_rate + log1p_exp(-10 * (up_rate + down_rate)) / 10;
 }
 """
 _NODES = 32
@@ -176,7 +176,7 @@ class Stopping(Diffusion):
             [name for name in ("up_rate", "down_rate") if name in estimated],
         )
         for i, name in enumerate(rates):
-            excess = np.logaddexp(0, -20 * (p["up_rate"] + p["down_rate"])) / 20
+            excess = np.logaddexp(0, -10 * (p["up_rate"] + p["down_rate"])) / 10
             p = p | {name: p[name] + excess / (len(rates) - i)}
         return p
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pystan2dsd.design import Design
 from pystan2dsd.maths import Array
 from pystan2dsd.models.protocols import Settled
 from pystan2dsd.sampling.item_laplace import ItemLaplace
@@ -69,7 +70,7 @@ class Laplace:
         clear = np.abs(offset) > 3 / np.sqrt(raw[..., 0].size)
         return replace(self, gradient=self.gradient + root @ (offset * clear))
 
-    def corrected(self, coefficient: Array, spread: Array, raw: Array) -> "Laplace":
+    def corrected(self, design: Design, coefficient: Array, spread: Array, raw: Array) -> "Laplace":
         """With each person's approximation moved and reshaped to fit a pilot run, where it is clearly off.
 
         The search finds a peak, and with response times that is often a narrow, local one.
@@ -91,9 +92,12 @@ class Laplace:
         precision = root @ (axes / variance[:, None]) @ axes.mT @ root.mT
         excess, axes = np.linalg.eigh((precision - population) * np.outer(spread, spread))
         information = (axes * np.maximum(excess, 0)[:, None]) @ axes.mT / np.outer(spread, spread)
-        cross_information = information @ np.linalg.solve(
-            self.information + 1e-6 * population, self.cross_information
+        # Where a coefficient does what a deviation does, their information is one. The rest moves the mean as before.
+        same = _same_as_deviations(design)
+        following = np.linalg.solve(
+            self.information + population, self.cross_information - self.information @ same
         )
+        cross_information = information @ same + (information + population) @ following
         gradient = np.einsum("jab,jb->ja", information + population, mean) + cross_information @ shift
         return replace(self, information=information, gradient=gradient, cross_information=cross_information)
 
@@ -128,3 +132,10 @@ class Laplace:
     def with_quicker_population(self, metric: Array) -> Array:
         n_population = len(self.coefficient) + len(self.spread)
         return np.concatenate([self.leeway * metric[:n_population], metric[n_population:]])
+
+
+def _same_as_deviations(design: Design) -> Array:
+    """For each person, the deviations that come nearest to doing what each coefficient does: (J, Q, K)."""
+    products = [x[:, design.varying].T @ x for x in np.split(design.x, design.first_pattern[1:])]
+    products = np.array(products) * (design.incidence[design.varying] @ design.incidence.T)
+    return np.linalg.pinv(products[:, :, design.varying], hermitian=True) @ products

@@ -79,13 +79,15 @@ class Chains:
                 break
             if self.laplace.settled:
                 # Stan's target is not the NumPy likelihood, so only the pilot knows its shape.
-                corrected = self.laplace.corrected(coefficient, spread, raw)
+                corrected = self.laplace.corrected(design, coefficient, spread, raw)
                 self.laplace = corrected.centred_on(coefficient.mean(axis=0))
                 return
             means = (each.mean(axis=0, dtype=float) for each in (coefficient, deviation, spread))
             self.laplace = replace(laplace_at(design, *means), peaks=self.laplace.peaks)
         self.laplace = (
-            self.laplace.corrected(coefficient, spread, raw) if timed else self.laplace.recentred(spread, raw)
+            self.laplace.corrected(design, coefficient, spread, raw)
+            if timed
+            else self.laplace.recentred(spread, raw)
         )
 
     def _reseeded(self) -> Settings:

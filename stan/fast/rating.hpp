@@ -13,11 +13,14 @@ struct Rated {
       Num variance = path.drift_varies ? tau + square(tau) * path.drift_variance : tau;
       Num mean = (sees_visibility ? path.distance : path.height) + tau * path.drift, low = x[LOW], high = x[HIGH];
       if (sees_visibility) {
-        Num total = path.time + tau, stretch = exp(x[TIME_PENALTY] * log(total));
+        Num total = path.time + tau;
         mean = (1 - w) * mean + w * abs(path.u) * total;
         variance = square(1 - w) * variance + square(w) * total * (square(x[SVIS]) + square(x[SIGVIS]) * total);
-        low = low * stretch;
-        high = high * stretch;
+        if (any(x[TIME_PENALTY].value > 0)) {
+          Num stretch = exp(x[TIME_PENALTY] * log(total));
+          low = low * stretch;
+          high = high * stretch;
+        }
       }
       return log(interval(low, high, mean, inverse_sqrt(variance)));
     });
