@@ -153,7 +153,7 @@ def _of_probabilities(
             if not kind.may_be_missing:
                 continue
             own = np.flatnonzero(observed[kind.field] == nodes[axis][0])
-            lacking = replace(rows.take(own), **{kind.field: 0 * observed[kind.field][own]})
+            lacking = rows.take(own).without([kind])
             rest = np.exp(log_density(model, lacking, for_likelihood(model, lacking, by_trial, same[own])))
             summed = np.moveaxis(density.reshape(mass.shape), axis, -1) @ weights[axis]
             if not np.allclose(rest, summed.ravel(), *((1e-2, 1e-4) if kind.delay_role else (1e-6, 1e-9))):

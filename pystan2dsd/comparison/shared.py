@@ -47,10 +47,10 @@ class Shared:
             return design
         marginal = copy(design)
         marginal.count = np.bincount(design.row_of_trial, kept)
-        for name in ("rows", "trial_rows"):
-            rows = getattr(design, name)
-            blank = {kind.field: 0 * getattr(rows, kind.field) for kind in dropped if kind.may_be_missing}
-            setattr(marginal, name, replace(rows, at_any_time=TIME in dropped, **blank))
+        marginal.rows, marginal.trial_rows = (
+            replace(rows.without(dropped), at_any_time=TIME in dropped)
+            for rows in (design.rows, design.trial_rows)
+        )
         if isinstance(marginal, Tasks):
             marginal.parts = [self.marginal(part) for part in design.parts]
         return marginal

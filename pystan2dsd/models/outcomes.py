@@ -60,7 +60,7 @@ def _log_at_any_time(model: Model, rows: Rows, p: Values) -> Array:
     guess = share * in_time * CHOICE.contaminant_density(rows) * RATING.contaminant_density(rows)
     found = (1 - share) * at_any_time(model, rows, p) + guess
     if rows.deadline.any() or rows.earliest:
-        unrated = [replace(rows, r=r + 0 * rows.r, rating=0 * rows.rating) for r in RESPONSES]
+        unrated = [replace(rows.without([RATING]), r=r + 0 * rows.r) for r in RESPONSES]
         answered = sum(at_any_time(model, each, p | _whole_scale(model)) for each in unrated)
         found = found / np.maximum((1 - share) * answered + share * in_time, 1e-300)
     return np.log(np.maximum(found, 1e-300))[..., of_row]
@@ -85,7 +85,7 @@ def _log_events(model: Model, rows: Rows, p: Values, events: Events) -> Array:
     """As in stan/blocks/unanswered/likelihood.stan."""
     own, at = events.base, events.row[events.term_event]
     if len(at):
-        terms = replace(rows.take(at), r=events.term_r, rt=events.term_rt, rating=np.zeros(len(at), np.int64))
+        terms = replace(rows.take(at).without(model.outcomes), r=events.term_r, rt=events.term_rt)
         own = events.probability(model.answered(terms, take(p, at) | _whole_scale(model)))
     p = take(p, events.row)
     mixed, omission = own + p.get(model.contaminant, 0) * (events.if_contaminant - own), p[model.omission]

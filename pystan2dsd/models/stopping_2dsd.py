@@ -1,6 +1,6 @@
 """2DSD with optional stopping: the second stage ends at bounds of its own, which give the rating and its time."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -171,10 +171,8 @@ class Stopping(Diffusion):
 
     def natural(self, p: Values, estimated: Collection[str]) -> Values:
         """One bound may recede, but the gap must not widen. Where it would, the estimated rates share the excess."""
-        p, rates = (
-            super().natural(p, estimated),
-            [name for name in ("up_rate", "down_rate") if name in estimated],
-        )
+        p = super().natural(p, estimated)
+        rates = [name for name in ("up_rate", "down_rate") if name in estimated]
         for i, name in enumerate(rates):
             excess = np.logaddexp(0, -10 * (p["up_rate"] + p["down_rate"])) / 10
             p = p | {name: p[name] + excess / (len(rates) - i)}
@@ -185,10 +183,8 @@ class Stopping(Diffusion):
         _check_rates(p)
 
     def check_fixed(self, fixed: dict[str, float]) -> None:
-        if fixed.keys() >= {"theta", "z", "sz"}:
-            super().check_values({name: np.array(value) for name, value in fixed.items()})
-        if fixed.keys() >= {"up_rate", "down_rate"}:
-            _check_rates(fixed)
+        super().check_fixed(fixed)
+        _check_rates(fixed)
 
     def starting_values(self, rows: Rows) -> dict[str, float]:
         times = rows.confidence_rt[rows.confidence_rt > 0]
@@ -245,7 +241,7 @@ def ends(time: Array, p: Values) -> Iterator[tuple[Array, Array]]:
 
 
 def _check_rates(p: Any) -> None:
-    if np.any(p["up_rate"] + p["down_rate"] < -1e-9):
+    if np.any(p.get("up_rate", np.inf) + p.get("down_rate", np.inf) < -1e-9):
         raise InputError(
             "The sum of up_rate and down_rate cannot be below 0, or the second stage might never end."
         )
@@ -262,7 +258,7 @@ def height(side: Array | int, time: Array, p: Values) -> Array:
     return np.where(side > 0, p["up"] - p["up_rate"] * time, p["down_rate"] * time - p["down"])
 
 
-def _log_rated(each: Any, p: Values) -> Array:
+def _log_rated(each: Iterable[tuple[Array, Array]], p: Values) -> Array:
     terms = [
         log_density + log_interval((p["low"] - bound) / p["noise"], (p["high"] - bound) / p["noise"])
         for log_density, bound in each

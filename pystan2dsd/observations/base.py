@@ -69,6 +69,12 @@ class Rows:
     def take(self, index: Any) -> "Rows":
         return replace(self, **{name: value[index] for name, value in vars(self).items() if np.ndim(value)})
 
+    def without(self, kinds: Iterable["Observation"]) -> "Rows":
+        """With those of these kinds missing that may be."""
+        return replace(
+            self, **{kind.field: 0 * getattr(self, kind.field) for kind in kinds if kind.may_be_missing}
+        )
+
     def alike(self) -> tuple[Any, Any]:
         """One of each kind of row that differs in more than its times, and which of those each row is."""
         key = (2 * self.condition + (self.r > 0)) * (self.rating.max() + 1) + self.rating

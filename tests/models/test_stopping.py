@@ -7,6 +7,7 @@ from support import QUICK, ROUGH, VALUES, assert_counts_match, assert_recovers, 
 
 import pystan2dsd as p2
 from pystan2dsd.fitting import check_outcomes
+from pystan2dsd.models.stopping_2dsd import Stopping
 from pystan2dsd.sampling.search import find_laplace
 
 MODEL = "stopping-2dsd"
@@ -52,6 +53,7 @@ def test_the_second_stage_matches_a_walk_between_its_own_two_bounds():
         ({"v_ratio": 8}, 1e-5),
         ({"up": 0.3, "down": 2}, 1e-4),
         ({"noise": 0.05}, 1e-3),
+        ({"up_rate": 0.8, "down_rate": -0.6}, 1e-4),
     ],
 )
 def test_a_rating_without_its_time_gets_the_sum_over_all_times(changes, tolerance):
@@ -73,6 +75,14 @@ def test_without_a_rating_and_its_time_the_model_is_the_ddm():
     np.testing.assert_allclose(ours, p2.log_likelihood(table, "ddm", sv=0.5, contaminant=0.02, **DECISION))
 
 
+def test_a_model_that_integrates_its_density_up_to_a_deadline_leaves_the_rating_out():
+    integrating = type("Integrating", (Stopping,), {"name": "integrating", "answered": p2.Model.answered})
+    trials = p2.read_trials(study(MODEL, 1, 200), where="rt < 1.2")
+    assert trials.reading.truncated
+    each = [p2.log_likelihood(trials.for_times, model, **VALUES[MODEL]) for model in (MODEL, integrating)]
+    np.testing.assert_allclose(*each, atol=1e-5)
+
+
 def test_a_lapse_in_rating_leaves_the_choice_to_the_decision():
     table = outcomes(0.7, rt=[0.9], confidence_rt=[0.001, 1000])
     ours = p2.log_likelihood(table, MODEL, **CLEAN | {"rating_contaminant": 0.05})
@@ -90,6 +100,16 @@ def test_every_density_is_finite_from_a_millisecond_to_a_thousand_seconds(bounds
     values = {"up": bounds[0], "down": bounds[1], "up_rate": rate, "down_rate": 0, "motor_delay": 0, "t0": 0}
     table = outcomes(stimulus, rt=[0.001, 1, 1000], confidence_rt=[np.nan, *np.geomspace(0.001, 1000, 7)])
     assert np.isfinite(p2.log_likelihood(table, MODEL, sv=sv, **CLEAN | values)).all()
+
+
+@pytest.mark.parametrize("fixed", [{}, {"up_rate": 0}, {"down_rate": -0.4}])
+def test_the_gap_between_the_bounds_never_widens(fixed):
+    design = p2.build(study(MODEL, 2, 20), MODEL, fixed=fixed)
+    p = design.values(design.linear(design.prior_mean - 2, np.zeros((2, len(design.varying)))))
+    np.testing.assert_allclose(p["up_rate"] + p["down_rate"], 0, atol=1e-6)
+    assert all(p[name] == value for name, value in fixed.items())
+    with pytest.raises(p2.InputError, match="might never end"):
+        p2.build(design.trials, MODEL, fixed={"up_rate": 0.1, "down_rate": -0.2})
 
 
 def test_files_without_the_ratings_own_time_are_refused_with_the_reason():
