@@ -6,6 +6,7 @@ from pystan2dsd.checks import Check
 from pystan2dsd.design import Design
 from pystan2dsd.design.strengths import MAX_STRENGTHS
 
+NOTHING_PARTICULAR = "another model"
 _BY_PATTERN = {
     "choices": ("sensitivity", "per-level"),
     "slow errors": ("bound", "exponential"),
@@ -49,7 +50,7 @@ def advice(design: Design, key: str, check: Check) -> list[str]:
         found.append(f"--{name} {value}")
     if (other := _OTHERWISE.get(pattern)) and model.name not in other.split():
         found.append(other)
-    return found or ["another model"]
+    return found or [NOTHING_PARTICULAR]
 
 
 def _pattern(key: str, check: Check) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pystan2dsd.checks import Check, split_checks
-from pystan2dsd.checks.advice import advice
+from pystan2dsd.checks.advice import NOTHING_PARTICULAR, advice
 from pystan2dsd.checks.splits import model_splits
 from pystan2dsd.fitting import Fit
 from pystan2dsd.reporting import page
@@ -64,7 +64,7 @@ def in_brief(fit: Fit) -> str:
         return ""
     titles, to_try = (
         dict.fromkeys(each.title for each in found),
-        [one for each in found for one in each.to_try],
+        sorted((one for each in found for one in each.to_try), key=NOTHING_PARTICULAR.__eq__),
     )
     return (
         f"departs from the data in these checks: {', '.join(titles)}. Predictive checks has the size of each gap. "

@@ -73,7 +73,7 @@ def test_demo(tmp_path, capsys):
         (["--model", "sdt", "--fixed", "c"], "NAME=VALUE"),
         (["--model", "sdt", "--fixed", "c=left"], "must be a number"),
         (["--model", "sdt", "--prior", "kk=normal(0,1)"], "Did you mean 'k'"),
-        (["--model", "sdt", "--model", "ddm"], "cannot be compared"),
+        (["--model", "ddm", "--model", "overcomplete", "--perturbations", "moments"], "cannot be compared"),
     ],
 )
 def test_bad_input_exits_with_2_before_anything_is_written(file, tmp_path, capsys, arguments, message):

@@ -137,7 +137,7 @@ def test_the_cache_is_keyed_by_what_a_program_includes(tmp_path, monkeypatch):
     def keys():
         return [build._key(Program.shared(program).code, found) for program in ("static", "diffusion")]
 
-    for file, changed in (("blocks/ridge/follow.stan", [True, False]), ("fast/tape.hpp", [True, True])):
+    for file, changed in (("blocks/peaks/weights.stan", [False, True]), ("fast/tape.hpp", [True, True])):
         before = keys()
         (copy / file).write_text((copy / file).read_text() + "// changed\n")
         assert [old != new for old, new in zip(before, keys(), strict=True)] == changed

@@ -12,7 +12,7 @@ import pystan2dsd as p2
 
 @pytest.fixture(scope="module")
 def table():
-    return study("dynamic-2dsd", 8, 120)
+    return study("dynamic-2dsd", 8, 120).assign(confidence_rt=0.7)
 
 
 def effects_in(design, role=None):

@@ -7,7 +7,7 @@ import pystan2dsd as p2
 
 @pytest.fixture(scope="module")
 def table():
-    return study("dynamic-2dsd", 4, 60)
+    return study("dynamic-2dsd", 4, 60).assign(confidence_rt=np.resize([0.4, 0.9, np.nan, 1.3], 240))
 
 
 def estimated(design):

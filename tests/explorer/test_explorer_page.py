@@ -125,7 +125,9 @@ def test_only_the_panels_that_make_sense_are_shown(model, titles):
 def test_every_model_has_a_slider_for_each_parameter_under_each_option(model, monkeypatch):
     monkeypatch.setattr("pystan2dsd.explorer.simulation.N_TRIALS", 200)
     for name, option in MODELS[model].all_choices().items():
-        for value in option.values if name != "learning" else []:
+        for value in (
+            option.values if name != "learning" and (model, name) != ("stopping-2dsd", "timing") else []
+        ):
             scene = scene_of_model(
                 MODELS[model](**{name: value} | ({"perturbations": "moments"} if name == "targets" else {}))
             )
@@ -134,6 +136,20 @@ def test_every_model_has_a_slider_for_each_parameter_under_each_option(model, mo
             assert all(each.low <= scene.start[each.parameter][each.place] <= each.high for each in sliders)
             assert simulated(scene, scene.start)["correct"].mean() > 0.6
     assert opened(model)["problem"].text == ""
+
+
+def test_a_second_stage_that_stops_itself_ends_at_its_own_bounds():
+    page = opened("stopping-2dsd").set(up=0.5, down=1.5, up_rate=0, down_rate=0)
+    assert max(page["Ratings' times: correct"].data["y"]) > 0.3
+    scene = scene_of_model(MODELS["stopping-2dsd"]())
+    values = scene.start | {
+        name: np.array(value)
+        for name, value in {"up": 0.5, "down": 1.5, "up_rate": 0, "down_rate": 0}.items()
+    }
+    for path in sample_paths(walk_of(scene, values), 8):
+        gain = path.response * (path.after_choice[1, -1] - path.after_choice[1, 0])
+        assert min(abs(gain - 0.5), abs(gain + 1.5)) < 0.15
+    assert "one response gave both" in page.set(timing="simultaneous")["problem"].text
 
 
 def test_an_option_brings_its_own_sliders_and_keeps_the_others():

@@ -109,8 +109,8 @@ def test_one_participant_with_two_ratings_and_accuracy_only(study, quick_fit, wr
 
 def test_fits_that_cannot_be_compared_and_have_no_stimulus(study, quick_fit, written):
     table = study("dynamic-2dsd", "ab", n=60).drop(columns="stimulus")
-    _, text = written([quick_fit(table, "ddm"), quick_fit(table, "sdt")])
-    assert "There is no comparison" in text["Answer"] and "choices and times" in text["Answer"]
+    _, text = written([quick_fit(table, "ddm"), quick_fit(table[1:], "sdt")])
+    assert "There is no comparison" in text["Answer"] and "different rows" in text["Answer"]
     assert "Comparison" not in text and "Measures" not in text
     assert "Meta-I" not in text["Predictive checks"] and "Time quantiles" in text["Predictive checks"]
 
