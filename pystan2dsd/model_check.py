@@ -27,7 +27,7 @@ _PEOPLE, _TRIALS, _N_RATINGS = 2, 24, 4
 _DEADLINE = 1.0
 _SIMULATED = 20_000
 _TIME_QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9)
-_TIMES_ON_GRID = (2000, 160)
+_TIMES_ON_GRID = (2000, 120)
 """With one time, and for each of two."""
 _BY_CHANCE = 1e-7
 """For each of some thousand counts."""

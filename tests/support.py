@@ -35,7 +35,7 @@ def at_the_priors_centre(model):
 _DECISION = {"k": 1.1, "theta": 0.9, "z": 0.1, "t0": 0.3, "contaminant": 0.02}
 _VISIBLE = _DECISION | {"tau": 0.6, "w": 0.4, "svis": 0.5, "sigvis": 0.3, "g": [0.5, 0.9, 1.4]}
 _RACE = _DECISION | {"w_time": 0.2, "w_ratio": 0.5, "g": [1.4, 2.0, 2.8]}
-_SECOND_STAGE = {"v_ratio": 0.8, "up": 0.9, "down": 1.1, "up_rate": 0.3, "down_rate": 0.1, "noise": 0.6}
+SECOND_STAGE = {"v_ratio": 0.8, "up": 0.9, "down": 1.1, "up_rate": 0.3, "down_rate": 0.1, "noise": 0.6}
 _CHOSEN = {
     "2dsd": {"k": 0.9, "z": 0.1, "tau": 0.5, "g": [0.7, 1.2, 1.7]},
     "sdt": {"k": 0.9, "c": 0.1, "g": [0.4, 0.9, 1.5]},
@@ -52,7 +52,7 @@ _CHOSEN = {
     "irm": _RACE,
     "pcrm": _RACE,
     "stopping-2dsd": _DECISION
-    | _SECOND_STAGE
+    | SECOND_STAGE
     | {"motor_delay": 0.25, "rating_contaminant": 0.02, "g": [-0.5, 0.4, 1.0]},
 }
 VALUES = {

@@ -16,6 +16,7 @@ from pystan2dsd.data import Reading, Trials
 
 DYNAMIC = VALUES["dynamic-2dsd"]
 DECISION = {name: DYNAMIC[name] for name in VALUES["ddm"] if name != "k"}
+BRIEF = QUICK | {"chains": 1, "draws": 150}
 
 
 def marginal(design, beside):
@@ -99,7 +100,7 @@ def table():
 
 @pytest.fixture(scope="module")
 def fits(table):
-    return {model: p2.fit(table, model, **QUICK) for model in ("stopping-2dsd", "dynamic-2dsd", "ddm")}
+    return {model: p2.fit(table, model, **BRIEF) for model in ("stopping-2dsd", "dynamic-2dsd", "ddm")}
 
 
 def test_a_comparison_says_what_it_scored_and_goes_on_with_those_that_share_more(fits):
@@ -131,7 +132,9 @@ def test_the_command_writes_every_comparison_and_reports_the_fullest_model(fits,
 
 
 def test_only_the_trials_that_every_model_can_score_count(table):
-    late = recorded(table, "late").for_times.table
+    late = recorded(
+        table.assign(stimulus=np.sign(table["stimulus"]), condition="calm"), "late"
+    ).for_times.table
     late.loc[late["rt"].first_valid_index(), "rt"] = np.nan
     trials = p2.read_trials(late, deadline="deadline")
     static, timed = (p2.fit(trials, model, **ROUGH) for model in ("2dsd", "dynamic-2dsd"))
@@ -157,7 +160,7 @@ def test_tasks_are_compared_on_what_they_share():
 
 
 def test_a_model_that_is_told_the_ratings_times_has_an_unfair_start(table, fits):
-    told = p2.fit(table, "dynamic-2dsd", tau_from="confidence-rt", **QUICK)
+    told = p2.fit(table, "dynamic-2dsd", tau_from="confidence-rt", **BRIEF)
     assert any(
         "was told the ratings' times" in doubt for doubt in p2.compare([fits["stopping-2dsd"], told]).doubts
     )

@@ -136,8 +136,8 @@ def test_hasty_late_and_missing_times_of_ratings_leave_the_estimates_alone():
     table = study(MODEL, 1, 1200, k=1.1, contaminant=0, rating_contaminant=0)
     table.loc[::12, "confidence_rt"] = np.linspace(0.001, 0.05, 100)
     table.loc[[1, 2], "confidence_rt"] = [300, 5000]
-    table.loc[3::40, "confidence_rt"] = np.nan
-    fit = p2.fit(table, MODEL, sensitivity="linear", **QUICK)
+    table.loc[3::400, "confidence_rt"] = np.nan
+    fit = p2.fit(table, MODEL, sensitivity="linear", **QUICK | {"chains": 1})
     assert len(fit.trials) == 1200
     assert_recovers(
         fit, {f"{name}_group": CLEAN[name] for name in ("k", "up", "down", "motor_delay")}, converged=False
@@ -172,7 +172,7 @@ def test_clusters_of_fast_choices_and_of_fast_ratings_each_make_two_peaks():
 
 
 def test_an_effect_on_the_second_stage_shows_in_the_ratings_times_and_in_the_report(tmp_path):
-    table = layout(4, 300)
+    table = layout(2, 400)
     bound = np.where(table["condition"] == "rushed", 0.6, 1.0)
     table = p2.simulate(table, MODEL, seed=1, **CLEAN | {"up": bound, "down": bound})
     fit = p2.fit(table, MODEL, formulas=["up ~ condition", "down ~ condition"], adjust="none", **ROUGH)

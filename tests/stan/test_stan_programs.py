@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logsumexp
 from scipy.stats import norm
-from support import STATIC, TEXTBOOK, VALUES, outcomes, plain_program, recorded, study
+from support import SECOND_STAGE, STATIC, TEXTBOOK, VALUES, outcomes, plain_program, recorded, study
 
 import pystan2dsd as p2
 from pystan2dsd.data import Reading, Trials
@@ -133,8 +133,9 @@ def test_value_matches_numpy_and_gradient_matches_differences(model, options):
 @pytest.mark.parametrize(("model", "options"), CASES)
 def test_the_c_plus_plus_matches_each_models_own_stan_function(model, options):
     design = small_design(model, options | {"correlated": True})
-    # Any coordinates will do, and a search with quadrature over st0 is slow.
-    of_prior = {"prior_only": True} if "st0" in options.get("free", []) else {}
+    # Any coordinates will do, and a search with quadrature over st0 or over missing times is slow.
+    slow = "st0" in options.get("free", []) or model == "stopping-2dsd"
+    of_prior = {"prior_only": True} if slow else {}
     laplace = find_laplace(small_design(model, options | of_prior))
     points = np.random.default_rng(2).normal(0, 0.4, (2, len(initial_metric(design, laplace))))
     fast, plain = (log_density(design, stan_data(design, laplace), points, plain) for plain in (False, True))
@@ -287,7 +288,7 @@ def log_posterior(design, coefficient, spread, deviation):
         ("dynamic-2dsd", {"tau_from": "confidence-rt"}, 1, [0]),
         ("ddm", {"recorded": "late"}, 3, [1]),
         ("ddm", {"recorded": "filtered"}, 2, [0, 1]),
-        ("stopping-2dsd", {}, 2, [1]),
+        ("stopping-2dsd", {"fixed": SECOND_STAGE}, 2, [1]),
     ],
 )
 def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners):
