@@ -138,6 +138,11 @@ class Path:
     start: Array
     u: Array
 
+    def drift_given(self, sv: Array) -> tuple[Array, Array]:
+        """Mean and variance of the trial's drift, given this decision. A fast choice speaks for a strong drift."""
+        shrink = 1 / (1 + sv**2 * self.time)
+        return (self.u + sv**2 * (self.height - self.start)) * shrink, sv**2 * shrink
+
 
 class Diffusion(Model):
     name = "ddm"

@@ -124,10 +124,9 @@ class DynamicTwoStage(Diffusion):
         return 0.001 + 0.01 * np.logaddexp(0, 100 * (rows.confidence_rt - p["motor_delay"] - 0.001))
 
     def gain(self, rows: Rows, p: Values, path: Path) -> tuple[Array, Array]:
-        """Mean and variance of the evidence gained after the choice. A fast choice speaks for a strong drift."""
-        tau, sv2 = self.tau(rows, p), p["sv"] ** 2
-        shrink = 1 / (1 + sv2 * path.time)
-        return tau * (path.u + sv2 * (path.height - path.start)) * shrink, tau + tau**2 * sv2 * shrink
+        """Mean and variance of the evidence gained after the choice."""
+        tau, (drift, variance) = self.tau(rows, p), path.drift_given(p["sv"])
+        return tau * drift, tau + tau**2 * variance
 
     def log_rating(self, rows: Rows, p: Values, path: Path) -> Array:
         gain, variance = self.gain(rows, p, path)

@@ -195,10 +195,8 @@ class Stopping(Diffusion):
     def log_rating(self, rows: Rows, p: Values, path: Path) -> Array | float:
         if not (rows.rating.any() or rows.confidence_rt.any()):
             return 0.0
-        # A fast choice speaks for a strong drift.
-        shrink = 1 / (1 + p["sv"] ** 2 * path.time)
-        drift = p["v_ratio"] * (path.u + p["sv"] ** 2 * (path.height - path.start)) * shrink
-        p = p | {"drift": drift, "drift_sd": p["v_ratio"] * p["sv"] * np.sqrt(shrink)}
+        drift, variance = path.drift_given(p["sv"])
+        p = p | {"drift": p["v_ratio"] * drift, "drift_sd": p["v_ratio"] * np.sqrt(variance)}
         found, timed = np.zeros(np.broadcast(*p.values()).shape), rows.confidence_rt > 0
         if len(own := np.flatnonzero(timed)):
             given = take(p, own)

@@ -1,5 +1,7 @@
 """The conditional posterior of each person, for maximising with their delay fixed or restricted."""
 
+from copy import copy
+
 import numpy as np
 
 from pystan2dsd.design import Design
@@ -8,12 +10,14 @@ from pystan2dsd.observations import Observation
 from pystan2dsd.parameter import LINKS
 from pystan2dsd.sampling.derivatives import Ascent, derivatives, each_log_likelihood
 
+_MOST_CONDITIONS = 4
+
 
 class Conditional:
     """The log posterior of each unit, while the rest stays where it is. The delay is that of `time`.
 
     A unit is a person, and its `point` their deviations. Where all share one delay, the only unit is everyone,
-    and its point is the coefficients less their prior means.
+    and its point is the coefficients less their prior means. A unit's delay is the mean over its `patterns`.
     """
 
     def __init__(
@@ -30,11 +34,41 @@ class Conditional:
         self._degrees = len(deviation) if self.personal else 1e9
         self.unit = np.arange(len(deviation)) * self.personal
         self.start = deviation if self.personal else (coefficient - design.prior_mean)[None]
+        self.patterns = np.ones(len(design.x), bool)
+        self.scanned = np.ones(len(self.start), bool)
+        """Which units' peaks count."""
         self._moving = {
-            design.terms[index].name: self._own.index(index) for index in delays if index in self._own
+            design.terms[index].name: np.equal(self._own, index) for index in delays if index in self._own
         }
+        """For each parameter of the delay, the step of the point that adds 1 to it on its link's scale."""
         # Effects on a delay stay free: they leave its mean alone, and the fast trials may all be in one condition.
         self._others = ~np.isin(self._own, delays)
+
+    def by_condition(self) -> list["Conditional"]:
+        """One for each of a unit's few conditions, if their delays can move one at a time."""
+        design, units = self.design, range(len(self.start))
+        terms = {
+            name: np.array([design.terms[index].parameter == name for index in self._own])
+            for name in self._moving
+        }
+        x, of_pattern = design.x[:, self._own], self.unit[design.owner]
+        held = np.any(list(terms.values()), axis=0)
+        found = [np.unique(x[of_pattern == unit] * held, axis=0, return_inverse=True) for unit in units]
+        counts = np.array([len(rows) for rows, _ in found])
+        if not 1 < counts.max() <= min(_MOST_CONDITIONS, *(own.sum() for own in terms.values())):
+            return []
+        each = []
+        for condition in range(counts.max()):
+            # Someone who lacks this condition goes through the motions with another.
+            which = np.minimum(condition, counts - 1)
+            each.append(one := copy(self))
+            one.patterns = np.concatenate([inverse for _, inverse in found]) == which[of_pattern]
+            one.scanned, one._others = (condition < counts) & (counts > 1), ~held
+            one._moving = {
+                name: np.array([np.linalg.pinv(found[unit][0] * own)[:, which[unit]] for unit in units])
+                for name, own in terms.items()
+            }
+        return each
 
     def at(self, point: Array) -> tuple[Array, Array]:
         """Coefficients and deviations."""
@@ -55,17 +89,17 @@ class Conditional:
         by_pattern = sum(
             (p[name] for name in names or self.design.model.delays_of[self.time]), np.zeros(len(of_pattern))
         )
-        return np.bincount(of_pattern, by_pattern) / np.bincount(of_pattern)
+        return np.bincount(of_pattern, by_pattern * self.patterns) / np.bincount(of_pattern, self.patterns)
 
     def with_delay(self, point: Array, wanted: Array) -> Array:
         linear, moved = self.linear(point), point.copy()
         factor = 1 + (wanted - self.delay(linear)) / self.delay(linear, tuple(self._moving))
-        for name, position in self._moving.items():
+        for name, step in self._moving.items():
             linked, now = (
                 LINKS[self.design.hierarchy.parameters[name].link].forward,
                 self.delay(linear, (name,)),
             )
-            moved[:, position] += linked(now * np.maximum(factor, 0.1)) - linked(now)
+            moved += step * (linked(now * np.maximum(factor, 0.1)) - linked(now))[:, None]
         return moved
 
     def derivatives(self, point: Array) -> tuple[Array, Array]:

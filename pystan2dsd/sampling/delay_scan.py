@@ -17,13 +17,13 @@ from pystan2dsd.maths import Array
 from pystan2dsd.models.protocols import HasTrialParameters
 from pystan2dsd.observations import RATING_TIME, Observation
 from pystan2dsd.sampling.conditional import Conditional
-from pystan2dsd.sampling.peaks import Peak
+from pystan2dsd.sampling.peaks import Basin, Peak
 
 _GRID_POINTS = 32
 _MOST_PEAKS = 4
 _FAR = 1e6
 # In nats.
-_VALLEY = 3
+_VALLEY = 2
 """NUTS crosses a shallower one by itself."""
 _NEGLIGIBLE = 6
 """A peak that holds this much less than the best is left out."""
@@ -40,16 +40,13 @@ class _LocalPeak:
     on_grid: int
 
 
-class _Basin(NamedTuple):
-    """A peak along one delay, relative to the one that the sampler is at."""
+class _Jump(NamedTuple):
+    """To a peak along one delay, from the one that the sampler is at."""
 
-    coefficient_jump: Array | float
-    deviation_jump: Array | float
-    edges: tuple[float, float, float]
+    coefficient: Array | float
+    deviation: Array | float
+    basin: Basin
     log_mass: float
-
-
-_ONE_BASIN = _Basin(0, 0, (-_FAR, _FAR, 1), 0)
 
 
 class Scan:
@@ -68,32 +65,34 @@ class Scan:
         points = np.where(higher[:, None], [peak.point for peak in best], conditional.start)
         return conditional.at(points) if higher.any() else None
 
-    def basins(self, coefficient: Array, deviation: Array) -> list[list[_Basin]]:
-        """Each person's, as seen from here."""
+    def jumps(self, coefficient: Array, deviation: Array) -> list[list[_Jump]]:
+        """Each person's, as seen from here. Someone with one peak has none."""
         conditional, design = self._conditional, self._conditional.design
+        found: list[list[_Jump]] = [[] for _ in design.participants]
         # A jump would have to move each trial's own parameter too, or everyone who shares the delay.
         if isinstance(design.model, HasTrialParameters) or len(self._local_peaks) < len(design.participants):
-            return [[_ONE_BASIN]] * len(design.participants)
-        here, found = conditional.delay(design.linear(coefficient, deviation)), []
-        fixed = sum(design.hierarchy.fixed.get(name, 0) for name in design.model.delays_of[conditional.time])
+            return found
+        here, delays = conditional.delay(design.linear(coefficient, deviation)), design.model.delays_of
+        time = list(delays).index(conditional.time)
+        fixed = sum(design.hierarchy.fixed.get(name, 0) for name in delays[conditional.time])
         for owner, local in enumerate(self._local_peaks):
+            if len(local) == 1 or not conditional.scanned[owner]:
+                continue
             edges = self._edges(owner, [peak.on_grid for peak in local])
             base = local[np.searchsorted(edges, here[owner]) - 1]
             blur = max(np.abs(edges[:, None] - [peak.delay for peak in local]).min() / 5, 1e-3)
-            own = []
-            for peak, ends in zip(local, pairwise(edges - fixed), strict=True):
-                jump = peak.point - base.point
-                shared, personal = (
-                    (0 * coefficient, jump) if conditional.personal else (jump, 0 * deviation[owner])
-                )
-                own.append(_Basin(shared, personal, (*ends, blur), peak.log_mass - base.log_mass))
-            found.append(own if len(own) > 1 else [_ONE_BASIN])
+            patterns = np.flatnonzero(conditional.patterns & (design.owner == owner))
+            for peak, (low, high) in zip(local, pairwise(edges - fixed), strict=True):
+                jump, basin = peak.point - base.point, Basin(time, patterns, low, high, blur)
+                shared, personal = (0, jump) if conditional.personal else (jump, 0)
+                found[owner].append(_Jump(shared, personal, basin, peak.log_mass - base.log_mass))
         return found
 
     def _sweep(self) -> None:
         """The best point at each delay, from below the fastest time up to where a third of trials are lost."""
         conditional, design = self._conditional, self._conditional.design
         seconds = pd.Series(getattr(design.trial_rows, conditional.time.field)).replace(0, np.nan)
+        seconds = seconds.where(conditional.patterns[design.trial_pattern])
         times = seconds.groupby(conditional.unit[design.trial_owner])
         fastest, third, median = (times.quantile(share).fillna(1).to_numpy() for share in (0, 1 / 3, 0.5))
         lowest = np.clip(fastest - (median - fastest) / 4, third / 50, 0.8 * third)
@@ -143,30 +142,34 @@ class Scan:
 
 def scan_delay(
     design: Design, time: Observation, coefficient: Array, deviation: Array, spread: Array
-) -> Scan | None:
-    """None for a design that cannot have such peaks."""
+) -> list[Scan]:
+    """Of the mean delay, and then of each condition's. A design that cannot have such peaks gets none."""
     estimated = design.hierarchy.parameters.keys() & design.model.delays_of[time]
     lapses = time == RATING_TIME and design.model.rating_contaminant
     if not estimated or design.spec.prior_only or not (design.hierarchy.has_contaminants or lapses):
-        return None
-    return Scan(Conditional(design, time, coefficient, deviation, spread))
+        return []
+    mean = Conditional(design, time, coefficient, deviation, spread)
+    return list(map(Scan, [mean, *mean.by_condition()]))
 
 
-def peaks_of(scans: list[Scan | None], coefficient: Array, deviation: Array) -> tuple[Peak, ...]:
-    """Of each person who has several. With two times, they are the pairs of a basin from each scan."""
-    by_time = [
-        scan.basins(coefficient, deviation) if scan else [[_ONE_BASIN]] * len(deviation) for scan in scans
-    ]
+def peaks_of(by_time: list[list[Scan]], coefficient: Array, deviation: Array) -> tuple[Peak, ...]:
+    """Of each person who has several: every way to take one jump along each delay."""
+    along: list[list[list[_Jump]]] = [[] for _ in deviation]
+    for scans in by_time:
+        each = [scan.jumps(coefficient, deviation) for scan in scans]
+        for owner, (of_mean, *of_conditions) in enumerate(zip(*each, strict=True)):
+            # Peaks that show in the mean would show again in a condition.
+            along[owner] += [of_mean] if of_mean else filter(None, of_conditions)
     peaks = []
-    for owner, own in enumerate(zip(*by_time, strict=True)):
-        masses = [(sum(basin.log_mass for basin in basins), basins) for basins in product(*own)]
+    for owner, own in enumerate(along):
+        masses = [(sum(jump.log_mass for jump in jumps), jumps) for jumps in product(*own)]
         # The sampler's own peak stays, however low it is.
         lowest = min(max(mass for mass, _ in masses) - _NEGLIGIBLE, 0)
-        kept = [basins for mass, basins in masses if mass >= lowest]
-        for basins in kept if len(kept) > 1 else []:
-            shared = sum((basin.coefficient_jump for basin in basins), 0 * coefficient)
-            jump = sum((basin.deviation_jump for basin in basins), 0 * deviation[owner])
-            peaks.append(Peak(owner, shared, jump, np.array([basin.edges for basin in basins])))
+        kept = [jumps for mass, jumps in masses if mass >= lowest]
+        for jumps in kept if len(kept) > 1 else []:
+            shared = sum((jump.coefficient for jump in jumps), 0 * coefficient)
+            personal = sum((jump.deviation for jump in jumps), 0 * deviation[owner])
+            peaks.append(Peak(owner, shared, personal, tuple(jump.basin for jump in jumps)))
     return tuple(peaks)
 
 

@@ -12,13 +12,25 @@ from pystan2dsd.sampling.draws import Draws
 
 
 @dataclass(frozen=True, eq=False)
+class Basin:
+    """A range of the mean estimated delay over these patterns, with blurred edges."""
+
+    time: int
+    """Its position among the times that the model explains."""
+    patterns: Any
+    low: float
+    high: float
+    blur: float
+
+
+@dataclass(frozen=True, eq=False)
 class Peak:
     owner: int
     coefficient_jump: Array
     deviation_jump: Array
     """Both lead here from the peak that the Laplace approximation is at."""
-    basins: Array
-    """For each time that the model explains: the lowest and the highest of its estimated delay, and their blur."""
+    basins: tuple[Basin, ...]
+    """The peak counts what lies in all of them."""
     patterns: Any = None
     """Those that the jump changes, if not all of the person's."""
 
@@ -37,6 +49,12 @@ class Layout:
         """The rows of each."""
         self.patterns, self.rows = np.concatenate(parts), np.concatenate(self.parts)
         self.pattern = np.repeat(np.arange(len(self.patterns)), np.bincount(design.pattern)[self.patterns])
+        self._positions = [
+            start + np.searchsorted(own, basin.patterns)
+            for peak, own, start in zip(peaks, copies, np.cumsum(list(map(len, parts))), strict=False)
+            for basin in peak.basins
+        ]
+        """Of each basin's patterns."""
         self.first_row = np.cumsum([0, *map(len, self.parts)])[:-1]
         jumps = [
             design.linear(peak.coefficient_jump, peak.deviation_jump, design.x[own])
@@ -48,9 +66,17 @@ class Layout:
         data = {"n_peaks": len(self._peaks), "peak_first_row": self.first_row[1:] + 1}
         for name in ("coefficient_jump", "deviation_jump"):
             data[name] = np.array([getattr(peak, name) for peak in self._peaks])
-        for i, name in enumerate(("basin_low", "basin_high", "basin_blur")):
-            data[name] = np.array([peak.basins[:, i] for peak in self._peaks])
-        return data
+        basins = [basin for peak in self._peaks for basin in peak.basins]
+        data |= {
+            f"basin_{name}": [getattr(each, name) for each in basins] for name in ("low", "high", "blur")
+        }
+        return data | {
+            "n_basins": len(basins),
+            "basin_peak": [i for i, peak in enumerate(self._peaks, 1) for _ in peak.basins],
+            "basin_time": [basin.time + 1 for basin in basins],
+            "basin_start": np.cumsum([1, *map(len, self._positions)]),
+            "basin_pattern": [position + 1 for own in self._positions for position in own],
+        }
 
 
 def spread_over(peaks: tuple[Peak, ...], draws: Draws, log_density: Array, rng: np.random.Generator) -> Draws:

@@ -48,8 +48,8 @@ def find_laplace(design: Design) -> Laplace:
         coefficient, deviation, spread = _maximise(design, coefficient, deviation, spread)
     scans = []
     for time in design.model.delays_of:
-        scans.append(scan := scan_delay(design, time, coefficient, deviation, spread))
-        if scan and (higher := scan.better_start()):
+        scans.append(own := scan_delay(design, time, coefficient, deviation, spread))
+        if higher := next(filter(None, (scan.better_start() for scan in own)), None):
             coefficient, deviation = higher
             # The old spreads would pull an outlier straight back.
             widened = np.maximum(spread, np.sqrt(np.mean(deviation**2, axis=0)))
@@ -87,11 +87,8 @@ def _joined(design: Tasks, each: list[Laplace]) -> Laplace:
             jumps = np.zeros(n_terms), np.zeros(n_varying)
             jumps[0][place.terms], jumps[1][place.varying] = peak.coefficient_jump, peak.deviation_jump
             owner, patterns = int(place.people[peak.owner]), np.sort(place.patterns[part.owner == peak.owner])
-            peaks.setdefault(owner, []).append(
-                replace(
-                    peak, owner=owner, coefficient_jump=jumps[0], deviation_jump=jumps[1], patterns=patterns
-                )
-            )
+            basins = tuple(replace(basin, patterns=place.patterns[basin.patterns]) for basin in peak.basins)
+            peaks.setdefault(owner, []).append(Peak(owner, *jumps, basins, patterns))
     coefficient, spread, excess, error = (
         np.concatenate([getattr(own, name) for own in each])
         for name in ("coefficient", "spread", "spread_excess", "spread_error")

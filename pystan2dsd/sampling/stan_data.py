@@ -173,7 +173,6 @@ def _slots(design: Design) -> dict[str, Any]:
         "n_criteria": len(hierarchy.stack),
         "sides": hierarchy.sides,
         "stack": hierarchy.stack,
-        "n_times": len(times),
         "n_delays": len(delays),
         "delay_column": [data[f"{name}_column"] for name in delays],
         "delay_of": list(delays.values()),

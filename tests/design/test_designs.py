@@ -97,7 +97,7 @@ def test_the_time_columns_name_sets_the_timing(table):
 )
 def test_refusals_name_the_cause(table, model, options, message):
     with pytest.raises(p2.InputError, match=message):
-        p2.build(table, model, **options)
+        p2.build(table.drop(columns="confidence_rt"), model, **options)
 
 
 def test_limits_on_size():

@@ -109,7 +109,7 @@ def test_odd_times_leave_the_approximation_finite(model, options):
     table.loc[person == "p002", "rt"] = np.resize([0.1, 2.0], 30) + np.linspace(0, 0.01, 30)
     laplace = find_laplace(p2.build(table.drop(table.index[person == "p003"][1:]), model, **options))
     assert all(np.isfinite(value).all() for value in laplace.stan_data().values())
-    assert all(low < high for peak in laplace.peaks for low, high, _ in peak.basins)
+    assert all(basin.low < basin.high for peak in laplace.peaks for basin in peak.basins)
 
 
 def test_mostly_equal_times_are_refused_only_where_times_are_fitted():

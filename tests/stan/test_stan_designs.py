@@ -99,9 +99,7 @@ def test_each_peak_learns_for_itself():
     design = built("learning with a deadline")
     laplace = find_laplace(design)
     jump = np.full(len(design.varying), 0.1)
-    peaks = tuple(
-        Peak(1, 0 * laplace.coefficient, each, np.array([[-1e6, 1e6, 0.02]])) for each in (0 * jump, jump)
-    )
+    peaks = tuple(Peak(1, 0 * laplace.coefficient, each, ()) for each in (0 * jump, jump))
     data = stan_data(design, replace(laplace, peaks=peaks))
     found = variables_at(
         executable(design.model), data, initial_values(design, laplace, np.random.default_rng(0))

@@ -13,7 +13,7 @@ import pystan2dsd as p2
 from pystan2dsd.data import Reading, Trials
 from pystan2dsd.sampling.build import executable
 from pystan2dsd.sampling.evaluate import log_density_and_gradient
-from pystan2dsd.sampling.peaks import Peak
+from pystan2dsd.sampling.peaks import Basin, Peak
 from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.stan_data import initial_metric, stan_data
 
@@ -296,10 +296,14 @@ def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners
     point = point_near_prior(design, 7)
     coefficient, spread, raw = split(design, point)
 
+    def patterns_of(owner):
+        """The first person's basins follow one condition, and the others' the mean."""
+        return np.flatnonzero(design.owner == owner)[: None if owner else 1]
+
     def delay(coefficient, deviation, owner):
         p = design.values(design.linear(coefficient, deviation))
         each = design.model.delays_of.values()
-        return np.array([sum(p[name] for name in names)[design.owner == owner].mean() for names in each])
+        return np.array([sum(p[name] for name in names)[patterns_of(owner)].mean() for names in each])
 
     def peaks_of(owner):
         edges = delay(coefficient, spread * raw, owner) + np.array([[-1e6], [-0.02], [0.03], [1e6]])
@@ -309,7 +313,10 @@ def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners
             Peak(
                 owner,
                 *np.split(jumps[i], [len(coefficient)]),
-                np.c_[edges[i], edges[i + 1], 0.02 + 0 * edges[i]],
+                tuple(
+                    Basin(time, patterns_of(owner), *ends, 0.02)
+                    for time, ends in enumerate(edges[i : i + 2].T)
+                ),
             )
             for i in range(3)
         ]
@@ -319,8 +326,9 @@ def test_peaks_add_up_the_posterior_at_every_jump(model, options, people, owners
         shared, own = coefficient + chosen[0].coefficient_jump, spread * raw
         own[owners] += [peak.deviation_jump for peak in chosen]
         weights = [
-            -np.diff(expit((delay(shared, own, peak.owner)[:, None] - peak.basins[:, :2]) / 0.02))
+            -np.diff(expit((delay(shared, own, peak.owner)[basin.time] - [basin.low, basin.high]) / 0.02))
             for peak in chosen
+            for basin in peak.basins
         ]
         terms.append(log_posterior(design, shared, spread, own) + np.log(weights).sum())
 

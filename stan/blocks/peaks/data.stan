@@ -8,11 +8,16 @@ array[n_peaks] int<lower=1, upper=N> peak_first_row;  // one person's peaks are 
 matrix[n_peaks, K] coefficient_jump;  // 0 unless there is only one participant
 matrix[n_peaks, Q] deviation_jump;
 // Each time that the model explains has a delay: the sum of these columns' parameters.
-int<lower=0> n_times;
 int<lower=0> n_delays;
 array[n_delays] int<lower=1, upper=P> delay_column;
-array[n_delays] int<lower=1, upper=n_times> delay_of;
-// Each peak counts the delays in its own basin, so that none is counted twice.
-matrix[n_peaks, n_times] basin_low;
-matrix[n_peaks, n_times] basin_high;
-matrix<lower=0>[n_peaks, n_times] basin_blur;  // of the edges; the same for all of a person's peaks
+array[n_delays] int<lower=1> delay_of;
+// A peak counts only what lies in its basins, so that nothing is counted twice. A basin is a range of one time's mean
+// delay over some of the peak's patterns. Basin b's are in basin_pattern, from basin_start[b] to basin_start[b + 1] - 1.
+int<lower=0> n_basins;
+array[n_basins] int<lower=1, upper=n_peaks> basin_peak;
+array[n_basins] int<lower=1> basin_time;
+array[n_basins + 1] int<lower=1> basin_start;
+array[basin_start[n_basins + 1] - 1] int<lower=1, upper=C> basin_pattern;
+vector[n_basins] basin_low;
+vector[n_basins] basin_high;
+vector<lower=0>[n_basins] basin_blur;  // of the edges; the same for basins that border on each other
