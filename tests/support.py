@@ -19,7 +19,9 @@ from pystan2dsd.models.rules import RULES
 from pystan2dsd.parameter import LINKS
 from pystan2dsd.sampling.build import compiled
 from pystan2dsd.sampling.compose import Program
+from pystan2dsd.sampling.conda_forge import cached_toolchain
 from pystan2dsd.sampling.draws import Draws
+from pystan2dsd.sampling.toolchain import users_toolchain
 
 LBA_FILE = Path(__file__).parents[1] / "examples" / "lba.py"
 RULE_FILE = LBA_FILE.with_name("forgetting.py")
@@ -78,6 +80,10 @@ QUICK = {
 }
 TEXTBOOK = {"slip": 0, "contaminant": 0}
 ROUGH = {"seed": 1, "method": "approximate", "draws": 200, "progress": False}
+
+
+def stanc():
+    return (users_toolchain() or cached_toolchain()).cmdstan / "bin" / "stanc"
 
 
 @cache

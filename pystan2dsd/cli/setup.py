@@ -3,9 +3,8 @@
 import argparse
 
 from pystan2dsd.models import PROGRAMS
-from pystan2dsd.sampling.build import compiled
+from pystan2dsd.sampling.build import compiled, stan_version
 from pystan2dsd.sampling.compose import Program
-from pystan2dsd.sampling.toolchain import find_toolchain
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,8 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    toolchain = find_toolchain()
-    print(f"CmdStan {toolchain.version}: {toolchain.cmdstan}")
-    for program in PROGRAMS:
-        print(f"{program}.stan: {compiled(Program.shared(program))}")
+    for name in PROGRAMS:
+        program = compiled(Program.shared(name))
+        print(f"{name}.stan, with Stan {stan_version(program)}: {program}")
     return 0

@@ -27,9 +27,9 @@ from pystan2dsd.fitting.result import Fit
 from pystan2dsd.models import AnyModel
 from pystan2dsd.models.rules import Rule
 from pystan2dsd.sampling.approximate import approximate
+from pystan2dsd.sampling.build import executable, stan_version
 from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.settings import Settings
-from pystan2dsd.sampling.toolchain import find_toolchain
 
 __all__ = ["Fit", "check_outcomes", "fit", "fit_design", "fit_each", "load"]
 
@@ -80,7 +80,7 @@ def fit_design(design: Design, settings: Settings, stop: Event | None = None) ->
         name: version(name) for name in ("cmdstanpy", "arviz-stats", "numpy")
     }
     if exact:
-        versions["CmdStan"] = find_toolchain().version
+        versions["CmdStan"] = stan_version(executable(design.model))
     result.record |= {
         "versions": versions,
         "date": f"{datetime.now(UTC):%Y-%m-%d}",

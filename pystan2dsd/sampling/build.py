@@ -1,30 +1,23 @@
-"""Compiling a Stan program once, into a cache that is keyed by content and safe to share."""
+"""Getting a compiled program: from the wheel, or from a cache that is keyed by content and safe to share."""
 
 import hashlib
-import os
 import platform
 import re
-import shutil
 import subprocess
 import sys
-import tempfile
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock
 
 from pystan2dsd import paths
 from pystan2dsd.errors import StanError
 from pystan2dsd.models.base import Model
-from pystan2dsd.output import replacing
+from pystan2dsd.sampling.compiler import EXE, best_instruction_set, compile_program, cpp_sources
 from pystan2dsd.sampling.compose import Program
-from pystan2dsd.sampling.toolchain import Toolchain, find_toolchain
-
-# Stan's C++ holds the model sixteen times, for optimisers and other containers. Sampling needs it twice.
-_EVERY_VARIANT = "return log_prob_impl<propto__, jacobian__>(params_r, params_i, pstream);"
-_SAMPLING_ALONE = """std::vector<T_> point(params_r.data(), params_r.data() + params_r.size());
-    std::vector<int> none;
-    return log_prob_impl<stan::is_var<T_>::value, true>(point, none, pstream);"""
+from pystan2dsd.sampling.conda_forge import cached_toolchain
+from pystan2dsd.sampling.toolchain import BuildError, Toolchain, users_toolchain
 
 
 def executable(model: Model) -> Path:
@@ -33,89 +26,90 @@ def executable(model: Model) -> Path:
 
 
 def compiled(program: Program) -> Path:
-    toolchain = find_toolchain()
-    target = paths.cache() / "programs" / _key(program.code, toolchain, program.plain) / program.name
-    if not _runs(target):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{target}.lock"):
-            if not _runs(target):
-                print(
-                    f"Compiling {program.name}.stan. This happens once and takes 1 to 3 minutes.",
-                    file=sys.stderr,
+    """The C++ is worth more than the choice of CmdStan, so plain Stan is the last resort."""
+    if stan_version(ready := paths.PROGRAMS / name_in_wheel(program, best_instruction_set())):
+        return ready
+    own = users_toolchain()
+    toolchains: dict[str, Callable[[], Toolchain]] = {f"CmdStan in {own.cmdstan}": lambda: own} if own else {}
+    toolchains["conda-forge's CmdStan"] = cached_toolchain
+    reasons: dict[str, str] = {}
+    records: list[Path] = []
+    for each in [program] if program.plain else [program, program.without_cpp()]:
+        for name, toolchain in list(toolchains.items()):
+            try:
+                target = _place_in_cache(each, found := toolchain())
+            except BuildError as error:
+                del toolchains[name]
+                reasons[name] = _say_once(f"Passing over {name}. {error}")
+                continue
+            if reason := _why_not_built(each, found, target):
+                records.append(_record(target))
+                reasons[name] = f"With {name}, {reason}"
+                _say_once(f"{reasons[name]}\nDelete {records[-1]} to have that tried again.")
+                continue
+            if each is not program:
+                _say_once(
+                    f"Using {program.name} in plain Stan. It gives the same posterior, but far more slowly."
                 )
-                _compile(program, toolchain, target)
-    return target
+            return target
+    # The user will now mend something, so the next run tries everything.
+    for record in records:
+        record.unlink(missing_ok=True)
+    raise StanError("\n".join([f"{program.name}.stan could not be compiled.", *reasons.values()]))
 
 
-def _runs(target: Path) -> bool:
+def stan_version(program: Path) -> str:
+    """That a compiled program was built with. It is empty if the program does not run."""
     try:
-        return subprocess.run([target, "info"], capture_output=True).returncode == 0
+        result = subprocess.run([program, "info"], capture_output=True, text=True, errors="replace")
     except OSError:
-        return False
+        return ""
+    return "" if result.returncode else ".".join(re.findall(r"stan_version_\w+ = (\d+)", result.stdout))
 
 
-def _vector_flags() -> str:
-    simd = np.show_config(mode="dicts")["SIMD Extensions"]
-    features = {*simd.get("baseline", []), *simd.get("found", [])}
-    if features & {"X86_V4", "AVX512_SKX"}:
-        return "-mavx512f -mavx512dq -mfma"
-    return "-mavx2 -mfma" if features & {"X86_V3", "AVX2"} else ""
+def name_in_wheel(program: Program, instructions: str) -> str:
+    return f"{program.name}-{_key(program.code, plain=program.plain)[:8]}-{instructions}{EXE}"
 
 
-def _key(code: str, toolchain: Toolchain, plain: bool = False) -> str:
-    digest = hashlib.sha256(repr((code, toolchain, platform.machine(), _vector_flags())).encode())
-    for source in [] if plain else _cpp_sources():
+def _place_in_cache(program: Program, toolchain: Toolchain) -> Path:
+    key = _key(program.code, toolchain.identity(), best_instruction_set(), plain=program.plain)
+    return paths.cache() / "programs" / key / f"{program.name}{EXE}"
+
+
+def _why_not_built(program: Program, toolchain: Toolchain, target: Path) -> str:
+    """Builds it unless it is there, or has failed before. A failure is kept, because it can take minutes."""
+    if stan_version(target):
+        return ""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"):
+        if _record(target).exists():
+            return _record(target).read_text(encoding="utf-8")
+        if stan_version(target):
+            return ""
+        print(f"Compiling {program.name}.stan. This happens once and takes 1 to 3 minutes.", file=sys.stderr)
+        kernels = target.parents[1] / _key(toolchain.identity())
+        try:
+            compile_program(program, toolchain, {best_instruction_set(): target}, kernels)
+            reason = "" if stan_version(target) else f"{program.name} compiled, but {target} does not run."
+        except BuildError as error:
+            reason = str(error)
+        if reason:
+            _record(target).write_text(reason, encoding="utf-8")
+        return reason
+
+
+def _record(target: Path) -> Path:
+    return target.with_name("failed.txt")
+
+
+def _key(*parts: str, plain: bool = False) -> str:
+    digest = hashlib.sha256(repr((parts, platform.machine())).encode())
+    for source in [] if plain else cpp_sources():
         digest.update(source.read_bytes())
     return digest.hexdigest()[:16]
 
 
-def _cpp_sources() -> list[Path]:
-    return sorted(paths.STAN.glob("fast/*.*"))
-
-
-def _compile(program: Program, toolchain: Toolchain, target: Path) -> None:
-    for killed in target.parent.glob("building-*"):
-        shutil.rmtree(killed, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix="building-", dir=target.parent) as scratch:
-        built = Path(scratch).resolve() / program.name
-        built.with_suffix(".stan").write_text(program.code, encoding="utf-8")
-        options = []
-        if not program.plain:
-            (fast := built.with_name("fast")).mkdir()
-            for source in _cpp_sources():
-                shutil.copyfile(source, fast / source.name)
-            options = [
-                f"--file={fast}/build.mk",
-                f"PROGRAM={built}",
-                f"KERNELS={target.parents[1].resolve() / _key('', toolchain)}.o",
-                "STANCFLAGS=--allow-undefined",
-                f"USER_HEADER={fast}/primitives.hpp",
-                f"VECTOR_FLAGS={_vector_flags()}",
-            ]
-        translated = built.with_suffix(".hpp")
-        _make(toolchain, translated, options)
-        code = translated.read_text(encoding="utf-8")
-        translated.write_text(code.replace(_EVERY_VARIANT, _SAMPLING_ALONE), encoding="utf-8")
-        _make(toolchain, built, options)
-        with replacing(target) as copy:
-            shutil.copy(built, copy)
-
-
-def _make(toolchain: Toolchain, target: Path, options: list[str]) -> None:
-    result = subprocess.run(
-        [toolchain.make, "-f", "makefile", str(target), *options],
-        cwd=toolchain.cmdstan,
-        env=os.environ | toolchain.environment,
-        capture_output=True,
-        text=True,
-    )
-    if mistake := re.search(
-        r"(?:Syntax|Semantic) error.*?(?=^make|\Z)", result.stderr, re.DOTALL | re.MULTILINE
-    ):
-        raise StanError(
-            f"Stan cannot read the code of {target.stem}.\n{mistake[0].replace(f'{target.parent}/', '')}"
-        )
-    if result.returncode:
-        raise StanError(
-            f"{target.stem}.stan did not compile (it needs 4 GB of memory):\n{result.stderr[-3000:]}"
-        )
+@cache
+def _say_once(text: str) -> str:
+    print(text, file=sys.stderr)
+    return text

@@ -32,9 +32,9 @@ class Program:
         built_in = not plain and rules and all(type(model) in MODELS.values() for model in models)
         accelerated = self._read("functions/accelerated.stan") if built_in else ""
         self._trial_parameters = isinstance(models[0], HasTrialParameters)
-        self._timed = any(TIME in model.outcomes for model in models)
+        self.timed = any(TIME in model.outcomes for model in models)
         self._peaks = (
-            self._timed
+            self.timed
             and any(any(model.delays_of.values()) for model in models)
             and not self._trial_parameters
         )
@@ -59,6 +59,9 @@ class Program:
             "model_" + model.name.replace("-", "_"), [type(model)()], plain, list(filter(None, [model.rule]))
         )
 
+    def without_cpp(self) -> "Program":
+        return Program(self.name, self._models, True, list(self._rules))
+
     @property
     def source(self) -> str:
         """With its `#include` lines, which are relative to stan/."""
@@ -72,7 +75,7 @@ class Program:
             declarations=self._declarations(),
             plain=self.plain,
             accelerated=self._accelerated,
-            timed=self._timed,
+            timed=self.timed,
             peaks=self._peaks,
             ridge=any(calls.ridge_features for calls in self.calls.values()),
             trial_parameters=self._trial_parameters,

@@ -6,7 +6,7 @@ it is explained and one where it is given up, with a valley between that neither
 
 from dataclasses import dataclass
 from itertools import pairwise, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -43,8 +43,8 @@ class _LocalPeak:
 class _Jump(NamedTuple):
     """To a peak along one delay, from the one that the sampler is at."""
 
-    coefficient: Array | float
-    deviation: Array | float
+    coefficient: Any
+    deviation: Any
     basin: Basin
     log_mass: float
 

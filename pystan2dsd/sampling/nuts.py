@@ -1,5 +1,7 @@
 """Sampling with NUTS: the pilots, the warm-up and the draws. docs/sampler.md gives the reasons."""
 
+import os
+import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -37,9 +39,10 @@ class Chains:
     def __init__(
         self, design: Design, laplace: Laplace, settings: Settings, stop: Event | None = None
     ) -> None:
-        self._run = partial(
-            run_chains, CmdStanModel(exe_file=_checked_executable(design, laplace)), design, stop
-        )
+        program = _checked_executable(design, laplace)
+        if sys.platform == "win32":  # Otherwise cmdstanpy looks for a CmdStan, to find tbb.dll in it.
+            os.environ.setdefault("STAN_TBB", str(program.parent))
+        self._run = partial(run_chains, CmdStanModel(exe_file=program), design, stop)
         self._design, self.laplace = design, laplace
         long_enough = settings.chains * settings.draws >= _FEWEST_DRAWS_FOR_PILOT
         if long_enough and design.varying and not design.spec.prior_only:

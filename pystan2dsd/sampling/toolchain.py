@@ -1,92 +1,74 @@
-"""Finding CmdStan: the user's own, or else conda-forge's, installed on first use."""
+"""A CmdStan, with the make and the compiler that build its programs."""
 
-import asyncio
 import os
-import shutil
-import sys
-from concurrent.futures import ThreadPoolExecutor
+import re
+import subprocess
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
-
-from pystan2dsd import paths
 from pystan2dsd.errors import StanError
 
-CONDA_VERSION = "2.39"
 OLDEST_VERSION = (2, 37)
+_DESCRIBE = "describe: ; @$(info $(LINK.cpp) $(LDLIBS) $(STANCFLAGS)) $(CXX) --version"
+
+
+class BuildError(StanError):
+    """A failure that another toolchain, or a program without the C++, may not have."""
 
 
 @dataclass(frozen=True)
 class Toolchain:
     cmdstan: Path
-    make: str
-    environment: dict[str, str] = field(default_factory=dict)
+    command: tuple[str, ...]
+    """make, with any variables."""
+    environment: dict[str, str] = field(default_factory=dict, hash=False)
 
-    @property
-    def version(self) -> str:
-        return ".".join(map(str, _version(self.cmdstan)))
-
-
-def find_toolchain() -> Toolchain:
-    """$CMDSTAN, then a recent install by cmdstanpy or cmdstanr, then our own."""
-    make = os.environ.get("MAKE", "make")
-    if named := os.environ.get("CMDSTAN"):
-        if _version(Path(named)) < OLDEST_VERSION:
-            raise StanError(
-                f"CMDSTAN is set to {named}, which is not CmdStan 2.37 or later. "
-                "Point it at one that is, or unset it to have one installed."
+    def make(self, *arguments: str, rules: str = "") -> subprocess.CompletedProcess[str]:
+        """`rules` are read after CmdStan's own. Errors are in `stdout` too, and in English."""
+        try:
+            return subprocess.run(
+                [*self.command, "-f", "makefile", "-f", "-", *arguments],
+                cwd=self.cmdstan,
+                env=os.environ | self.environment | {"LC_ALL": "C"},
+                input=rules,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
             )
-        return Toolchain(Path(named).resolve(), make)
-    newest = max((Path.home() / ".cmdstan").glob("cmdstan-*"), key=_version, default=None)
-    if newest and _version(newest) >= OLDEST_VERSION:
-        return Toolchain(newest, make)
-    return _conda_toolchain()
+        except OSError as error:
+            raise BuildError(f"`{self.command[0]}` cannot be run: {error.strerror}.") from error
+
+    def identity(self) -> str:
+        """All that decides what it builds: its place, its version, its flags and the compiler's version."""
+        if (found := version(self.cmdstan)) < OLDEST_VERSION:
+            raise BuildError("It is not CmdStan {}.{} or later.".format(*OLDEST_VERSION))
+        local = self.cmdstan / "make" / "local"
+        return _described(self, found, local.read_bytes() if local.exists() else b"")
 
 
-def _version(cmdstan: Path) -> tuple[int, ...]:
-    makefile = cmdstan / "makefile"
-    for line in makefile.read_text().splitlines() if makefile.is_file() else []:
-        if line.startswith("CMDSTAN_VERSION :="):
-            return tuple(int(part) for part in line.split()[-1].split(".")[:2])
-    return ()
-
-
-def _conda_toolchain() -> Toolchain:
-    prefix = paths.cache() / f"cmdstan-{CONDA_VERSION}"
-    # A conda prefix cannot be moved into place, so a marker says that it is whole.
-    complete = prefix / ".complete"
-    if not (complete.exists() and _version(prefix / "bin" / "cmdstan")):
-        prefix.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{prefix}.lock"):
-            if not (complete.exists() and _version(prefix / "bin" / "cmdstan")):
-                _install(prefix)
-                complete.touch()
-    compiler = next(prefix.glob("bin/*-g++"), None) or next(prefix.glob("bin/*-clang++"))
-    return Toolchain(prefix / "bin" / "cmdstan", str(prefix / "bin" / "make"), {"CXX": str(compiler)})
-
-
-def _install(prefix: Path) -> None:
-    import rattler
-
-    async def solve_and_install() -> None:
-        packages = await rattler.solve(
-            ["conda-forge"], [f"cmdstan={CONDA_VERSION}"], virtual_packages=rattler.VirtualPackage.detect()
-        )
-        await rattler.install(packages, target_prefix=prefix, show_progress=False)
-
-    print(
-        f"Installing CmdStan {CONDA_VERSION} and a compiler from conda-forge into {prefix}.\n"
-        "This happens once: 210 MB to download, 1 GB on disk.",
-        file=sys.stderr,
+def users_toolchain() -> Toolchain | None:
+    """$CMDSTAN, or else the newest that cmdstanpy or cmdstanr has installed."""
+    newest = max((Path.home() / ".cmdstan").glob("cmdstan-*"), key=version, default=None)
+    folder = os.environ.get("CMDSTAN") or newest
+    return (
+        Toolchain(Path(folder).expanduser().resolve(), (os.environ.get("MAKE", "make"),)) if folder else None
     )
-    shutil.rmtree(prefix, ignore_errors=True)
-    try:
-        # In a thread of its own, because a notebook already runs an event loop.
-        with ThreadPoolExecutor(1) as thread:
-            thread.submit(asyncio.run, solve_and_install()).result()
-    except Exception as error:  # rattler's errors share no narrower base
-        raise StanError(
-            f"CmdStan could not be installed from conda-forge: {error}\n"
-            "Run `pystan2dsd setup` where the network is reachable, or set CMDSTAN to your own CmdStan."
-        ) from error
+
+
+def version(cmdstan: Path) -> tuple[int, ...]:
+    makefile = cmdstan / "makefile"
+    found = makefile.is_file() and re.search(
+        rb"^CMDSTAN_VERSION := (\d+)\.(\d+)\.(\d+)", makefile.read_bytes(), re.M
+    )
+    return tuple(map(int, found.groups())) if found else ()
+
+
+@cache
+def _described(toolchain: Toolchain, *settings: object) -> str:
+    # Without O, so that a quick build under O=1 in the environment is found again.
+    result = toolchain.make("describe", "O=", rules=_DESCRIBE)
+    if result.returncode:
+        raise BuildError(f"Its compiler does not run: {result.stdout.splitlines()[-2:][0]}")
+    return repr((str(toolchain.cmdstan), settings, result.stdout))

@@ -1,6 +1,5 @@
 """Building, sampling and timing a Stan program, with CmdStan alone."""
 
-import os
 import resource
 import shutil
 import subprocess
@@ -12,27 +11,21 @@ import cmdstanpy
 from arviz_stats.base import array_stats
 from worker import Result
 
-from pystan2dsd.sampling.toolchain import find_toolchain
+from pystan2dsd.sampling.conda_forge import cached_toolchain
 
 
 def select_cmdstan() -> str:
-    """Point cmdstanpy at the CmdStan that our own fits use, and name it."""
-    cmdstanpy.set_cmdstan_path(str(find_toolchain().cmdstan))
+    """Point cmdstanpy at conda-forge's CmdStan, and name it."""
+    cmdstanpy.set_cmdstan_path(str(cached_toolchain().cmdstan))
     return "CmdStan {}.{}".format(*cmdstanpy.cmdstan_version())
 
 
 def build(name: str, folder: Path) -> None:
-    toolchain = find_toolchain()
     # make builds beside the source, and cannot take spaces in a path.
     with tempfile.TemporaryDirectory() as scratch:
         program = Path(scratch).resolve() / name
         shutil.copy(Path(__file__).with_name(f"{name}.stan"), scratch)
-        subprocess.run(
-            [toolchain.make, "--silent", "STANCFLAGS=--O1", str(program)],
-            cwd=toolchain.cmdstan,
-            env=os.environ | toolchain.environment,
-            check=True,
-        )
+        cached_toolchain().make("STANCFLAGS=--O1", str(program)).check_returncode()
         shutil.copy(program, folder)
 
 

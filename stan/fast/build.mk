@@ -1,10 +1,7 @@
-# Read after CmdStan's makefile. Builds $(PROGRAM), which lies beside a copy of this folder, on the C++ primitives.
-FAST := $(dir $(PROGRAM))fast
+# Read after CmdStan's makefile. Links $(PROGRAM) with the objects $(KERNELS), which lie in a copy of this folder.
 
-# All programs share the object $(KERNELS). It is moved into place whole, because two may be built at once.
+# CmdStan's flags come first, because they choose the standard library that both sides must share.
 $(KERNELS):
-	$(CXX) -std=c++17 -O3 -fPIE -fno-math-errno -ffp-contract=fast $(VECTOR_FLAGS) -c $(FAST)/kernels.cpp -o $(FAST)/kernels.o
-	mv $(FAST)/kernels.o $@
+	$(CXX) $(CXXFLAGS) -O3 -fPIE -fno-lto -fno-math-errno -ffp-contract=fast $(VECTOR_FLAGS) -c $(@:.o=.cpp) -o $@
 
-$(PROGRAM): $(KERNELS)
 $(PROGRAM): LDLIBS += $(KERNELS)

@@ -1,57 +1,19 @@
-// The built-in models' likelihoods, several rows at a time.
+// What every program needs, and the likelihoods of the models without times, several rows at a time.
 #include "kernels.h"
 
 #if __has_include(<malloc.h>)
 #include <malloc.h>
 #endif
 
-#include "answered.hpp"
-#include "blurred.hpp"
 #include "deviations.hpp"
-#include "diffusion.hpp"
 #include "learning.hpp"
 #include "linear.hpp"
-#include "race.hpp"
-#include "rating.hpp"
-#include "rows.hpp"
 #include "static.hpp"
-#include "stopping.hpp"
 
 #ifdef __GLIBC__
 // Otherwise a chain hands its memory back after every gradient, and spends a sixth of its time on that.
 [[maybe_unused]] static const int keeps_memory = mallopt(M_MMAP_THRESHOLD, 1 << 25) + mallopt(M_TRIM_THRESHOLD, 1 << 25);
 #endif
-
-double kernels::diffusion(const Rows& rows, Bound bound, const double* collapse_series) {
-  Diffusion diffusion(bound, collapse_series);
-  return sum_over(rows, [&](const Num* x) { return diffusion.log_density(x); });
-}
-
-double kernels::rated(const Rows& rows, Bound bound, const double* collapse_series) {
-  return sum_over(rows, Rated{Diffusion(bound, collapse_series), rows.columns.size() > Rated::W});
-}
-
-double kernels::stopping(const Rows& rows, Bound bound, const double* collapse_series) {
-  return sum_over(rows, Stopping(bound, collapse_series));
-}
-
-double kernels::race(const Rows& rows, bool correlated) { return sum_over(rows, Race{correlated}); }
-
-double kernels::race_answered(const Rows& rows, bool correlated) { return sum_over(rows, RaceAnswered{correlated}); }
-
-double kernels::blurred(const Rows& rows, Bound bound, const double* collapse_series, const double* rule, int n_nodes) {
-  return sum_over(rows, Blurred{Diffusion(bound, collapse_series), rule, rule + n_nodes, n_nodes});
-}
-
-double kernels::driftless(const Rows& rows, Bound bound, const double* collapse_series) {
-  enum Argument { TIME, START, THETA, OMEGA };
-  Diffusion diffusion(bound, collapse_series);
-  return sum_over(rows, [&](const Num* x) { return diffusion.log_decision(x[TIME], 0, x[START], x[THETA], x[OMEGA], 0); });
-}
-
-double kernels::answered(const Rows& rows, bool exponential, const double* collapse_series) {
-  return sum_over(rows, Answered(exponential, collapse_series));
-}
 
 void kernels::add_linear(const Design& design, const double* coefficient, const double* deviation, double* linear) {
   for_each_run(design, [&](int k, int own, const double* x, long at, int length) {

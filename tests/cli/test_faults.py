@@ -2,7 +2,6 @@
 
 import os
 import resource
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,9 +13,8 @@ import pytest
 from support import study
 
 import pystan2dsd as p2
-from pystan2dsd import paths
 from pystan2dsd.cli import main
-from pystan2dsd.sampling import build, toolchain
+from pystan2dsd.sampling import build
 from pystan2dsd.sampling.compose import Program
 
 ROUGH = ["--method", "approximate", "--draws", "100", "--quiet"]
@@ -118,35 +116,3 @@ def test_draws_outlive_a_failure_in_scoring(arguments, tmp_path, monkeypatch, ca
     assert main([*arguments, "--model", "sdt", *ROUGH]) == 1
     assert "Out of memory" in capsys.readouterr().err
     assert [p2.load(tmp_path / "out" / f"{name}.nc").name for name in ("2dsd", "sdt")] == ["2dsd", "sdt"]
-
-
-def test_a_damaged_program_is_compiled_again(tmp_path, monkeypatch):
-    sound, found = build.compiled(Program.shared("static")), toolchain.find_toolchain()
-    monkeypatch.setattr(build, "find_toolchain", lambda: found)
-    monkeypatch.setattr(build, "_compile", lambda *arguments: shutil.copy(sound, arguments[-1]))
-    monkeypatch.setenv("PYSTAN2DSD_CACHE", str(tmp_path))
-    cached = build.compiled(Program.shared("static"))
-    cached.write_bytes(sound.read_bytes()[:50_000])
-    assert build.compiled(Program.shared("static")).read_bytes() == sound.read_bytes()
-
-
-def test_the_cache_is_keyed_by_what_a_program_includes(tmp_path, monkeypatch):
-    found, copy = toolchain.find_toolchain(), shutil.copytree(paths.STAN, tmp_path / "stan")
-    monkeypatch.setattr(paths, "STAN", copy)
-
-    def keys():
-        return [build._key(Program.shared(program).code, found) for program in ("static", "diffusion")]
-
-    for file, changed in (("blocks/peaks/weights.stan", [False, True]), ("fast/tape.hpp", [True, True])):
-        before = keys()
-        (copy / file).write_text((copy / file).read_text() + "// changed\n")
-        assert [old != new for old, new in zip(before, keys(), strict=True)] == changed
-
-
-@pytest.mark.parametrize(
-    ("variable", "message"), [("CMDSTAN", "CMDSTAN is set to"), ("PYSTAN2DSD_CACHE", "spaces")]
-)
-def test_an_unusable_folder_is_named(tmp_path, monkeypatch, capsys, variable, message):
-    monkeypatch.setenv(variable, str(tmp_path / "my files"))
-    assert main(["setup"]) == 1
-    assert message in capsys.readouterr().err

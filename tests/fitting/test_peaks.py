@@ -1,6 +1,7 @@
 """Posteriors that a single search gets wrong, against sums over a grid."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -129,3 +130,28 @@ def test_a_peak_is_found_where_the_fast_trials_are_all_in_one_condition():
     table.loc[1:29:2, "rt"] = t0[1] - np.linspace(0.25, 0.24, 15)
     laplace = find_laplace(p2.build(table, "ddm", fixed=KNOWN, formulas=["t0 ~ condition"]))
     assert [peak.owner for peak in laplace.peaks] == [0, 0]
+
+
+def test_two_peaks_in_one_condition_are_found_where_the_mean_delay_hides_them():
+    """The other condition has so few trials that its delay can make up any mean."""
+    first = with_fast_cluster(1, fast=9, at=0.42).assign(block="a")
+    second = first.iloc[[20]].assign(block="b", rt=1.5)
+    design = p2.build(table := pd.concat([first, second]), "ddm", fixed=KNOWN, formulas=["t0 ~ block"])
+    assert [[len(basin.patterns) for basin in peak.basins] for peak in find_laplace(design).peaks] == [
+        [1],
+        [1],
+    ]
+
+    other = np.geomspace(0.05, 2, len(T0))
+    on_grid = second.iloc[[0] * len(other)].reset_index(drop=True)
+    pairs = np.stack(np.meshgrid(np.log(T0), np.log(other), indexing="ij"), axis=-1)
+    prior = multivariate_normal(design.x @ design.prior_mean, design.x * design.prior_sd**2 @ design.x.T)
+    likelihood = profile(first, "p000")[:, None] + np.asarray(
+        p2.log_likelihood(on_grid, "ddm", t0=other, **KNOWN)
+    )
+    early = softmax(likelihood + prior.logpdf(pairs))[T0 < 0.42].sum()
+    assert 0.15 < early < 0.85
+
+    fit = p2.fit(table, "ddm", fixed=KNOWN, formulas=["t0 ~ block"], **QUICK | {"draws": 1000})
+    t0 = np.exp(fit.draws.coefficient @ design.x[0])
+    np.testing.assert_allclose((t0 < 0.42).mean(axis=1), early, atol=0.07)

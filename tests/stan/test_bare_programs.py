@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 import write_stan_programs
 from cmdstanpy import CmdStanModel
-from support import QUICK, layout, plain_program
+from support import QUICK, layout, plain_program, stanc
 
 import pystan2dsd as p2
 from pystan2dsd import paths
-from pystan2dsd.sampling.toolchain import find_toolchain
 
 COMMITTED = write_stan_programs.programs()
 
@@ -20,8 +19,8 @@ COMMITTED = write_stan_programs.programs()
 @pytest.mark.parametrize("path", COMMITTED, ids=lambda path: path.name)
 def test_a_committed_program_is_current_and_valid_stan(path, tmp_path):
     assert path.read_text(encoding="utf-8") == COMMITTED[path], "Run scripts/write_stan_programs.py."
-    stanc = [find_toolchain().cmdstan / "bin" / "stanc", f"--include-paths={paths.STAN}"]
-    subprocess.run([*stanc, f"--o={tmp_path / 'out.hpp'}", path], check=True)
+    command = [stanc(), f"--include-paths={paths.STAN}"]
+    subprocess.run([*command, f"--o={tmp_path / 'out.hpp'}", path], check=True)
 
 
 def test_every_program_in_the_folder_is_a_generated_one():
@@ -37,7 +36,7 @@ def test_a_fits_code_and_data_give_the_same_posterior_under_bare_cmdstanpy(tmp_p
     fit = p2.fit(table, "ddm", fixed=fixed, sensitivity="linear", pooled=["k"], **QUICK | {"draws": 1000})
 
     (code := tmp_path / "model.stan").write_text(fit.stan_code(), encoding="utf-8")
-    described = subprocess.check_output([find_toolchain().cmdstan / "bin" / "stanc", "--info", code])
+    described = subprocess.check_output([stanc(), "--info", code])
     data = fit.stan_data()
     assert json.loads(described)["inputs"].keys() <= data.keys()
 

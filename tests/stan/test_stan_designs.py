@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from audit.designs import Learners
 from scipy.stats import multivariate_normal, norm
-from support import Forgetting, plain_program, study, two_tasks
+from support import Forgetting, plain_program, stanc, study, two_tasks
 
 import pystan2dsd as p2
 from pystan2dsd.sampling.build import executable
@@ -17,7 +17,6 @@ from pystan2dsd.sampling.evaluate import log_density_and_gradient, variables_at
 from pystan2dsd.sampling.peaks import Peak
 from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.stan_data import initial_metric, initial_values, non_centred_point, stan_data
-from pystan2dsd.sampling.toolchain import find_toolchain
 
 
 def learning(observer, **options):
@@ -177,4 +176,4 @@ def test_the_program_of_a_rule_of_ones_own_is_valid_stan(case, tmp_path):
     model = type(built(case).model)(learning=Forgetting)
     for plain in (False, True):
         (code := tmp_path / "model.stan").write_text(Program.of(model, plain).code, encoding="utf-8")
-        subprocess.run([find_toolchain().cmdstan / "bin" / "stanc", "--allow-undefined", code], check=True)
+        subprocess.run([stanc(), "--allow-undefined", code], check=True)
