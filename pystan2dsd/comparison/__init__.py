@@ -61,18 +61,17 @@ def compare(fits: Iterable[Saved] | Mapping[str, Saved], *, cores: int | None = 
 
 def _compared(fits: dict[str, Fit], cores: int | None) -> Comparison:
     shared = Shared([fit.design for fit in fits.values()])
+    scored = [shared.marginal(fit.design) for fit in fits.values()]
+    trials = [shared.trials(fit.design) for fit in fits.values()]
     with threadpool_limits(1), ThreadPoolExecutor(cores or available_cores()) as pool:
-        loos = list(pool.map(lambda fit: loo(fit, scored=shared.marginal(fit.design)), fits.values()))
-        evidences = list(
-            pool.map(lambda fit: evidence(fit, scored=shared.marginal(fit.design)), fits.values())
+        loos = list(
+            pool.map(lambda fit, own, kept: loo(fit, scored=own).of(kept), fits.values(), scored, trials)
         )
+        evidences = list(pool.map(lambda fit, own: evidence(fit, scored=own), fits.values(), scored))
         fixed, joint = _selections(evidences)
 
     first = next(iter(fits.values())).design
-    owner = first.trial_owner[shared.trials(first)]
-    elpd = np.array(
-        [score.elpd[shared.trials(fit.design)] for score, fit in zip(loos, fits.values(), strict=True)]
-    )
+    owner, elpd = first.trial_owner[trials[0]], np.array([score.elpd for score in loos])
     difference = elpd - elpd[elpd.sum(axis=1).argmax()]
     table = pd.DataFrame(
         {
@@ -81,7 +80,7 @@ def _compared(fits: dict[str, Fit], cores: int | None) -> Comparison:
             "elpd_diff": difference.sum(axis=1),
             "elpd_diff_se": [clustered_error(each, owner) for each in difference],
             "p_loo": [score.p_loo for score in loos],
-            "high_pareto_k": [int(np.sum(~(score.pareto_k <= score.k_limit))) for score in loos],
+            "high_pareto_k": [score.unreliable for score in loos],
             "frequency": fixed.frequency,
             "exceedance": fixed.exceedance,
             "protected_exceedance": fixed.protected_exceedance,

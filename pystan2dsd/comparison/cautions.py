@@ -1,7 +1,5 @@
 """What should make a reader trust a comparison less."""
 
-import numpy as np
-
 from pystan2dsd.checks import checks_of
 from pystan2dsd.comparison.loo import Loo
 from pystan2dsd.comparison.selection import Selection
@@ -48,7 +46,7 @@ def warnings_on(fits: dict[str, Fit], loos: list[Loo], fixed: Selection, joint: 
         if not fit.convergence.converged:
             state = "is approximate" if fit.approximate else "did not converge"
             found.append(f"{name} {state}, so its scores are rough.")
-        if high := int(np.sum(~(score.pareto_k <= score.k_limit))):
+        if high := score.unreliable:
             found.append(
                 f"{name}: {high:,} of {len(score.elpd):,} trials have a Pareto k above {score.k_limit:.2f}. "
                 "Their share of elpd may be too favourable."

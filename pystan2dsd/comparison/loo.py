@@ -1,6 +1,7 @@
 """Leave-one-trial-out prediction, by Pareto-smoothed importance sampling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
@@ -23,6 +24,14 @@ class Loo:
     p_loo: float
     k_limit: float
     """Estimates with a larger Pareto k are unreliable."""
+
+    @property
+    def unreliable(self) -> int:
+        return int(np.sum(~(self.pareto_k <= self.k_limit)))
+
+    def of(self, trials: Any) -> "Loo":
+        """For these positions alone."""
+        return replace(self, elpd=self.elpd[trials], pareto_k=self.pareto_k[trials])
 
 
 def loo(fit: Fit, draws: int = DRAWS, scored: Design | None = None) -> Loo:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pystan2dsd.design import Design
 from pystan2dsd.design.tasks import Tasks
-from pystan2dsd.observations import KINDS, TIME, Observation
+from pystan2dsd.observations import KINDS, RATING_TIME, TIME, Observation
 
 
 class Shared:
@@ -34,8 +34,8 @@ class Shared:
 
     def trials(self, design: Design) -> Any:
         """Those that are scored, in an order in which comparable designs agree, however their files were sorted."""
-        rows = self.marginal(design).trial_rows
-        times = [rows.deadline, rows.confidence_rt * (len(self.outcomes) == len(KINDS)), rows.rt]
+        rows = design.trial_rows.without(self.dropped(design))
+        times = [rows.deadline, rows.confidence_rt * (RATING_TIME in self.outcomes), rows.rt]
         keys = [np.sign(rows.s), np.abs(rows.s), *times * (TIME in self.outcomes), rows.rating, rows.r]
         order = np.lexsort([*keys, design.trial_owner])
         return order[self.kept(design)[order]]

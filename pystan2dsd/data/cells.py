@@ -12,6 +12,7 @@ import pandas as pd
 
 from pystan2dsd.data.options import option
 from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.frames import TEXT
 
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _BLANKS = ["", "na", "n/a", "nan", "<na>", "#n/a", "#null!", "null", "undefined", "[]", "."]
@@ -40,7 +41,7 @@ class Cells:
     def of_file(cls, text: pd.DataFrame, file: str, lines: Any, **others: Any) -> "Cells":
         first = np.zeros(len(text), np.int32)
         origin = {"file": pd.Categorical.from_codes(first, [file]), "line": lines, "part": first}
-        return cls(text, pd.DataFrame(origin), **others)
+        return cls(text.astype(TEXT), pd.DataFrame(origin), **others)
 
     def rows(self, keep: pd.Series) -> "Cells":
         return self if keep.all() else replace(self, text=self.text[keep], origin=self.origin[keep])
@@ -142,7 +143,7 @@ def once_per_value(function: Callable[[pd.Series], pd.Series]) -> Callable[[pd.S
 
 def to_text(values: pd.Series) -> pd.Series:
     """Values of any type as they would be typed, so that every kind of source is read in one way."""
-    text = values.astype("str").fillna("")
+    text = values.astype(TEXT).fillna("")
     if pd.api.types.is_float_dtype(values.dtype.categories if values.dtype == "category" else values):
         return text.str.removesuffix(".0")
     return text
@@ -169,13 +170,13 @@ def to_numbers(text: pd.Series) -> pd.Series:
 @once_per_value
 def label_keys(text: pd.Series) -> pd.Series:
     """One spelling for each label: case and spaces make no new label, and neither does 1.0 for 1."""
-    return text.map(label_key, na_action="ignore").astype("str")
+    return text.map(label_key, na_action="ignore").astype(TEXT)
 
 
 def has_label(text: pd.Series, labels: list[str]) -> pd.Series:
     """Which cells spell one of the labels. Numbers are compared in bulk, as a column can hold millions."""
     numbers = to_numbers(text)
-    keys = pd.Series(map(label_key, labels), dtype="str")
+    keys = pd.Series(map(label_key, labels), dtype=TEXT)
     return numbers.isin(to_numbers(keys).dropna()) | label_keys(text.where(numbers.isna())).isin(keys)
 
 

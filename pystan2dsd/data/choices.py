@@ -11,6 +11,7 @@ from pystan2dsd.data.labels import Labels, accuracy_of, two_labels
 from pystan2dsd.data.options import DataOptions, option
 from pystan2dsd.data.stimuli import below_chance, is_plus_minus_one, read_strength, signed_stimulus
 from pystan2dsd.errors import InputError, unknown
+from pystan2dsd.frames import TEXT
 
 _UNSEEN = "(never given)"
 
@@ -179,7 +180,7 @@ def _check_accuracy(cells: Cells, columns: dict[str, str], choices: Choices, acc
 
 def _check_is_no_accuracy(columns: dict[str, str], choices: Choices) -> None:
     """Responses that are mostly 1 whichever stimulus was shown say whether the answer was right."""
-    meanings = accuracy_of(pd.Series(choices.labels, dtype="str"))
+    meanings = accuracy_of(pd.Series(choices.labels, dtype=TEXT))
     if set(meanings) != {-1, 1} or "-1" in choices.labels:
         return
     as_accuracy = (choices.response * meanings.iloc[1])[choices.stimulus != 0]

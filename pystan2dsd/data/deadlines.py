@@ -13,6 +13,7 @@ from pystan2dsd.data.doubts import correlation
 from pystan2dsd.data.edges import Edge, find_edge, missing_beyond
 from pystan2dsd.data.options import option
 from pystan2dsd.errors import InputError
+from pystan2dsd.frames import TEXT
 
 NO_DEADLINE = "none"
 _MOST_LEVELS = 24
@@ -49,7 +50,7 @@ class Deadlines:
 
 def stated_deadlines(timed: Timed, given: Any) -> Deadlines:
     rt, cells = timed.table["rt"], timed.cells
-    if (number := to_numbers(pd.Series([str(given).strip()], dtype="str")).iloc[0]) == number:
+    if (number := to_numbers(pd.Series([str(given).strip()], dtype=TEXT)).iloc[0]) == number:
         seconds, source = pd.Series(number, rt.index), "as given"
     else:
         seconds, source = _column(timed, name := cells.column(given)), f"from column '{name}'"

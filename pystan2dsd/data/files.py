@@ -21,6 +21,7 @@ from pystan2dsd.data.columns import expected_names
 from pystan2dsd.data.grids import TOP_ROWS, below_header, known_names, read_delimited, unique_names
 from pystan2dsd.data.options import MAX_COLUMNS, MAX_MEGABYTES, MAX_ROWS, DataOptions, check_limit, option
 from pystan2dsd.errors import InputError, listing, unknown
+from pystan2dsd.frames import TEXT
 
 _FORMATS = "Save it as CSV (UTF-8), Excel (.xlsx) or Parquet."
 # What spreadsheets save. A table has too few words to tell these from rarer ones.
@@ -148,7 +149,7 @@ def _read_json(text: str, file: str) -> Cells:
 def _read_workbook(content: bytes, file: str, options: DataOptions) -> Cells:
     sheets = pd.read_excel(io.BytesIO(content), None, header=None, dtype=object, na_filter=False)
     grids = {
-        name: grid.astype("str").fillna("").to_numpy().tolist()
+        name: grid.astype(TEXT).fillna("").to_numpy().tolist()
         for name, grid in sheets.items()
         if not grid.empty
     }

@@ -13,6 +13,7 @@ import pyarrow as pa
 from pystan2dsd.data.cells import Cells, name_key
 from pystan2dsd.data.options import MAX_COLUMNS, MAX_ROWS, check_limit
 from pystan2dsd.errors import InputError
+from pystan2dsd.frames import TEXT
 
 TOP_ROWS = 100
 _SEPARATORS = ",;\t| "
@@ -65,7 +66,7 @@ def below_header(rows: Rows, file: str, expected: set[str], is_plain: bool = Fal
     if not chunks:
         raise InputError(f"{file} has no rows of data.")
     names = unique_names([name.strip() for name in header])
-    columns = [pd.array(pa.chunked_array(parts), "str") for parts in zip(*chunks, strict=True)]
+    columns = [pd.array(pa.chunked_array(parts), TEXT) for parts in zip(*chunks, strict=True)]
     text = {
         name: column
         for name, column, given in zip(names, columns, header, strict=True)

@@ -17,8 +17,9 @@ from pystan2dsd.data.cells import (
 from pystan2dsd.data.options import option
 from pystan2dsd.errors import InputError, listing
 
-TIMEOUT = r"time.?d?.?out|too.?(slow|late)|no.?(resp|response|answer)|missed"
-NO_ANSWER = rf"{TIMEOUT}|none|miss|missing|late|slow|-1|-9+|99+"
+# In brackets, because pandas 2 would anchor only the first and last alternatives.
+TIMEOUT = r"(time.?d?.?out|too.?(slow|late)|no.?(resp|response|answer)|missed)"
+NO_ANSWER = rf"({TIMEOUT}|none|miss|missing|late|slow|-1|-9+|99+)"
 _ACCURACY = {
     **dict.fromkeys(["1", "true", "t", "yes", "y", "correct", "wahr", "vrai"], 1.0),
     **dict.fromkeys(["0", "false", "f", "no", "n", "incorrect", "wrong", "error", "falsch", "faux"], -1.0),

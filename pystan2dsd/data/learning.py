@@ -20,6 +20,7 @@ from pystan2dsd.data.labels import accuracy_of
 from pystan2dsd.data.options import DataOptions, checked_options, option
 from pystan2dsd.data.sources import read_cells
 from pystan2dsd.errors import InputError, listing
+from pystan2dsd.frames import TEXT
 from pystan2dsd.words import counted
 
 NO_FEEDBACK, CHOSEN, BOTH = range(3)
@@ -54,7 +55,7 @@ def sides_for_options(
             f"{option('missing')}."
         )
     cells.notes.append(f"Column '{column}' was read as the name of the chosen option.")
-    side = pd.Series(np.where(response == second, names[1], names[0]), response.index, "str").where(named, "")
+    side = pd.Series(np.where(response == second, names[1], names[0]), response.index, TEXT).where(named, "")
     return replace(cells, text=cells.text.assign(**{column: side})), replace(options, positive=names[1])
 
 
@@ -75,7 +76,7 @@ def _second_side(responses: pd.Series, column: str, second: str) -> str | None:
 def read_lessons(cells: Cells, response: pd.Series, fitted: pd.Series, options: DataOptions) -> pd.DataFrame:
     """The columns above. What the answered rows among those `fitted` lack is refused."""
     strict = fitted & response.notna()
-    context = pd.Series("", response.index, "str")
+    context = pd.Series("", response.index, TEXT)
     for name in options.context:
         context += _labels(cells, name, strict, "context") + "\t"
     first, second = [_labels(cells, name, strict, "offered") for name in options.offered] or ["-1", "+1"]

@@ -13,6 +13,7 @@ from pystan2dsd.data.files import COMPRESSIONS
 from pystan2dsd.data.options import DataOptions, option
 from pystan2dsd.data.sources import Headers, read_cells
 from pystan2dsd.errors import InputError, listing
+from pystan2dsd.frames import TEXT
 
 _SESSION = "ses|sess|session|day|block|run|part|visit|wave|phase|pre|post|task|cond|condition"
 
@@ -32,7 +33,7 @@ def read_ids(cells: Cells, headers: Headers, column: str | None) -> pd.Series:
         f"No participant column was found, so each file is one person: {listing(after_file)}. "
         f"If there is such a column, name it with {option('participant')}."
     )
-    from_file = pd.Series(stems, dtype="str").take(cells.origin["part"]).set_axis(cells.text.index)
+    from_file = pd.Series(stems, dtype=TEXT).take(cells.origin["part"]).set_axis(cells.text.index)
     return from_file.fillna(cells.text[column]) if column else from_file
 
 
@@ -45,8 +46,8 @@ def across_files(cells: Cells, ids: pd.Series, options: DataOptions) -> pd.Serie
     if shared.empty:
         return ids
     if options.shared_ids == "different":
-        names = places.drop_duplicates("part").set_index("part")["file"].astype("str").map(_stem)
-        names = names.mask(names.duplicated(keep=False), names + "-" + (names.index + 1).astype("str"))
+        names = places.drop_duplicates("part").set_index("part")["file"].astype(TEXT).map(_stem)
+        names = names.mask(names.duplicated(keep=False), names + "-" + (names.index + 1).astype(TEXT))
         return ids.mask(ids.isin(shared["id"]), ids + " (" + cells.origin["part"].map(names) + ")")
     sessions = cells.text.loc[shared.index, [name for name in cells.text if has_word(name, _SESSION)]]
     for person, own in shared.groupby("id", sort=False):

@@ -9,6 +9,7 @@ from pystan2dsd.data.columns import OUTCOMES
 from pystan2dsd.data.options import MAX_DIFFICULTY_LEVELS, option
 from pystan2dsd.data.stimuli import join_rounded
 from pystan2dsd.errors import InputError
+from pystan2dsd.frames import TEXT
 
 
 def read_predictors(cells: Cells, columns: dict[str, str]) -> pd.DataFrame:
@@ -62,7 +63,7 @@ def _predictor(cells: Cells, name: str) -> pd.Series:
     if keys.nunique() == text.nunique():
         return text
     cells.notes.append(f"In column '{name}', labels that differ only by letter case were read as one.")
-    return keys.map(usual_spellings(text, keys)).astype("str")
+    return keys.map(usual_spellings(text, keys)).astype(TEXT)
 
 
 def _is_dose(cells: Cells, name: str, numbers: pd.Series) -> bool:

@@ -13,6 +13,7 @@ from pystan2dsd.data.files import read_file, read_frame
 from pystan2dsd.data.numerals import standardise_numerals
 from pystan2dsd.data.options import MAX_ROWS, DataOptions, Source, as_list, check_limit
 from pystan2dsd.errors import InputError
+from pystan2dsd.frames import TEXT
 
 Headers = list[tuple[str, set[str]]]
 """Each file's name, and the keys of its columns."""
@@ -33,7 +34,7 @@ def read_cells(source: Source, options: DataOptions) -> tuple[Cells, Headers]:
     for name in cells.text:
         cells.text[name] = trimmed(cells.text[name])
     for name, labels in cells.categories.items():
-        cells.categories[name] = trimmed(pd.Series(labels, dtype="str")).tolist()
+        cells.categories[name] = trimmed(pd.Series(labels, dtype=TEXT)).tolist()
     ids = [column for column in cells.text if may_name_people(column, options)]
     standardise_numerals(cells, options.decimal, skip=ids + list(cells.categories))
     return cells, headers
@@ -57,7 +58,7 @@ def _stack(parts: list[Cells]) -> Cells:
         "part": np.repeat(np.arange(len(parts), dtype=np.int32), [len(table) for table in tables]),
     }
     return Cells(
-        pd.concat(tables, ignore_index=True).fillna("").astype("str"),
+        pd.concat(tables, ignore_index=True).fillna("").astype(TEXT),
         pd.DataFrame(origin),
         notes=[note for part in parts for note in part.notes],
     )

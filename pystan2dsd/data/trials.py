@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from pystan2dsd.frames import detached
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -87,8 +89,7 @@ class Trials:
 
     def __getattribute__(self, name: str) -> Any:
         value = super().__getattribute__(name)
-        # pandas copies the data themselves only when they are written to.
-        return value.copy(deep=False) if isinstance(value, pd.DataFrame) else value
+        return detached(value) if isinstance(value, pd.DataFrame) else value
 
     @property
     def participants(self) -> list[str]:

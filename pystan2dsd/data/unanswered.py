@@ -20,6 +20,7 @@ from pystan2dsd.data.labels import NO_ANSWER, Labels
 from pystan2dsd.data.options import DataOptions, option
 from pystan2dsd.data.trials import Reading
 from pystan2dsd.errors import InputError, listing, unknown
+from pystan2dsd.frames import TEXT
 
 
 def with_withheld(responses: Labels, label: object) -> Labels:
@@ -34,7 +35,7 @@ def with_withheld(responses: Labels, label: object) -> Labels:
             f"With {option('withheld')}, a trial has one response or none, and none is '{label}'. Apart from that, "
             f"the file has {listing(f'{each!r}' for each in given.values() if each != spellings[key]) or 'none'}."
         )
-    return Labels(keys.astype("str"), spellings)
+    return Labels(keys.astype(TEXT), spellings)
 
 
 def withheld_response(labels: list[str], label: object) -> int:

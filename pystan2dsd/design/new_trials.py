@@ -17,6 +17,7 @@ from pystan2dsd.design.simulation import Schedule, fed_back
 from pystan2dsd.design.strengths import typical_strength
 from pystan2dsd.design.what_if import conditions, of_terms, predictor_values
 from pystan2dsd.errors import InputError, listing
+from pystan2dsd.frames import TEXT
 from pystan2dsd.maths import Array
 from pystan2dsd.models.lessons import Lessons
 
@@ -223,7 +224,7 @@ def _people(design: Design, table: pd.DataFrame) -> tuple[Any, Any]:
     """Each trial's fitted participant or MEDIAN_PARTICIPANT, and a number that tells the new people apart too."""
     known, names = design.participants, (design.trials.reading.columns.get("participant"), "participant")
     name = next((each for each in names if each in table), None)
-    ids = _column(table, name).astype(str) if name else pd.Series(known[0] * (len(known) == 1), table.index)
+    ids = _column(table, name).astype(TEXT) if name else pd.Series(known[0] * (len(known) == 1), table.index)
     # A spreadsheet may have turned 007 into 7.
     loosely = ids.map(label_key).map({label_key(person): j for j, person in enumerate(known)})
     owner = ids.map({person: j for j, person in enumerate(known)}).fillna(loosely)

@@ -18,6 +18,7 @@ from pystan2dsd.design.tasks import designed
 from pystan2dsd.errors import InputError
 from pystan2dsd.fitting.migration import migrated
 from pystan2dsd.fitting.own_models import describe, described, described_rule, is_unchanged
+from pystan2dsd.frames import TEXT
 from pystan2dsd.models import MODELS, AnyModel, is_built_in, model_class
 from pystan2dsd.output import replacing
 from pystan2dsd.sampling.draws import Draws
@@ -109,9 +110,7 @@ def _trials(tree: Any, description: dict[str, Any]) -> Trials:
         run, predictors = (
             _labelled(tree[name], description[name]) for name in ("timeline", "timeline_predictors")
         )
-        timeline = Trials(
-            run.astype(dict.fromkeys(run.select_dtypes("category"), "str")), predictors, reading
-        )
+        timeline = Trials(run.astype(dict.fromkeys(run.select_dtypes("category"), TEXT)), predictors, reading)
     return Trials(
         table,
         _labelled(tree["constant_data"], description["predictors"]),

@@ -231,7 +231,8 @@ def _comparison(contents: Contents, cite: Citations) -> str:
     ) * bool(contents.comparison.unscored)
     if len(contents.first.design.participants) == 1:
         return text + "." + shared
-    given = " given how often they used each rating" * contents.first.design.hierarchy.binned
+    binned = contents.first.design.hierarchy.binned
+    given = " (where ratings were scored, given how often they used each)" * binned
     return text + (
         ", with standard errors clustered by participant, and by random-effects model selection on each "
         f"participant's evidence{given}, with their own parameters integrated out by importance sampling"

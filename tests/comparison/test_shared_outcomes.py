@@ -1,5 +1,7 @@
 """Fits that explain different outcomes, compared on those that they share."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,7 +133,7 @@ def test_the_command_writes_every_comparison_and_reports_the_fullest_model(fits,
     assert all(words in page for words in ("Under stopping-2dsd", "with the others integrated out"))
 
 
-def test_only_the_trials_that_every_model_can_score_count(table):
+def test_only_the_trials_that_every_model_can_score_count(table, monkeypatch):
     late = recorded(
         table.assign(stimulus=np.sign(table["stimulus"]), condition="calm"), "late"
     ).for_times.table
@@ -143,6 +145,10 @@ def test_only_the_trials_that_every_model_can_score_count(table):
     elpd = comparison.table.set_index("model")["elpd"]
     assert elpd["2dsd"] == pytest.approx(loo(static).elpd[both[static.trials.table.index]].sum())
     assert elpd["dynamic-2dsd"] == pytest.approx(elpd["2dsd"], abs=8)
+
+    module = sys.modules[loo.__module__]
+    monkeypatch.setattr(module, "smoothed_log_weights", lambda each: (0 * each, np.full(len(each), 9)))
+    assert p2.compare([static, timed]).table["high_pareto_k"].tolist() == [both.sum()] * 2
 
 
 def test_tasks_are_compared_on_what_they_share():
