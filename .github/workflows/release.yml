@@ -55,8 +55,26 @@ jobs:
           path: dist
       - run: python scripts/try_wheel.py dist
 
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {script: .ci/run, python: "3.13"}
+          - {script: .ci/oldest, python: "3.11"}
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: ${{ matrix.script }}
+
   draft:
-    needs: try
+    needs: [try, test]
     if: github.ref_type == 'tag'
     runs-on: ubuntu-latest
     permissions:

@@ -86,7 +86,7 @@ def _why_not_built(program: Program, toolchain: Toolchain, target: Path) -> str:
             return _record(target).read_text(encoding="utf-8")
         if stan_version(target):
             return ""
-        print(f"Compiling {program.name}.stan. This happens once and takes 1 to 3 minutes.", file=sys.stderr)
+        print(f"Compiling {program.name}.stan. This happens once and takes 2 to 4 minutes.", file=sys.stderr)
         kernels = target.parents[1] / _key(toolchain.identity())
         try:
             compile_program(program, toolchain, {best_instruction_set(): target}, kernels)
