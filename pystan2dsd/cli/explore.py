@@ -20,9 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if find_spec("bokeh") is None:
-        raise InputError(
-            'The explorer needs Bokeh. In your clone of pystan2dsd, install it with: pip install ".[explore]"'
-        )
+        raise InputError('The explorer needs Bokeh. Install it with: pip install "bokeh>=3.9,<4"')
     from pystan2dsd.explorer.page import FitPage, ModelPage
     from pystan2dsd.explorer.server import serve
 

@@ -69,14 +69,13 @@ def add_report_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_choices(parser: argparse.ArgumentParser) -> Any:
+def add_choices(parser: argparse.ArgumentParser, hidden: str = "") -> Any:
     """The options that choose between variants of a model. Returns their group."""
     group = parser.add_argument_group("model")
     for name, option in _CHOICES.items():
         values = f"{', '.join(option.values)}; the first is the default"
-        group.add_argument(
-            f"--{name.replace('_', '-')}", metavar="VALUE", help=f"{option.meaning} ({values})"
-        )
+        words = argparse.SUPPRESS if name == hidden else f"{option.meaning} ({values})"
+        group.add_argument(f"--{name.replace('_', '-')}", metavar="VALUE", help=words)
     group.add_argument(
         "--option", action="append", default=[], metavar="NAME=VALUE", help="for a model of your own"
     )

@@ -68,7 +68,7 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
         add(f"--{name}", nargs="+", action="extend", default=[], metavar="NAME=VALUE", help=meaning)
     add("--covariate", default="covariate", metavar="NAME", help="its name, such as anxiety")
     add("--two-groups", action="store_true", help="the covariate is 0 or 1, and an effect is the difference")
-    add_choices(parser)
+    add_choices(parser, hidden="learning")  # Whoever gives it is told what to use instead.
     group = parser.add_argument_group("the design")
     group.add_argument("--deadline", type=float, metavar="SECONDS", help="later trials are left unanswered")
     design = group.add_mutually_exclusive_group()

@@ -42,15 +42,16 @@ class Comparison:
 
     @property
     def conclusion(self) -> str:
+        more = joined([f"the {outcomes} of {name}" for name, outcomes in self.unscored.items()])
+        shared = f" Only the outcomes that all these models explain were scored, and not {more}." * bool(more)
         if self.approximate:
             return (
                 "No model is named as the winner, because an approximate fit's scores can be wrong by hundreds of "
                 "nats. Fit every model with NUTS to compare them."
-            )
-        more = joined([f"the {outcomes} of {name}" for name, outcomes in self.unscored.items()])
+            ) + shared
         return (
             self._finding()
-            + f" Only the outcomes that all these models explain were scored, and not {more}." * bool(more)
+            + shared
             + f" This is provisional, because {' and '.join(self.doubts)}." * bool(self.doubts)
         )
 

@@ -163,7 +163,7 @@ def is_blank(text: pd.Series) -> pd.Series:
 @once_per_value
 def to_numbers(text: pd.Series) -> pd.Series:
     """NaN where a cell is no finite number. Unlike `pd.to_numeric`, this keeps the last digit."""
-    numbers = text.where(text.str.fullmatch(_NUMBER)).astype("float64")
+    numbers = text.where(text.str.fullmatch(_NUMBER, na=False)).astype("float64")
     return numbers.where(np.isfinite(numbers))
 
 

@@ -48,7 +48,7 @@ def two_labels(cells: Cells, columns: dict[str, str], role: str) -> Labels:
     keys = label_keys(text)
     if keys.nunique() > 2:
         keys = keys.mask(keys.isin(DOUBTFUL_BLANKS))
-    numeric = keys.str.fullmatch(r"-?[0-9.]+")
+    numeric = keys.str.fullmatch(r"-?[0-9.]+", na=False)
     spellings = usual_spellings(text.mask(numeric, keys), keys)
     if len(spellings) > 2:
         counts = keys.value_counts()
@@ -65,7 +65,7 @@ def two_labels(cells: Cells, columns: dict[str, str], role: str) -> Labels:
 
 def _advice_on_labels(cells: Cells, columns: dict[str, str], role: str, counts: pd.Series) -> str:
     """Declaring real responses missing would drop trials by their outcome, so that is never advised."""
-    others = counts[~counts.index.str.fullmatch(NO_ANSWER)].iloc[2:]
+    others = counts[~counts.index.str.fullmatch(NO_ANSWER, na=False)].iloc[2:]
     opposite = columns.get("stimulus" if role == "response" else "response")
     are_real = len(others) > 3 or others.sum() > 0.1 * counts.sum()
     if not (are_real or (opposite and label_keys(cells.filled(opposite)).isin(others.index).any())):

@@ -23,7 +23,7 @@ def standardise_numerals(cells: Cells, decimal: str | None, skip: list[str]) -> 
     columns, marks = {}, {}
     for name in (name for name in cells.text if name not in skip):
         codes, written = distinct(cells.text[name])
-        if written.str.contains("[.,−– \u00a0\u202f'’][0-9]").any():
+        if written.str.contains("[.,−– \u00a0\u202f'’][0-9]", na=False).any():
             columns[name] = codes, _without_typography(written)
             marks[name] = np.bitwise_or.reduceat(_decimal_marks(columns[name][1])[codes], starts)
     in_file = np.bitwise_or.reduce(list(marks.values())) if marks else 0
@@ -39,7 +39,7 @@ def standardise_numerals(cells: Cells, decimal: str | None, skip: list[str]) -> 
         cells.text[name] = pd.concat(readings).take(rows).set_axis(cells.text.index)
         for index, each in enumerate(used):
             if grouping := {_POINT: ",", _COMMA: "."}.get(each):
-                grouped = text.str.contains(grouping, regex=False) & (readings[index] != text)
+                grouped = text.str.contains(grouping, regex=False, na=False) & (readings[index] != text)
                 if grouped.any() and grouped.to_numpy()[codes[choice[part] == index]].any():
                     cells.notes.append(f"In column '{name}', '{grouping}' was read as separating thousands.")
 
@@ -47,24 +47,25 @@ def standardise_numerals(cells: Cells, decimal: str | None, skip: list[str]) -> 
 def _rewritten(text: pd.Series, marks: int) -> pd.Series:
     if marks == _POINT | _COMMA:
         # Someone typed both marks, so neither separates thousands.
-        return text.mask(text.str.fullmatch(NUMERAL), text.str.replace(",", "."))
+        return text.mask(text.str.fullmatch(NUMERAL, na=False), text.str.replace(",", "."))
     if not marks:
         return text
     mark, grouping = ".," if marks == _POINT else ",."
     return text.mask(
-        text.str.fullmatch(_written_with(mark)), text.str.replace(grouping, "").str.replace(mark, ".")
+        text.str.fullmatch(_written_with(mark), na=False),
+        text.str.replace(grouping, "").str.replace(mark, "."),
     )
 
 
 def _without_typography(text: pd.Series) -> pd.Series:
     text = text.str.replace("^[−–]([0-9.,]+)$", r"-\1", regex=True)
-    spaced = text.str.fullmatch(_SPACED_THOUSANDS)
+    spaced = text.str.fullmatch(_SPACED_THOUSANDS, na=False)
     return text.mask(spaced, text[spaced].str.replace("[^0-9.,+-]", "", regex=True))
 
 
 def _decimal_marks(text: pd.Series) -> np.ndarray:
-    telling = text.str.contains("[.,]") & ~text.str.fullmatch(_EITHER_WAY)
-    point, comma = (telling & text.str.fullmatch(_written_with(mark)) for mark in ".,")
+    telling = text.str.contains("[.,]", na=False) & ~text.str.fullmatch(_EITHER_WAY, na=False)
+    point, comma = (telling & text.str.fullmatch(_written_with(mark), na=False) for mark in ".,")
     return (_POINT * point + _COMMA * comma).to_numpy(np.int8)
 
 

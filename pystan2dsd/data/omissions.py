@@ -185,10 +185,10 @@ def _signs_of_no_answer(
         if has_word(name, _FLAGS):
             signs.append((name, accuracy_of(cells.filled(name)) > 0))
         elif has_word(name, _FEEDBACK):
-            signs.append((name, label_keys(cells.filled(name)).str.fullmatch(TIMEOUT)))
+            signs.append((name, label_keys(cells.filled(name)).str.fullmatch(TIMEOUT, na=False)))
         elif has_word(name, _KEYS):
             keys = label_keys(cells.filled(name))
-            unanswered = keys.isna() | keys.isin(DOUBTFUL_BLANKS) | keys.str.fullmatch(NO_ANSWER)
+            unanswered = keys.isna() | keys.isin(DOUBTFUL_BLANKS) | keys.str.fullmatch(NO_ANSWER, na=False)
             if keys[~unanswered].nunique() == 2:
                 signs.append((name, unanswered))
     return signs

@@ -29,7 +29,7 @@ def read_scale(cells: Cells, column: str, options: DataOptions) -> Scale:
     if options.rating_levels:
         return _declared_levels(cells, column, [str(level).strip() for level in options.rating_levels])
     text = cells.filled(column).dropna()
-    if cells.numbers_if_all(column) is None and not text.str.fullmatch(r"[-+0-9.,]+").any():
+    if cells.numbers_if_all(column) is None and not text.str.fullmatch(r"[-+0-9.,]+", na=False).any():
         raise InputError(
             f"The ratings in column '{column}' are words ({listing(sorted(text.unique()))}). Give their "
             f"order, from least to most confident, with {option('rating_levels')}."

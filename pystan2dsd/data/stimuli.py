@@ -21,7 +21,7 @@ def signed_stimulus(
     if cells.numbers_if_all(column) is None:
         # Among many numbers, one word is the fault, and `numbers` names it.
         text = cells.filled(column).drop_duplicates()
-        return cells.numbers(column) if text.str.fullmatch(r"[-+0-9.,]+").sum() > 2 else None
+        return cells.numbers(column) if text.str.fullmatch(r"[-+0-9.,]+", na=False).sum() > 2 else None
     numbers = cells.measurements(column)
     values = np.unique(numbers.dropna())
     if len(values) and values[0] < 0 < values[-1]:

@@ -40,7 +40,7 @@ def read_tasks(
     kept = pd.Series(True, keys.index)
     if options.where is not None:
         kept = matching_rows(cells, "where", options.where, sheet.id_column)[0]
-    spellings = usual_spellings(text.mask(keys.str.fullmatch(r"-?[0-9.]+"), keys), keys)
+    spellings = usual_spellings(text.mask(keys.str.fullmatch(r"-?[0-9.]+", na=False), keys), keys)
     names = {key: spellings[key] for key in in_order(keys[kept].dropna().unique())}
     if not 1 < len(names) <= MAX_TASKS:
         raise InputError(

@@ -28,7 +28,7 @@ def with_withheld(responses: Labels, label: object) -> Labels:
     key, keys = label_key(label), responses.keys
     keys = keys.mask(keys.isna() | keys.isin(DOUBTFUL_BLANKS), key)
     if keys[keys != key].nunique() > 1:
-        keys = keys.mask(keys.str.fullmatch(NO_ANSWER), key)
+        keys = keys.mask(keys.str.fullmatch(NO_ANSWER, na=False), key)
     given = {each: spelling for each, spelling in responses.spellings.items() if (keys == each).any()}
     if len(spellings := {key: str(label)} | given) != 2:
         raise InputError(

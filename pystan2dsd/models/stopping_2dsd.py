@@ -139,6 +139,7 @@ real stopping_natural_down_rate(real down_rate, real up_rate) {
 }
 """
 _NODES = 32
+FIRST_BOUND = BOUND._replace(values={name: f"{words} for the choice" for name, words in BOUND.values.items()})
 
 
 class Stopping(Diffusion):
@@ -146,7 +147,7 @@ class Stopping(Diffusion):
     title = "the two-stage dynamic signal detection model with optional stopping (stopping 2DSD)"
     references = ("pleskac2010", "herregods2025")
     outcomes = (CHOICE, RATING, TIME, RATING_TIME)
-    choices = (BOUND, TIMING)
+    choices = (FIRST_BOUND, TIMING)
     typical_criterion = 0.3
     stan = (STAN, NATURAL_DECISION)
 

@@ -142,6 +142,7 @@ def test_only_the_trials_that_every_model_can_score_count(table, monkeypatch):
     static, timed = (p2.fit(trials, model, **ROUGH) for model in ("2dsd", "dynamic-2dsd"))
     comparison, both = p2.compare([static, timed]), late["rt"].notna()
     assert comparison.warnings[0] == f"The scores are of the {both.sum()} trials that every model can score."
+    assert "and not the times of dynamic-2dsd" in comparison.conclusion
     elpd = comparison.table.set_index("model")["elpd"]
     assert elpd["2dsd"] == pytest.approx(loo(static).elpd[both[static.trials.table.index]].sum())
     assert elpd["dynamic-2dsd"] == pytest.approx(elpd["2dsd"], abs=8)

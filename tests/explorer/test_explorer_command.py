@@ -79,4 +79,4 @@ def test_bad_input_is_refused_in_words(capsys, tmp_path):
 
 def test_a_missing_extra_says_what_to_install(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "bokeh", None)
-    assert 'pip install ".[explore]"' in refusal(capsys)
+    assert 'pip install "bokeh' in refusal(capsys)

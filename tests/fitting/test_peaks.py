@@ -24,10 +24,10 @@ def with_fast_cluster(people, fast, at, seed=0):
     return table
 
 
-def profile(table, person):
+def profile(table, person, t0=T0):
     own = table[table["participant"] == person]
-    on_grid = own.loc[own.index.repeat(len(T0))].reset_index(drop=True)
-    by_trial = p2.log_likelihood(on_grid, "ddm", t0=np.tile(T0, len(own)), **KNOWN)
+    on_grid = own.loc[own.index.repeat(len(t0))].reset_index(drop=True)
+    by_trial = p2.log_likelihood(on_grid, "ddm", t0=np.tile(t0, len(own)), **KNOWN)
     return np.reshape(by_trial, (len(own), -1)).sum(axis=0)
 
 
@@ -135,7 +135,7 @@ def test_a_peak_is_found_where_the_fast_trials_are_all_in_one_condition():
 def test_two_peaks_in_one_condition_are_found_where_the_mean_delay_hides_them():
     """The other condition has so few trials that its delay can make up any mean."""
     first = with_fast_cluster(1, fast=9, at=0.42).assign(block="a")
-    second = first.iloc[[20]].assign(block="b", rt=1.5)
+    second = first.iloc[20:23].assign(block="b", rt=[1.5, 1.7, 1.9])
     design = p2.build(table := pd.concat([first, second]), "ddm", fixed=KNOWN, formulas=["t0 ~ block"])
     assert [[len(basin.patterns) for basin in peak.basins] for peak in find_laplace(design).peaks] == [
         [1],
@@ -143,12 +143,9 @@ def test_two_peaks_in_one_condition_are_found_where_the_mean_delay_hides_them():
     ]
 
     other = np.geomspace(0.05, 2, len(T0))
-    on_grid = second.iloc[[0] * len(other)].reset_index(drop=True)
     pairs = np.stack(np.meshgrid(np.log(T0), np.log(other), indexing="ij"), axis=-1)
     prior = multivariate_normal(design.x @ design.prior_mean, design.x * design.prior_sd**2 @ design.x.T)
-    likelihood = profile(first, "p000")[:, None] + np.asarray(
-        p2.log_likelihood(on_grid, "ddm", t0=other, **KNOWN)
-    )
+    likelihood = profile(first, "p000")[:, None] + profile(second, "p000", other)
     early = softmax(likelihood + prior.logpdf(pairs))[T0 < 0.42].sum()
     assert 0.15 < early < 0.85
 
