@@ -48,9 +48,9 @@ def compiled(program: Program) -> Path:
                 _say_once(f"{reasons[name]}\nDelete {records[-1]} to have that tried again.")
                 continue
             if each is not program:
-                _say_once(
-                    f"Using {program.name} in plain Stan. It gives the same posterior, but far more slowly."
-                )
+                _say_once(f"Using {program.name} in plain Stan: the posterior is the same, but far slower.")
+            elif reasons:
+                _say_once(f"Using {name} instead.")
             return target
     # The user will now mend something, so the next run tries everything.
     for record in records:
