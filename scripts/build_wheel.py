@@ -25,7 +25,7 @@ from pystan2dsd.sampling.compose import Program
 
 ROOT = Path(__file__).resolve().parents[1]
 OLDEST_MACOS = "11.0"
-# In the conda prefix. On Windows, compile_program has copied tbb.dll already.
+# In the conda prefix. On Windows, tbb.dll is CmdStan's own, and compile_program copies it.
 LIBRARIES = {
     "linux": ["lib/libtbb.so.12", "lib/libstdc++.so.6", "lib/libgcc_s.so.1"],
     "darwin": ["lib/libtbb.12.dylib", "lib/libc++.1.dylib", "lib/libc++abi.1.dylib"],

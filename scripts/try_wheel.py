@@ -13,6 +13,7 @@ import tempfile
 import venv
 from pathlib import Path
 
+KEPT = ("LANG", "SYSTEMROOT", "PROCESSOR_ARCHITECTURE")
 # A fit first holds its program to the NumPy likelihood, so each one tests the compiled code.
 OTHER_PROGRAMS = """
 import pandas as pd
@@ -39,7 +40,7 @@ def main() -> None:
         python = environment / ("Scripts" if sys.platform == "win32" else "bin") / "python"
         subprocess.run([python, "-m", "pip", "install", "--quiet", wheel], check=True)
 
-        bare = {name: value for name, value in os.environ.items() if name.upper() in ("SYSTEMROOT", "LANG")}
+        bare = {name: value for name, value in os.environ.items() if name.upper() in KEPT}
         bare |= dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP"], str(home))
         bare |= {"PATH": str(python.parent), "PYSTAN2DSD_CACHE": str(cache := home / "cache")}
         for arguments in (["-m", "pystan2dsd", "demo", "--quiet"], ["-c", OTHER_PROGRAMS]):

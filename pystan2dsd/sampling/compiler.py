@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,13 @@ from pystan2dsd.sampling.toolchain import BuildError, Toolchain
 EXE = ".exe" if sys.platform == "win32" else ""
 VECTOR_FLAGS = {"avx512": "-mavx512f -mavx512dq -mfma", "avx2": "-mavx2 -mfma", "baseline": ""}
 _NUMPY_NAMES = {"avx512": {"X86_V4", "AVX512_SKX"}, "avx2": {"X86_V3", "AVX2"}}
+_WINDOWS_LIBRARIES = [
+    "stan/lib/stan_math/lib/tbb/*.dll",
+    "../libstdc++*.dll",
+    "../libgcc*.dll",
+    "../libwinpthread*.dll",
+]
+"""Windows looks for these beside a program. The last three are conda-forge's."""
 _SUITS_MAKE = re.compile(r"[\w./+~@-]+")
 _OF_THE_MACHINE = {
     "No space left on device|Disk quota exceeded": "the disk is full",
@@ -85,8 +93,7 @@ def compile_program(
                     _keep(each, shared)
                 shutil.copy(shared, each)
             _make(toolchain, built, options)
-            # Windows looks for a library beside the program.
-            for library in toolchain.cmdstan.glob("stan/lib/stan_math/lib/tbb/*.dll"):
+            for library in chain(*map(toolchain.cmdstan.glob, _WINDOWS_LIBRARIES)):
                 if not target.with_name(library.name).exists():
                     _keep(library, target.with_name(library.name))
             _keep(built, target)

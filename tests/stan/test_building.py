@@ -62,6 +62,16 @@ def test_a_program_is_compiled_once_and_again_if_it_is_damaged(cmdstan):
     assert build.stan_version(build.compiled(STATIC)) == "2"
 
 
+def test_the_libraries_that_windows_needs_are_put_beside_the_program(cmdstan):
+    (tbb := cmdstan / "stan" / "lib" / "stan_math" / "lib" / "tbb").mkdir(parents=True)
+    for library in (tbb / "tbb.dll", cmdstan.with_name("libstdc++-6.dll"), cmdstan.with_name("other.dll")):
+        library.touch()
+    assert {each.name for each in build.compiled(STATIC).parent.glob("*.dll")} == {
+        "tbb.dll",
+        "libstdc++-6.dll",
+    }
+
+
 @pytest.mark.parametrize(
     ("file", "text"),
     [("makefile", MAKEFILE.replace("2.39.0", "2.39.1")), ("make/local", "O = 2"), ("version", "2")],
