@@ -57,7 +57,8 @@ def test_the_server_listens_on_loopback_alone_and_stops_cleanly(stop):
     with explorer() as (process, address):
         assert build_opener(ProxyHandler({})).open(address).status == 200
         server = psutil.Process(process.pid)
-        listening = [each.laddr for each in server.net_connections() if each.status == psutil.CONN_LISTEN]
+        own = [each for each in psutil.net_connections() if each.pid == server.pid]
+        listening = [each.laddr for each in own if each.status == psutil.CONN_LISTEN]
         assert [f"http://{ip}:{port}/" for ip, port in listening] == [address]
         assert listening[0].ip == "127.0.0.1" and server.children() == []
         process.send_signal(stop)

@@ -134,7 +134,7 @@ def test_a_peak_is_found_where_the_fast_trials_are_all_in_one_condition():
 
 def test_two_peaks_in_one_condition_are_found_where_the_mean_delay_hides_them():
     """The other condition has so few trials that its delay can make up any mean."""
-    first = with_fast_cluster(1, fast=9, at=0.42).assign(block="a")
+    first = with_fast_cluster(1, fast=10, at=0.415).assign(block="a")
     second = first.iloc[20:23].assign(block="b", rt=[1.5, 1.7, 1.9])
     design = p2.build(table := pd.concat([first, second]), "ddm", fixed=KNOWN, formulas=["t0 ~ block"])
     assert [[len(basin.patterns) for basin in peak.basins] for peak in find_laplace(design).peaks] == [
