@@ -34,7 +34,7 @@ FORMS = {
     "typographic minus": lambda table: as_csv(table).replace("-", "−"),
     "capital header": lambda table: as_csv(table.rename(columns=str.upper)),
     "row numbers": lambda table: table.to_csv(),
-    "trailing separators": lambda table: as_csv(table, lineterminator=",\n"),
+    "trailing separators": lambda table: as_csv(table).replace("\n", ",\n"),
     "long title with commas": lambda table: "Dots, version 2, pilot\n" * 15 + "\n" + as_csv(table, sep=";"),
     "title over two lines": lambda table: '"Dots\nversion 2"\n\n' + as_csv(table),
     "name over two lines": lambda table: as_csv(table.assign(**{"a\nb": 1, "c": 2})),
