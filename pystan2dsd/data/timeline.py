@@ -43,7 +43,7 @@ def _ranks(labels: pd.Series, name: str, kept: pd.Index) -> pd.Series:
     own = labels[labels.index.isin(kept)].dropna().drop_duplicates()
     numbers = own.str.findall(r"\d+").map(lambda found: tuple(map(int, found)))
     one_number_differs = (pd.DataFrame(numbers.tolist()).nunique() > 1).sum() <= 1
-    is_time = own.str.match(r"\d{4}\D|\d\d:\d\d[\d:.]*$", na=False).all()
+    is_time = own.str.match(r"(\d{4}\D|\d\d:\d\d[\d:.]*$)", na=False).all()
     if own.str.replace(r"\d+", "0", regex=True).nunique() > 1 or not (one_number_differs or is_time):
         raise InputError(
             f"{option('order')} cannot tell which of the labels in '{name}' came first: {listing(own)}. Give it a "
