@@ -1,6 +1,7 @@
 """Serving a page to this computer alone, from this process, until Ctrl-C."""
 
 import asyncio
+import signal
 import socket
 import threading
 import webbrowser
@@ -48,14 +49,18 @@ async def _serve(
     http = HTTPServer(application)
     listener.setblocking(False)
     http.add_socket(listener)
-    server = BaseServer(IOLoop.current(), application, http)
-    server.start()
+    BaseServer(IOLoop.current(), application, http).start()
+    # An interrupt in the middle of one of Bokeh's tasks would be printed as that task's fault.
+    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+    previous = {
+        stop: signal.signal(stop, lambda *_: loop.call_soon_threadsafe(stopped.set))
+        for stop in (signal.SIGINT, signal.SIGTERM)
+    }
     address = f"http://{LOOPBACK}:{port}/"
     print(f"The explorer is at {address}\nPress Ctrl-C to stop it.", flush=True)
     if open_browser:
         # Some browsers return only when they are closed.
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    try:
-        await asyncio.Event().wait()
-    finally:
-        server.stop()
+    await stopped.wait()
+    for stop, handler in previous.items():
+        signal.signal(stop, handler)
