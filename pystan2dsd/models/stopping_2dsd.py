@@ -33,6 +33,7 @@ SECOND_STAGE = [
         "log",
         (-0.3, 0.8),
         domain="0 or more",
+        moves_criteria=True,
         title="quality of evidence after the choice",
         if_higher="confidence tells right answers from wrong ones better, so it is a measure of metacognition",
     ),

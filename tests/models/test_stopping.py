@@ -171,6 +171,11 @@ def test_clusters_of_fast_choices_and_of_fast_ratings_each_make_two_peaks():
     assert (delays > 0.42).tolist() == [[False, False], [False, True], [True, False], [True, True]]
 
 
+def test_an_effect_on_the_later_drift_is_not_read_off_the_level_of_the_ratings():
+    design = p2.build(study(MODEL, 6, 40), MODEL, formulas=["v_ratio ~ anxiety"], adjust="none")
+    assert {"v_ratio[anxiety]", "g[anxiety]"} <= {term.name for term in design.terms}
+
+
 def test_an_effect_on_the_second_stage_shows_in_the_ratings_times_and_in_the_report(tmp_path):
     table = layout(2, 400)
     bound = np.where(table["condition"] == "rushed", 0.6, 1.0)
