@@ -20,7 +20,7 @@ from pathlib import Path
 from pystan2dsd.models import PROGRAMS
 from pystan2dsd.sampling import conda_forge
 from pystan2dsd.sampling.build import name_in_wheel
-from pystan2dsd.sampling.compiler import compile_program, instruction_sets
+from pystan2dsd.sampling.compiler import CONDA_DLLS, compile_program, instruction_sets
 from pystan2dsd.sampling.compose import Program
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -29,7 +29,7 @@ OLDEST_MACOS = "11.0"
 LIBRARIES = {
     "linux": ["lib/libtbb.so.12", "lib/libstdc++.so.6", "lib/libgcc_s.so.1"],
     "darwin": ["lib/libtbb.12.dylib", "lib/libc++.1.dylib", "lib/libc++abi.1.dylib"],
-    "win32": [f"Library/bin/lib{name}.dll" for name in ("stdc++-6", "gcc_s_seh-1", "winpthread-1")],
+    "win32": [f"Library/bin/{name}" for name in CONDA_DLLS],
 }[sys.platform]
 # What is compiled into the programs, with its licences in CmdStan's folder.
 COMPILED_IN = {

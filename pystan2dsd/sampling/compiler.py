@@ -22,24 +22,29 @@ from pystan2dsd.sampling.toolchain import BuildError, Toolchain
 EXE = ".exe" if sys.platform == "win32" else ""
 VECTOR_FLAGS = {"avx512": "-mavx512f -mavx512dq -mfma", "avx2": "-mavx2 -mfma", "baseline": ""}
 _NUMPY_NAMES = {"avx512": {"X86_V4", "AVX512_SKX"}, "avx2": {"X86_V3", "AVX2"}}
-_WINDOWS_LIBRARIES = [
-    "stan/lib/stan_math/lib/tbb/*.dll",
-    "../libstdc++*.dll",
-    "../libgcc*.dll",
-    "../libwinpthread*.dll",
-]
-"""Windows looks for these beside a program. The last three are conda-forge's."""
+CONDA_DLLS = ("libstdc++-6.dll", "libgcc_s_seh-1.dll", "libwinpthread-1.dll")
+_WINDOWS_LIBRARIES = ["stan/lib/stan_math/lib/tbb/*.dll", *(f"../{name}" for name in CONDA_DLLS)]
+"""From CmdStan's folder. Windows looks for them beside a program."""
 _SUITS_MAKE = re.compile(r"[\w./+~@-]+")
 _OF_THE_MACHINE = {
     "No space left on device|Disk quota exceeded": "the disk is full",
     "Killed|memory exhausted|out of memory|Cannot allocate memory": "memory ran out. It needs 5 GB",
 }
 
-# Stan's C++ holds the model sixteen times, for optimisers and other containers. Sampling needs it twice.
+# Stan's C++ holds the model sixteen times: for optimisers, for other containers and without a gradient.
+# Sampling needs it once. It asks for the value alone only to check where it starts.
 _EVERY_VARIANT = "return log_prob_impl<propto__, jacobian__>(params_r, params_i, pstream);"
-_SAMPLING_ALONE = """std::vector<T_> point(params_r.data(), params_r.data() + params_r.size());
-    std::vector<int> none;
-    return log_prob_impl<stan::is_var<T_>::value, true>(point, none, pstream);"""
+_SAMPLING_ALONE = """auto with_gradient = [&] {
+      std::vector<stan::math::var> point(params_r.data(), params_r.data() + params_r.size());
+      std::vector<int> none;
+      return log_prob_impl<true, true>(point, none, pstream);
+    };
+    if constexpr (stan::is_var<T_>::value) {
+      return with_gradient();
+    } else {
+      stan::math::nested_rev_autodiff forgotten;
+      return with_gradient().val();
+    }"""
 
 
 def instruction_sets() -> list[str]:
