@@ -27,7 +27,6 @@ from pystan2dsd.fitting.result import Fit
 from pystan2dsd.models import AnyModel
 from pystan2dsd.models.rules import Rule
 from pystan2dsd.sampling.approximate import approximate
-from pystan2dsd.sampling.build import executable, stan_version
 from pystan2dsd.sampling.search import find_laplace
 from pystan2dsd.sampling.settings import Settings
 
@@ -70,8 +69,8 @@ def fit_design(design: Design, settings: Settings, stop: Event | None = None) ->
     started = time.perf_counter()
     # Small matrices gain nothing from threads, and their number would change the last digits and so the draws.
     with threadpool_limits(1):
-        laplace, exact = find_laplace(design), settings.method == "nuts"
-        if exact:
+        laplace = find_laplace(design)
+        if settings.method == "nuts":
             result = sample_until_converged(design, laplace, settings, stop)
         else:
             draws = approximate(design, laplace, settings)
@@ -79,10 +78,8 @@ def fit_design(design: Design, settings: Settings, stop: Event | None = None) ->
     versions = {"pystan2dsd": __version__} | {
         name: version(name) for name in ("cmdstanpy", "arviz-stats", "numpy")
     }
-    if exact:
-        versions["CmdStan"] = stan_version(executable(design.model))
     result.record |= {
-        "versions": versions,
+        "versions": versions | result.record.get("versions", {}),
         "date": f"{datetime.now(UTC):%Y-%m-%d}",
         "seconds": time.perf_counter() - started,
     }

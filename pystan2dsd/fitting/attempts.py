@@ -40,8 +40,9 @@ def sample_until_converged(design: Design, laplace: Laplace, settings: Settings,
         settings = replace(settings, adapt_delta=_first_adapt_delta(design, laplace))
     say(f"Sampling {design.model.name} with seed {settings.seed}.")
     chains = Chains(design, laplace, settings, stop)
+    record = {"abandoned": abandoned, "versions": {"CmdStan": chains.stan_version}}
     while True:
-        fit = Fit(design, chains.draws, posterior(design, chains.draws), settings, {"abandoned": abandoned})
+        fit = Fit(design, chains.draws, posterior(design, chains.draws), settings, record)
         if retry := _more_careful(settings, fit.convergence):
             reason, changes = retry
             say(f"{design.model.name} had {reason}. Starting again with more careful settings.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from textwrap import fill, indent
 from typing import Any
 
@@ -82,7 +83,7 @@ class Program:
         )
         return re.sub(rf"^( *)(?![ /*]).{{{_WIDTH},}}$", _wrapped, text, flags=re.MULTILINE)
 
-    @property
+    @cached_property
     def code(self) -> str:
         """Whole, in one text."""
         return self._inlined(self.source)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -94,6 +95,7 @@ def _programs(prefix: Path) -> Path:
     return prefix / "Library" / "bin" if sys.platform == "win32" else prefix / "bin"
 
 
+@cache
 def _macos_sdk() -> str:
     with suppress(OSError, subprocess.CalledProcessError):
         return subprocess.run(

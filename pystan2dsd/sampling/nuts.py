@@ -14,7 +14,7 @@ from cmdstanpy import CmdStanModel
 from pystan2dsd.design import Design
 from pystan2dsd.errors import InputError
 from pystan2dsd.observations import TIME
-from pystan2dsd.sampling.build import executable
+from pystan2dsd.sampling.build import executable, stan_version
 from pystan2dsd.sampling.draws import Draws
 from pystan2dsd.sampling.evaluate import disagreement
 from pystan2dsd.sampling.laplace import Laplace
@@ -43,7 +43,7 @@ class Chains:
         if sys.platform == "win32":  # Otherwise cmdstanpy looks for a CmdStan, to find tbb.dll in it.
             os.environ.setdefault("STAN_TBB", str(program.parent))
         self._run = partial(run_chains, CmdStanModel(exe_file=program), design, stop)
-        self._design, self.laplace = design, laplace
+        self._design, self.laplace, self.stan_version = design, laplace, stan_version(program)
         long_enough = settings.chains * settings.draws >= _FEWEST_DRAWS_FOR_PILOT
         if long_enough and design.varying and not design.spec.prior_only:
             self._pilot(settings)
