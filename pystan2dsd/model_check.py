@@ -142,7 +142,7 @@ def _of_probabilities(
         rows = replace(design.trial_rows.take(same), **observed)
         density = np.exp(log_density(model, rows, for_likelihood(model, rows, by_trial, same)))
         if not np.isfinite(density).all():
-            wrong = _listed(observed, np.flatnonzero(~np.isfinite(density))[0])
+            wrong = _listed(observed, int(np.isfinite(density).argmin()))
             yield f"log_likelihood is NaN or infinite for {wrong}, {at}. The impossible needs a very low number."
             return
         mass = density.reshape(grid[0].shape) * np.prod(np.meshgrid(*weights, indexing="ij"), axis=0)

@@ -61,7 +61,7 @@ jobs:
       matrix:
         include:
           - {script: .ci/run, python: "3.11"}
-          - {script: 'pip install -e ".[test]" && pytest -n auto', python: "3.13"}
+          - {script: .ci/run, python: "3.13"}
           - {script: .ci/oldest, python: "3.11"}
     runs-on: ubuntu-latest
     timeout-minutes: 90

@@ -77,7 +77,8 @@ class Checks:
 
     @cached_property
     def _distances(self) -> tuple[Any, Any]:
-        observed, by_chance = 0, 0
+        observed: Any = 0
+        by_chance: Any = 0
         for check in self.people.values():
             # Square roots give rare and common counts about the same noise.
             expected = np.sqrt(check.replicated).mean(axis=0)

@@ -11,7 +11,7 @@ from scipy.special import xlogy
 
 from pystan2dsd.design import Design
 from pystan2dsd.design.tasks import Tasks
-from pystan2dsd.maths import Array
+from pystan2dsd.maths import Array, Mask
 from pystan2dsd.models.outcomes import log_density
 
 
@@ -61,6 +61,6 @@ def _expected_counts(design: Design, coefficient: Array, deviation: Array) -> Ar
     return _by_person(design, np.exp(np.array(rated) - unrated)) + 1e-12
 
 
-def _by_person(design: Design, by_level_and_row: Array) -> Array:
+def _by_person(design: Design, by_level_and_row: Array | Mask) -> Array:
     counted = by_level_and_row * design.count * (design.rows.rating > 0)
     return np.add.reduceat(counted.T, design.first_row[:-1])

@@ -16,7 +16,7 @@ from scipy.special import chdtr
 
 from pystan2dsd.data import Trials
 from pystan2dsd.design.strengths import typical_strength
-from pystan2dsd.maths import Array
+from pystan2dsd.maths import Array, Indices
 from pystan2dsd.maths.regression import fitted, fitted_by_group, less_group_means
 from pystan2dsd.models.curve import BEND, SATURATION, log_cosh, log_ratio
 
@@ -76,7 +76,7 @@ def follows_errors(trials: Trials) -> bool:
     return bool(rise @ luck < -4 * np.sqrt((rise @ rise) * (luck @ luck) / len(pairs)) - 1e-9)
 
 
-def _equalised(correct: Array, person: Array) -> bool:
+def _equalised(correct: Array, person: Indices) -> bool:
     """Whether people's accuracies are more alike than luck allows, as on a staircase whose order is lost."""
     count, share = np.bincount(person), correct.mean()
     apart = np.sum((np.bincount(person, correct) - count * share) ** 2 / count)

@@ -43,7 +43,7 @@ class CriteriaSteps:
         for (side, i), slot in np.ndenumerate(self._slots):
             name, centre, subject = (
                 f"{CRITERIA.name}_gap",
-                np.log(typical_gap),
+                float(np.log(typical_gap)),
                 "log(gap between standardised criteria)",
             )
             if i == self._anchor:

@@ -113,9 +113,15 @@ def _figure(title: str, x_label: str, y_label: str) -> Any:
 
 def _add_legend(made: Any, lines: dict[str, Any]) -> None:
     items = [LegendItem(label=plain(words), renderers=[line]) for words, line in lines.items()]
-    legend = Legend(items=items, orientation="horizontal", location="left", border_line_color=None)
+    legend = Legend(orientation="horizontal", location="left", border_line_color=None)
     legend.update(
-        padding=0, margin=0, spacing=6, glyph_width=12, label_standoff=3, label_text_font_size="12px"
+        items=items,
+        padding=0,
+        margin=0,
+        spacing=6,
+        glyph_width=12,
+        label_standoff=3,
+        label_text_font_size="12px",
     )
     made.add_layout(legend, "above")
 

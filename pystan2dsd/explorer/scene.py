@@ -90,7 +90,7 @@ def scene_of_fit(fit: Fit, participant: str | None = None) -> Scene:
     )
     if participant is not None and RATING in design.model.outcomes:
         caption += " With few trials, the data's meta-I is too high."
-    statistics = {name: values[owner] for name, values in design.participant_statistics.items()}
+    statistics = {name: values[owner, ...] for name, values in design.participant_statistics.items()}
     trials = design.trial_rows.take(own)
     return Scene(design.model, trials, reading, start, levels, caption, True, statistics)
 

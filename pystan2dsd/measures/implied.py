@@ -12,7 +12,7 @@ import pandas as pd
 
 from pystan2dsd.design import Design
 from pystan2dsd.design.simulation import replicates
-from pystan2dsd.maths import Array
+from pystan2dsd.maths import Array, Mask
 from pystan2dsd.measures.tables import count
 from pystan2dsd.measures.units import Units
 from pystan2dsd.models.curve import along_curve
@@ -75,7 +75,7 @@ class Implied:
             for name, mean in means.items()
         }
 
-    def opposed(self) -> Array:
+    def opposed(self) -> Mask:
         """Whether a unit has a clearly positive sensitivity on a tenth of its trials, and a negative one on another."""
         design, shares = self.design, np.zeros((2, len(self.units)))
         k = design.hierarchy.parameters.get(design.model.sensitivity)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pystan2dsd.errors import InputError
-from pystan2dsd.maths import Array
+from pystan2dsd.maths import Array, Indices, Mask
 from pystan2dsd.maths.perturbations import no_barrier_moments
 from pystan2dsd.observations import Rows, Values
 
@@ -35,7 +35,7 @@ def within_limits(p: Values, estimated: Collection[str], furthest: Array) -> Val
     )
 
 
-def counts_as_correct(rows: Rows) -> Array:
+def counts_as_correct(rows: Rows) -> Mask:
     """Trials without a stimulus are correct and wrong by turns, as they would be with tiny random drifts."""
     return np.where(rows.s == 0, np.cumsum(rows.s == 0) % 2 == 0, rows.s * rows.r > 0)
 
@@ -46,7 +46,7 @@ def stan_data(rows: Rows) -> dict[str, Any]:
     return {"by_class": by_class, "class_start": np.cumsum([1, *size]), "class_share": share}
 
 
-def _classes(rows: Rows) -> tuple[Any, Any, Array]:
+def _classes(rows: Rows) -> tuple[Indices, Indices, Array]:
     """A class is one person's errors, or their correct trials. Each row's, and each one's size and share."""
     of_row = 2 * rows.participant + counts_as_correct(rows)
     size = np.bincount(of_row, minlength=2 * rows.participant.max() + 2)

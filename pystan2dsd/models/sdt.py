@@ -87,9 +87,9 @@ class NormalReadout(OneSample):
         raise NotImplementedError
 
     def criteria_frame(self, p: Values) -> tuple[float, Array]:
-        return 0.0, np.sqrt(self.readout(p).variance)
+        return 0.0, np.sqrt(np.asarray(self.readout(p).variance))
 
     def log_likelihood(self, rows: Rows, p: Values) -> Array:
         (variance, covariance), mean = self.readout(p), self.mean_confidence(rows.r, p["k"] * rows.s, p)
-        sd = np.sqrt(variance)
+        sd = np.sqrt(np.asarray(variance))
         return log_rectangle(-lead(rows, p), (p["low"] - mean) / sd, (p["high"] - mean) / sd, covariance / sd)

@@ -55,7 +55,7 @@ class Conditional:
         held = np.any(list(terms.values()), axis=0)
         found = [np.unique(x[of_pattern == unit] * held, axis=0, return_inverse=True) for unit in units]
         counts = np.array([len(rows) for rows, _ in found])
-        if not 1 < counts.max() <= min(_MOST_CONDITIONS, *(own.sum() for own in terms.values())):
+        if not 1 < counts.max() <= min(_MOST_CONDITIONS, *(int(own.sum()) for own in terms.values())):
             return []
         each = []
         for condition in range(counts.max()):
