@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from pathlib import Path
-from textwrap import indent
 from typing import Any, Literal
 
 import pandas as pd
@@ -177,7 +176,7 @@ def described_options() -> str:
     for each in fields(DataOptions):
         choices = " or ".join(map(repr, each.metadata["flag"].get("choices", ())))
         lines += [each.name + f" : {choices}" * bool(choices), f"    {each.metadata['meaning']}"]
-    return indent("\n".join(["Parameters", "----------", *lines]), "    ")
+    return "\n".join(["Parameters", "----------", *lines])
 
 
 def checked_options(keywords: dict[str, Any]) -> DataOptions:

@@ -1,6 +1,7 @@
 """From files to tidy trials, one step after another."""
 
 from dataclasses import replace
+from inspect import getdoc
 from typing import Any
 
 import numpy as np
@@ -181,7 +182,7 @@ def _under_own_index(trials: Trials, index: pd.Index) -> Trials:
     return trials
 
 
-read_trials.__doc__ = f"{read_trials.__doc__}\n{described_options()}"
+read_trials.__doc__ = f"{getdoc(read_trials)}\n\n{described_options()}"
 
 
 def _without_empty(cells: Cells, columns: dict[str, str], options: DataOptions) -> dict[str, str]:
