@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from pystan2dsd.data import Reading
 from pystan2dsd.errors import InputError
-from pystan2dsd.maths import Array, root_mean_square
+from pystan2dsd.maths import Array, Indices, root_mean_square
 
 Values = dict[str, Array]
 """Parameters in natural units. The last axis runs over rows, and any before it over draws."""
@@ -24,14 +23,14 @@ class Rows:
     """The signed strength."""
     r: Array
     """The response, −1 or 1."""
-    rating: NDArray[np.int64]
+    rating: Indices
     rt: Array
     confidence_rt: Array
-    participant: NDArray[np.int64]
+    participant: Indices
     typical: Array
     """The strength at which a curve leaves the sensitivity as it is."""
     deadline: Array
-    condition: NDArray[np.int64]
+    condition: Indices
     """Rows with the same number have the same stimulus, parameters and deadline."""
     n_ratings: int
     truncated: bool = False
